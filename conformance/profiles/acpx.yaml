@@ -1,0 +1,2 @@
+# acpx in one-shot mode (npm package acpx).
+command: [acpx, --agent, "{agent}", --approve-all, exec, "{prompt}"]

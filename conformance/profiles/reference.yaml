@@ -1,0 +1,17 @@
+# The built-in correct client. Its timeout is short so that scenarios with no idle signal end quickly.
+command: ["{runner}", reference, --timeout, 2s, "{agent}"]
+actions:
+  prompt: driver
+  cancel: driver
+  allow: driver
+  deny: driver
+  new_session: driver
+  load: driver
+policy:
+  retry:
+    errors:
+      - data: { reason: session_busy }
+    times: 1
+    after: idle
+    timeout: 2s
+  waits_for_quiescence: true

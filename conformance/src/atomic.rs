@@ -1,0 +1,23 @@
+//! Files that are either whole or as they were.
+
+use std::{
+    fs::{self, Permissions},
+    io::{self, Write},
+    os::unix::fs::PermissionsExt,
+    path::Path,
+};
+
+/// Replaces a file in one step, making its folder if need be. A device or a pipe, such as `/dev/stdout`, is written to.
+pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    if path.starts_with("/dev") || existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        return fs::OpenOptions::new().append(true).open(path)?.write_all(contents.as_ref());
+    }
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().unwrap_or(Path::new("/"));
+    fs::create_dir_all(folder)?;
+    let permissions = existing.map_or(Permissions::from_mode(0o666), |existing| existing.permissions());
+    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+    file.write_all(contents.as_ref())?;
+    Ok(file.persist(path).map(drop)?)
+}

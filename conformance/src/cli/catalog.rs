@@ -1,0 +1,71 @@
+//! `acp-conformance list` and `explain`.
+
+use acp_fake_agent::scenario::{Source, nearest};
+
+use super::Failure;
+use crate::{
+    judge::{self, Level, Rule},
+    notation::printable,
+    report::terminal::{BOLD, DIM, print},
+    suite::{Entry, select},
+};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct ListArgs {
+    /// As for `run` [default: all built-in scenarios]
+    #[arg(value_name = "GLOB|FILE|DIR", conflicts_with = "rules")]
+    scenarios: Vec<String>,
+    /// List the rules instead
+    #[arg(long)]
+    rules: bool,
+}
+
+pub(super) fn list(args: &ListArgs) -> Result<u8, Failure> {
+    let rows: Vec<_> = match args.rules {
+        true => judge::rules()
+            .map(|rule| (rule.id.to_owned(), format!("{:<11} {}", rule.level.to_string(), rule.summary)))
+            .collect(),
+        false => select(&args.scenarios, &[])?.into_iter().map(|entry| (entry.name, entry.scenario.about)).collect(),
+    };
+    let width = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
+    let line = |(name, text): &(String, String)| {
+        format!("{BOLD}{:<width$}{BOLD:#}  {}\n", printable(name), printable(text.trim()))
+    };
+    print(&rows.iter().map(line).collect::<String>());
+    Ok(0)
+}
+
+pub(super) fn explain(name: &str) -> Result<u8, Failure> {
+    let is_scenario = Source::built_in().any(|source| source.origin == name) || std::path::Path::new(name).is_file();
+    if let Some(rule) = judge::rule(name) {
+        print(&describe(rule));
+    } else if is_scenario {
+        let entry = Entry::find(name)?;
+        let text: String = entry.source.text.lines().map(|line| printable(line) + "\n").collect();
+        print(&format!("{DIM}# {}{DIM:#}\n{text}", printable(name)));
+    } else {
+        let scenarios: Vec<_> = Source::built_in().map(|source| source.origin).collect();
+        let guess = nearest(name, judge::rules().map(|rule| rule.id).chain(scenarios.iter().map(String::as_str)));
+        let guess = guess.map(|known| format!(" Did you mean `{known}`?")).unwrap_or_default();
+        return Err(
+            format!("`{name}` is neither a rule nor a scenario.{guess} `list` and `list --rules` show them.").into()
+        );
+    }
+    Ok(0)
+}
+
+fn describe(rule: &Rule) -> String {
+    let weight = match rule.level {
+        Level::Must => "the spec requires it, in so many words or by necessity; it fails the run",
+        Level::Resilience => "the spec is silent, real agents do this, and the user is harmed; it fails the run",
+        Level::Should => "the spec recommends it; it is a warning",
+    };
+    let fields = [
+        ("level", Some(format!("{}: {weight}", rule.level))),
+        ("why", Some(rule.why.to_owned())),
+        ("fix", Some(rule.fix.to_owned())),
+        ("spec", rule.link()),
+    ];
+    let lines = fields.into_iter().filter_map(|(name, text)| Some(format!("  {DIM}{name:<6}{DIM:#}{}\n", text?)));
+    format!("{BOLD}{}{BOLD:#}: {}\n\n{}", rule.id, rule.summary, lines.collect::<String>())
+}

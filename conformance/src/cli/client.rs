@@ -1,0 +1,66 @@
+//! The options that say which client to run, and how.
+
+use std::{num::NonZeroUsize, path::Path};
+
+use acp_fake_agent::trace::Masker;
+
+use super::Failure;
+use crate::{control::Control, profile::Profile};
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(about = None, long_about = None, next_help_heading = "Client")]
+pub(super) struct ClientArgs {
+    /// A built-in profile or a profile file. `reference` is a correct client
+    #[arg(long, value_name = "NAME|FILE")]
+    client: Option<String>,
+    /// Have at most N scenarios open at once [default: one working for each core, and more that only wait]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Multiply every deadline, for a slow machine or client
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = factor)]
+    pub time_scale: f64,
+    /// The client's command, with {agent} and {prompt} in it. It replaces the profile's
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<String>,
+}
+
+fn factor(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|factor| (0.01..=1000.0).contains(factor)).ok_or("write a number from 0.01 to 1000")
+}
+
+impl ClientArgs {
+    pub fn profile(&self) -> Result<Profile, Failure> {
+        let mut profile = self.client.as_deref().map(Profile::find).transpose()?.unwrap_or_default();
+        if !self.command.is_empty() {
+            profile.command.clone_from(&self.command);
+        }
+        profile
+            .validate()
+            .map_err(|cause| self.client.as_ref().map_or(cause.clone(), |name| format!("{name}: {cause}")))?;
+        Ok(profile)
+    }
+
+    /// A command line that runs `words` with this client. Secrets in the client's command are masked.
+    pub fn command_line(&self, words: &[String]) -> String {
+        let mut words = words.to_vec();
+        words.extend(self.client.iter().flat_map(|client| ["--client".into(), client.clone()]));
+        words.extend((self.time_scale != 1.0).then(|| format!("--time-scale={}", self.time_scale)));
+        if !self.command.is_empty() {
+            let masked =
+                serde_json::from_str::<Vec<String>>(&Masker::masked(&serde_json::json!(self.command).to_string()));
+            words.extend(["--".to_owned()].into_iter().chain(masked.unwrap_or_default()));
+        }
+        let quoted = words.iter().map(|word| match word.as_str() {
+            "{agent}" | "{prompt}" => word.into(),
+            _ => shlex::try_quote(word).unwrap_or_default(),
+        });
+        format!("acp-conformance {}", quoted.collect::<Vec<_>>().join(" "))
+    }
+}
+
+/// The profile's name, or the one that the client gives the agent, or its program's.
+pub(super) fn name(profile: &Profile, control: &Control) -> String {
+    let introduced = control.initialize["clientInfo"]["name"].as_str().filter(|name| !name.is_empty());
+    let program = || Path::new(profile.command.first()?).file_stem()?.to_str();
+    profile.name.as_deref().or(introduced).or_else(program).unwrap_or("client").to_owned()
+}

@@ -1,0 +1,135 @@
+//! What a plain turn shows of a client. Output checks, deadlines and skips follow from it.
+
+use std::collections::BTreeSet;
+
+use acp_fake_agent::{
+    scenario::{Action, Need, Scenario},
+    trace::Event,
+    wire,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    conversation::{Conversation, Side},
+    judge::output,
+    profile::{Profile, Way},
+};
+
+/// The scenario that runs first.
+pub const SCENARIO: &str = "control/plain-turn";
+/// What the agent says in it.
+const MARKER: &str = "PLAIN-ANSWER";
+
+/// The traits of a client. The default assumes nothing, so that no output is judged.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Control {
+    /// The params of its `initialize`.
+    pub initialize: Value,
+    /// From its launch to its prompt.
+    pub startup_ms: u64,
+    /// How many prompts it sends for the user's one.
+    pub prompts: usize,
+    /// It exits by itself when its turn is over.
+    pub exits: bool,
+    /// It keeps the agent when its turn is over.
+    pub stays_connected: bool,
+    /// How often it shows the agent's text.
+    pub shows_text: usize,
+    /// It exits when the user quits.
+    pub quits: bool,
+    /// The end of its turn can be seen: a driver says so, a command exits, or a text appears.
+    pub tells_turn_end: bool,
+    /// It reports a plain turn as a success.
+    pub succeeds: bool,
+    /// The profile has a way to answer permission requests.
+    pub asks_user: bool,
+    /// The shapes of the lines that it prints when nothing is wrong.
+    pub usual_lines: BTreeSet<String>,
+}
+
+impl Control {
+    /// What is known of a client before it has run.
+    pub(crate) fn assumed(profile: &Profile) -> Self {
+        let tells_turn_end =
+            profile.ready_text.is_some() || matches!(profile.actions.prompt, Some(Way::Driver | Way::Command(_)));
+        Self { quits: true, tells_turn_end, asks_user: profile.actions.allow.is_some(), ..Self::default() }
+    }
+
+    pub(crate) fn observe(talk: &Conversation, profile: &Profile) -> Self {
+        let prompt = talk.calls(Side::Client, wire::PROMPT).next();
+        let over =
+            talk.first(|event| matches!(event, Event::User(Action::Quit) | Event::Stop)).map_or(usize::MAX, |m| m.pos);
+        let before_the_end = |fits: fn(&Event) -> bool, process: Option<usize>| {
+            talk.moments.iter().any(|moment| moment.pos < over && moment.process == process && fits(&moment.event))
+        };
+        let agent_left =
+            before_the_end(|event| matches!(event, Event::Eof | Event::Gone), prompt.map(|prompt| prompt.process));
+        let exits = before_the_end(|event| matches!(event, Event::ClientExit(_)), None);
+        let started = talk.moments.first().zip(prompt).map(|(start, prompt)| prompt.at.saturating_sub(start.at));
+        Self {
+            initialize: prompt
+                .and_then(|prompt| talk.initialize(prompt.process))
+                .map(|frame| frame.params().clone())
+                .into(),
+            startup_ms: started.unwrap_or_default().as_millis() as u64,
+            prompts: talk.calls(Side::Client, wire::PROMPT).count(),
+            exits,
+            stays_connected: !agent_left && (!exits || profile.actions.prompt.is_some()),
+            shows_text: output::shown(talk, ..).matches(MARKER).count(),
+            succeeds: talk.first(|event| matches!(event, Event::TurnEnded { error: None, .. })).is_some(),
+            quits: talk
+                .first(|event| matches!(event, Event::ClientExit(_) | Event::Stop))
+                .is_some_and(|m| m.event != Event::Stop),
+            tells_turn_end: talk
+                .first(|event| matches!(event, Event::TurnEnded { .. }))
+                .is_some_and(|ended| ended.pos < over),
+            usual_lines: output::line_shapes(talk).take(200).collect(),
+            ..Self::assumed(profile)
+        }
+    }
+
+    /// Why this client cannot be judged by a scenario, if it cannot.
+    pub(crate) fn obstacle(&self, scenario: &Scenario, profile: &Profile) -> Option<String> {
+        let unmet = scenario.needs.iter().find_map(|need| self.lacks(need, profile));
+        // A client that cannot be told to allow decides by itself, and one that reads lines may not read `quit` until its turn is over.
+        let can = |action: &&Action| match action {
+            Action::Allow => true,
+            Action::Quit => {
+                profile.is_driver() || profile.actions.quit.as_ref().is_some_and(|way| !matches!(way, Way::Line(_)))
+            }
+            _ => profile.actions.way(action).is_some(),
+        };
+        let steps = scenario.all_steps();
+        let undrivable = steps.iter().filter_map(|step| step.action()).find(|action| !can(action));
+        unmet
+            .or_else(|| {
+                undrivable.map(|action| format!("a user has to act: set `actions.{}` in a profile", action.name()))
+            })
+            .or_else(|| {
+                let needs_text = scenario.prompt.is_some() && !profile.takes_prompt_text();
+                needs_text.then(|| "the scenario has its own prompt: put {prompt} in the client's command".into())
+            })
+    }
+
+    fn lacks(&self, need: &Need, profile: &Profile) -> Option<String> {
+        let capabilities = &self.initialize["clientCapabilities"];
+        let wakes = profile.wake.opted_in(capabilities);
+        let (met, reason) = match need {
+            Need::Capability(path) => {
+                (wire::advertises(capabilities, path), &*format!("the client does not advertise `{path}`"))
+            }
+            Need::NoCapability(path) => {
+                (!wire::advertises(capabilities, path), &*format!("the client advertises `{path}`"))
+            }
+            Need::Wake => (wakes, "the client does not opt in to wakes"),
+            Need::NoWake => (!wakes, "the client opts in to wakes"),
+            Need::Quiescence => (profile.policy.waits_for_quiescence, "no profile sets `policy.waits_for_quiescence`"),
+            Need::StaysConnected => (self.stays_connected, "the client leaves the agent when its turn is over"),
+            Need::Output => (self.shows_text > 0, "the client does not print the agent's text"),
+            Need::AsksUser => (self.asks_user, "a user has to be asked: set `actions.allow` in a profile"),
+        };
+        (!met).then(|| reason.to_owned())
+    }
+}

@@ -1,0 +1,326 @@
+//! A trace read as frames: reads and writes cut into lines, and responses paired with their requests.
+
+use std::{ops::RangeInclusive, time::Duration};
+
+use acp_fake_agent::{
+    scenario::WakeNames,
+    trace::{Event, Note, Record},
+    wire::{self, Kind, Lines},
+};
+use serde_json::Value;
+
+/// Who sent a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// The client.
+    Client,
+    /// The agent.
+    Agent,
+}
+
+/// One line on the wire.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    /// Its place among all frames and moments.
+    pub pos: usize,
+    /// When the agent had read it, or began to write it.
+    pub at: Duration,
+    /// Which of [`Conversation::processes`].
+    pub process: usize,
+    /// Who sent it.
+    pub side: Side,
+    /// Null if it is not JSON.
+    pub json: Value,
+    /// Its bytes, if it is not JSON.
+    pub garbage: Option<Vec<u8>>,
+    /// What it is.
+    pub kind: Kind,
+    /// Its method, or for a response its request's.
+    pub method: String,
+    /// The index of its response, or of its request.
+    pub peer: Option<usize>,
+    /// The scenario line that wrote or took it, or 0.
+    pub line: u32,
+    /// The place at which the agent acted on it.
+    pub taken: Option<usize>,
+    /// The reads or writes that carried it, numbered for each side of each process.
+    pub chunks: RangeInclusive<usize>,
+    /// Its boundaries were left to chance.
+    pub burst: bool,
+    /// It ended with a newline.
+    pub terminated: bool,
+}
+
+impl Frame {
+    /// Its params, or null.
+    pub fn params(&self) -> &Value {
+        &self.json["params"]
+    }
+
+    /// The session that its params name, or "".
+    pub fn session(&self) -> &str {
+        self.params()["sessionId"].as_str().unwrap_or_default()
+    }
+
+    /// Whether it is a request or notification of this method.
+    pub fn calls(&self, method: &str) -> bool {
+        matches!(self.kind, Kind::Request | Kind::Notification) && self.method == method
+    }
+
+    /// The update, if this is the agent's `session/update`.
+    pub fn update(&self) -> Option<&Value> {
+        (self.side == Side::Agent && self.calls(wire::UPDATE)).then(|| &self.params()["update"])
+    }
+
+    /// Whether this is an update of that kind.
+    pub fn is_update(&self, kind: &str) -> bool {
+        self.update().is_some_and(|update| update["sessionUpdate"] == kind)
+    }
+
+    /// The error, if this is a response that has one.
+    pub fn error(&self) -> Option<&Value> {
+        self.json.get("error").filter(|error| self.kind == Kind::Response && !error.is_null())
+    }
+}
+
+/// An event that is not a read or a write.
+#[derive(Clone, Debug)]
+pub struct Moment {
+    /// Its place among all frames and moments.
+    pub pos: usize,
+    /// When.
+    pub at: Duration,
+    /// Which of [`Conversation::processes`], if it is about one.
+    pub process: Option<usize>,
+    /// What.
+    pub event: Event,
+}
+
+/// One agent process.
+#[derive(Debug, Default)]
+pub struct Process {
+    /// Its id.
+    pub pid: u32,
+    /// Its names for the wake extension.
+    pub wake: WakeNames,
+    /// Its script has taken a frame.
+    pub scripted: bool,
+    /// The client's frames, in order.
+    received: Vec<usize>,
+    streams: [Stream; 2],
+}
+
+#[derive(Debug, Default)]
+struct Stream {
+    lines: Lines,
+    chunks: usize,
+    /// The chunk in which the unfinished line began.
+    began: usize,
+    /// This side's requests that have no response yet.
+    open: Vec<usize>,
+}
+
+/// Everything in a trace, in order.
+#[derive(Debug, Default)]
+pub struct Conversation {
+    /// The frames.
+    pub frames: Vec<Frame>,
+    /// The other events.
+    pub moments: Vec<Moment>,
+    /// The agent processes, in the order that they started.
+    pub processes: Vec<Process>,
+}
+
+impl FromIterator<Record> for Conversation {
+    fn from_iter<I: IntoIterator<Item = Record>>(records: I) -> Self {
+        let mut conversation = Self::default();
+        records.into_iter().for_each(|record| conversation.push(&record));
+        conversation
+    }
+}
+
+impl Conversation {
+    /// Takes the trace's next record.
+    pub fn push(&mut self, record: &Record) {
+        let (at, process) = (record.at(), self.process_of(record));
+        match (&record.event, process) {
+            (Event::Read(data), Some(process)) => return self.feed(at, process, Side::Client, &data.0, (0, false)),
+            (Event::Write { data, line, burst }, Some(process)) => {
+                return self.feed(at, process, Side::Agent, &data.0, (*line, *burst));
+            }
+            (Event::Eof, Some(process)) => self.finish_line(at, process, Side::Client),
+            (Event::Exit(_) | Event::ClosedStdout, Some(process)) => self.finish_line(at, process, Side::Agent),
+            (Event::Note(Note::Took { frame, line }), Some(process)) => {
+                let pos = self.next_pos();
+                self.processes[process].scripted |= line.is_some();
+                if let Some(index) = self.received(process, *frame) {
+                    (self.frames[index].taken, self.frames[index].line) = (Some(pos), line.unwrap_or(0));
+                }
+            }
+            _ => {}
+        }
+        self.moments.push(Moment { pos: self.next_pos(), at, process, event: record.event.clone() });
+    }
+
+    /// The place that the next frame or moment will have.
+    pub fn next_pos(&self) -> usize {
+        self.frames.len() + self.moments.len()
+    }
+
+    fn process_of(&mut self, record: &Record) -> Option<usize> {
+        let known = self.processes.iter().rposition(|process| process.pid == record.pid);
+        let wake = match (&record.event, known) {
+            (Event::Start { wake, .. }, _) => wake.as_deref().cloned().unwrap_or_default(),
+            (Event::Read(_) | Event::Write { .. }, None) => WakeNames::default(),
+            _ => return known.filter(|_| record.pid != 0),
+        };
+        self.processes.push(Process { pid: record.pid, wake, ..Process::default() });
+        Some(self.processes.len() - 1)
+    }
+
+    fn feed(&mut self, at: Duration, process: usize, side: Side, bytes: &[u8], (line, burst): (u32, bool)) {
+        let stream = &mut self.processes[process].streams[side as usize];
+        stream.chunks += 1;
+        let chunk = stream.chunks;
+        let mut began = if stream.lines.is_mid_line() { stream.began } else { chunk };
+        let mut lines = std::mem::take(&mut stream.lines);
+        lines.feed(bytes, |text| {
+            let frame = self.add(at, process, side, text);
+            (frame.chunks, frame.line, frame.burst) = (began..=chunk, line, burst);
+            began = chunk;
+        });
+        let stream = &mut self.processes[process].streams[side as usize];
+        (stream.lines, stream.began) = (lines, began);
+    }
+
+    fn finish_line(&mut self, at: Duration, process: usize, side: Side) {
+        let stream = &mut self.processes[process].streams[side as usize];
+        let chunks = stream.began..=stream.chunks;
+        if let Some(text) = stream.lines.finish() {
+            let frame = self.add(at, process, side, &text);
+            (frame.chunks, frame.terminated) = (chunks, false);
+        }
+    }
+
+    fn add(&mut self, at: Duration, process: usize, side: Side, text: &[u8]) -> &mut Frame {
+        let index = self.frames.len();
+        let (json, garbage) = match serde_json::from_slice(text) {
+            Ok(json) => (json, None),
+            Err(_) => (Value::Null, Some(text.to_vec())),
+        };
+        let kind = Kind::of(&json);
+        let peer = (kind == Kind::Response).then(|| self.close_request(process, side, &json["id"])).flatten();
+        let method = match peer {
+            Some(request) => {
+                self.frames[request].peer = Some(index);
+                self.frames[request].method.clone()
+            }
+            None => json["method"].as_str().unwrap_or_default().to_owned(),
+        };
+        if kind == Kind::Request {
+            self.processes[process].streams[side as usize].open.push(index);
+        }
+        if side == Side::Client {
+            self.processes[process].received.push(index);
+        }
+        let (pos, line, taken, chunks, burst, terminated) = (self.next_pos(), 0, None, 0..=0, false, true);
+        self.frames.push(Frame {
+            pos,
+            at,
+            process,
+            side,
+            json,
+            garbage,
+            kind,
+            method,
+            peer,
+            line,
+            taken,
+            chunks,
+            burst,
+            terminated,
+        });
+        &mut self.frames[index]
+    }
+
+    fn close_request(&mut self, process: usize, answerer: Side, id: &Value) -> Option<usize> {
+        let open = &mut self.processes[process].streams[1 - answerer as usize].open;
+        let at = wire::find_request(id, open.iter().map(|&index| &self.frames[index].json["id"]))?;
+        Some(open.remove(at))
+    }
+
+    /// The index of the frame that a note's `frame` number stands for.
+    pub fn received(&self, process: usize, number: u64) -> Option<usize> {
+        self.processes[process].received.get(number as usize).copied()
+    }
+
+    /// The frames that one side sent.
+    pub fn sent_by(&self, side: Side) -> impl DoubleEndedIterator<Item = &Frame> + Clone {
+        self.frames.iter().filter(move |frame| frame.side == side)
+    }
+
+    /// The requests and notifications of one method that one side sent.
+    pub fn calls<'a>(&'a self, side: Side, method: &'a str) -> impl DoubleEndedIterator<Item = &'a Frame> + Clone {
+        self.sent_by(side).filter(move |frame| frame.calls(method))
+    }
+
+    /// One side's requests that have no response.
+    pub fn unanswered(&self, side: Side) -> impl Iterator<Item = &Frame> {
+        self.processes
+            .iter()
+            .flat_map(move |process| &process.streams[side as usize].open)
+            .map(|&index| &self.frames[index])
+    }
+
+    /// A request's response, or a response's request.
+    pub fn peer(&self, frame: &Frame) -> Option<&Frame> {
+        frame.peer.map(|index| &self.frames[index])
+    }
+
+    /// The frames whose place is after `from` and before `to`.
+    pub fn between(&self, from: usize, to: usize) -> &[Frame] {
+        let start = self.frames.partition_point(|frame| frame.pos <= from);
+        &self.frames[start..self.frames.partition_point(|frame| frame.pos < to).max(start)]
+    }
+
+    /// The first moment after `from` that `fits`.
+    pub fn moment_after(&self, from: usize, fits: impl Fn(&Moment) -> bool) -> Option<&Moment> {
+        self.moments[self.moments.partition_point(|moment| moment.pos <= from)..].iter().find(|moment| fits(moment))
+    }
+
+    /// The first moment whose event `fits`.
+    pub fn first(&self, fits: impl Fn(&Event) -> bool) -> Option<&Moment> {
+        self.moments.iter().find(|moment| fits(&moment.event))
+    }
+
+    /// The script's notes.
+    pub fn notes(&self) -> impl DoubleEndedIterator<Item = (&Moment, &Note)> {
+        self.moments.iter().filter_map(|moment| match &moment.event {
+            Event::Note(note) => Some((moment, note)),
+            _ => None,
+        })
+    }
+
+    /// The client's `initialize` in one process.
+    pub fn initialize(&self, process: usize) -> Option<&Frame> {
+        self.processes[process]
+            .received
+            .iter()
+            .map(|&index| &self.frames[index])
+            .find(|frame| frame.calls("initialize"))
+    }
+
+    /// What the client advertised to one process, or null.
+    pub fn client_capabilities(&self, process: usize) -> &Value {
+        self.initialize(process).map_or(&Value::Null, |request| &request.params()["clientCapabilities"])
+    }
+
+    /// Whether a process's script counts. A client may start an agent that it hardly uses, as a spare or only to make a
+    /// session; that one's script is left waiting through no fault.
+    pub fn is_principal(&self, process: usize) -> bool {
+        match self.processes.iter().any(|process| process.scripted) {
+            true => self.processes[process].scripted,
+            false => process + 1 == self.processes.len(),
+        }
+    }
+}

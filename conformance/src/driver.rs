@@ -1,0 +1,46 @@
+//! The driver protocol: JSON lines that let the runner use a library or a GUI core as a user would.
+
+use serde::{Deserialize, Serialize};
+
+/// A line from the runner. Sessions are numbered from 1 in the order that the user opens them.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(tag = "do", rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the fields say what they are")]
+pub enum Command {
+    /// Send a prompt. Answered by exactly one [`Report::TurnEnd`].
+    Prompt { session: u32, text: String },
+    /// Stop the session's turn.
+    Cancel { session: u32 },
+    /// Allow the oldest open permission request.
+    Allow,
+    /// Deny it.
+    Deny,
+    /// Open another session. Answered by [`Report::Done`].
+    NewSession,
+    /// Load the first session again. Answered by [`Report::Done`].
+    Load,
+}
+
+/// A line from the driver. Any other line on its stdout is taken as ordinary output.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(tag = "event", rename_all = "snake_case", rename_all_fields = "camelCase")]
+#[expect(missing_docs, reason = "the fields say what they are")]
+pub enum Report {
+    /// Text of the agent's that the client would show.
+    Text { session: u32, text: String },
+    /// The client would tell its user that the prompt is over.
+    TurnEnd {
+        session: u32,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        stop_reason: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        error: Option<String>,
+    },
+    /// A permission request waits for the user.
+    Permission,
+    /// A session has been opened or loaded, or that has failed.
+    Done {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        error: Option<String>,
+    },
+}

@@ -1,0 +1,166 @@
+//! Groups prompts into errands: one thing that the user or a wake asked for, and each attempt to send it.
+
+use std::time::Duration;
+
+use acp_fake_agent::{
+    dialect::is_busy_error,
+    scenario::Action,
+    trace::Event,
+    wire::{self, Kind},
+};
+use serde_json::Value;
+
+use crate::conversation::{Conversation, Frame, Moment, Side};
+
+/// One `session/prompt`, and what came of it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Attempt<'a> {
+    pub request: &'a Frame,
+    pub response: Option<&'a Frame>,
+}
+
+#[derive(Debug)]
+pub(super) struct Errand<'a> {
+    /// The user's action. An errand without one is the client's own, or from a trace that has no actions.
+    pub asked: Option<&'a Moment>,
+    /// When the client told the user that it was over.
+    pub ended: Option<&'a Moment>,
+    pub attempts: Vec<Attempt<'a>>,
+}
+
+impl<'a> Attempt<'a> {
+    pub fn error(&self) -> Option<&'a Value> {
+        self.response?.error()
+    }
+
+    /// The response, if it is a busy error.
+    pub fn busy(&self) -> Option<&'a Frame> {
+        self.response.filter(|response| response.error().is_some_and(is_busy_error))
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.response.is_some() && self.error().is_none()
+    }
+
+    pub fn content(&self) -> &'a Value {
+        &self.request.params()["prompt"]
+    }
+
+    /// The first frame that shows the agent at work on this prompt. What a busy agent streams is other work.
+    pub fn work(&self, talk: &'a Conversation) -> Option<&'a Frame> {
+        let turn = talk.between(self.request.pos, self.response.map_or(usize::MAX, |response| response.pos));
+        let mut own = turn
+            .iter()
+            .filter(|frame| frame.process == self.request.process && frame.session() == self.request.session());
+        let works = |frame: &&Frame| {
+            (frame.side == Side::Agent && frame.kind == Kind::Request)
+                || frame.is_update("agent_message_chunk")
+                || frame.is_update("tool_call")
+        };
+        own.find(works).filter(|_| self.busy().is_none())
+    }
+
+    /// The idle signals for this prompt's session between two places.
+    pub fn idles(&self, talk: &'a Conversation, from: usize, to: usize) -> impl Iterator<Item = &'a Frame> + use<'a> {
+        let request = self.request;
+        talk.between(from, to)
+            .iter()
+            .filter(move |frame| frame.is_update("session_info_update") && frame.session() == request.session())
+    }
+}
+
+impl<'a> Errand<'a> {
+    /// Each attempt, and the one after it.
+    pub fn steps(&self) -> impl Iterator<Item = (Attempt<'a>, Option<Attempt<'a>>)> {
+        self.attempts.iter().enumerate().map(|(index, attempt)| (*attempt, self.attempts.get(index + 1).copied()))
+    }
+
+    /// Each attempt that was followed by another.
+    pub fn resends(&self) -> impl Iterator<Item = (Attempt<'a>, Attempt<'a>)> {
+        self.steps().filter_map(|(attempt, next)| Some((attempt, next?)))
+    }
+
+    /// Whether the client told its user that it failed.
+    pub fn failed(&self) -> bool {
+        self.ended.is_some_and(|ended| matches!(ended.event, Event::TurnEnded { error: Some(_), .. }))
+    }
+
+    /// Whether the agent gave no cause to call it a failure. A client may report another stop reason as one.
+    pub fn ends_normally(&self) -> bool {
+        let result = self.attempts.last().and_then(|last| last.response);
+        result.is_none_or(|result| result.json["result"]["stopReason"] == "end_turn")
+    }
+
+    fn text(&self) -> Option<&'a str> {
+        match &self.asked?.event {
+            Event::User(Action::Prompt(prompt)) => Some(&prompt.text),
+            _ => None,
+        }
+    }
+
+    /// The user's number for its session.
+    pub fn user_session(&self) -> Option<u32> {
+        match &self.asked?.event {
+            Event::User(Action::Prompt(prompt)) => Some(prompt.session.unwrap_or(1)),
+            _ => None,
+        }
+    }
+}
+
+/// The time from one frame to a later one.
+pub(super) fn gap(from: &Frame, to: &Frame) -> Duration {
+    to.at.saturating_sub(from.at)
+}
+
+pub(super) fn errands(talk: &Conversation, attended: bool) -> Vec<Errand<'_>> {
+    let mut errands = if attended { users_errands(talk) } else { Vec::new() };
+    let users = errands.len();
+    let first_wake =
+        talk.frames.iter().find(|frame| super::rules::is_wake(talk, frame)).map_or(usize::MAX, |wake| wake.pos);
+    // The errand of the last prompt, by session.
+    let mut latest = std::collections::HashMap::<&str, usize>::new();
+    for request in talk.calls(Side::Client, wire::PROMPT).filter(|frame| frame.kind == Kind::Request) {
+        let attempt = Attempt { request, response: talk.peer(request) };
+        let text = wire::prompt_text(request.params());
+        let asked = || {
+            errands[..users].iter().enumerate().filter(|(_, errand)| errand.asked.is_some_and(|m| m.pos < request.pos))
+        };
+        let by_text = asked().rev().find(|(_, errand)| errand.text().is_some_and(|typed| text.contains(typed)));
+        let previous = latest.get(request.session()).and_then(|&index| Some((index, *errands[index].attempts.last()?)));
+        let woken = first_wake < request.pos;
+        let index = by_text.map(|(index, _)| index).or_else(|| {
+            // The client rewrites what the user types, or has a prompt of its own.
+            let unsent = asked().find(|(_, errand)| errand.attempts.is_empty()).filter(|_| !woken);
+            let resent = previous.filter(|(index, last)| match last.content() == attempt.content() {
+                true => last.error().is_some() || (*index < users && !woken),
+                false => attended && !woken && last.error().is_some(),
+            });
+            unsent.map(|(index, _)| index).or(resent.map(|(index, _)| index))
+        });
+        let index = index.unwrap_or_else(|| {
+            errands.push(Errand { asked: None, ended: None, attempts: Vec::new() });
+            errands.len() - 1
+        });
+        errands[index].attempts.push(attempt);
+        latest.insert(request.session(), index);
+    }
+    errands
+}
+
+fn users_errands(talk: &Conversation) -> Vec<Errand<'_>> {
+    let mut errands: Vec<Errand> = Vec::new();
+    for moment in talk.moments.iter().take_while(|moment| moment.event != Event::Stop) {
+        match &moment.event {
+            Event::User(Action::Prompt(_)) => {
+                errands.push(Errand { asked: Some(moment), ended: None, attempts: Vec::new() })
+            }
+            Event::TurnEnded { session, .. } => {
+                let open =
+                    errands.iter_mut().find(|errand| errand.ended.is_none() && errand.user_session() == Some(*session));
+                open.into_iter().for_each(|errand| errand.ended = Some(moment));
+            }
+            _ => {}
+        }
+    }
+    errands
+}

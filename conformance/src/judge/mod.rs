@@ -1,0 +1,47 @@
+//! The judge: a pure function of a trace and the client's declared policy.
+//!
+//! The trace holds the scenario's expectations as notes, and what the control turn showed. Live runs, recordings and
+//! in-process tests therefore get the same verdict from the same code.
+
+mod case;
+mod errand;
+pub(crate) mod output;
+mod rules;
+mod ruling;
+mod verdict;
+
+use acp_fake_agent::trace::{Event, Note};
+
+use self::{case::Case, ruling::Rulings};
+pub use self::{
+    rules::{Rule, rule, rules},
+    verdict::{Finding, Level, Status, Verdict},
+};
+use crate::{conversation::Conversation, profile::Policy};
+
+/// Judges a conversation by every rule.
+pub fn judge(talk: &Conversation, policy: &Policy) -> Verdict {
+    let case = Case::new(talk, policy);
+    let mut rulings = Rulings::default();
+    for rule in rules() {
+        if let Some(check) = rule.check {
+            rulings.rule = rule;
+            check(&case, &mut rulings);
+        }
+    }
+    let mut verdict = rulings.into_verdict();
+    for moment in &talk.moments {
+        match &moment.event {
+            Event::Trouble(trouble) => drop(verdict.trouble.get_or_insert_with(|| trouble.clone())),
+            Event::Abandoned(reason) => verdict.undecided = Some(reason.clone()),
+            Event::Note(Note::Checked { rule: Some(id), .. }) if rule(id).is_none() => {
+                verdict.trouble = Some(format!("the scenario names `{id}`, which is not a rule"));
+            }
+            _ => {}
+        }
+    }
+    if talk.frames.is_empty() {
+        verdict.trouble.get_or_insert_with(|| "the client never spoke to the agent".into());
+    }
+    verdict
+}

@@ -1,0 +1,65 @@
+//! What the client showed its user.
+
+use std::ops::RangeBounds;
+
+use acp_fake_agent::trace::{Event, Stream};
+
+use crate::conversation::Conversation;
+
+/// The bytes that the client printed on one stream, between two places.
+pub(crate) fn printed(talk: &Conversation, wanted: Stream, places: &impl RangeBounds<usize>) -> String {
+    let mut bytes = Vec::new();
+    for moment in talk.moments.iter().filter(|moment| places.contains(&moment.pos)) {
+        match &moment.event {
+            Event::Output { stream, data } if *stream == wanted => bytes.extend_from_slice(&data.0),
+            _ => {}
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// The text that a user would have seen, without colours or white space, which terminals and renderers rearrange.
+pub(crate) fn shown(talk: &Conversation, places: impl RangeBounds<usize>) -> String {
+    let within = || talk.moments.iter().filter(|moment| places.contains(&moment.pos));
+    let mut text: String = within()
+        .filter_map(|moment| match &moment.event {
+            Event::Shown { text, .. } => Some(text.as_str()),
+            _ => None,
+        })
+        .collect();
+    let has_screen = talk.first(|event| matches!(event, Event::Output { stream: Stream::Screen, .. })).is_some();
+    let is_driver = talk.first(|event| matches!(event, Event::Shown { .. })).is_some();
+    let streams: &[_] = match (is_driver, has_screen) {
+        (true, _) => &[],
+        (_, true) => &[Stream::Screen],
+        _ => &[Stream::Stdout, Stream::Stderr],
+    };
+    for &stream in streams {
+        text.extend(anstream::adapter::strip_str(&printed(talk, stream, &places)));
+    }
+    squeeze(&text)
+}
+
+pub(crate) fn squeeze(text: &str) -> String {
+    text.split_whitespace().collect()
+}
+
+/// The ways in which `text` can appear in [`shown`]: as it is, or escaped by a client that prints JSON.
+pub(crate) fn spellings(text: &str) -> [String; 3] {
+    let json = serde_json::Value::from(text).to_string();
+    let json = &json[1..json.len() - 1];
+    let ascii = json.encode_utf16().map(|unit| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    });
+    [squeeze(text), squeeze(json), squeeze(&ascii.collect::<String>())]
+}
+
+/// Each printed line with only its letters, so that times and counters do not make it look new.
+pub(crate) fn line_shapes(talk: &Conversation) -> impl Iterator<Item = String> {
+    [Stream::Stdout, Stream::Stderr].into_iter().flat_map(|stream| {
+        let text = printed(talk, stream, &..);
+        let shapes = text.lines().map(|line| line.chars().filter(|c| c.is_alphabetic()).take(100).collect::<String>());
+        shapes.filter(|shape| !shape.is_empty()).collect::<Vec<_>>()
+    })
+}

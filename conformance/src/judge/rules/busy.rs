@@ -1,0 +1,204 @@
+//! Prompts that are rejected as busy. These rules pass every sensible retry policy.
+
+use std::time::Duration;
+
+use acp_fake_agent::{
+    scenario::Action,
+    trace::{Event, Note},
+    wire,
+};
+
+use super::Rule;
+use crate::judge::{
+    Level::Resilience,
+    case::Case,
+    errand::{Errand, gap},
+    output,
+    ruling::{Ending, Rulings, breach},
+};
+
+/// A budget of more attempts than this counts as none.
+const MOST_ATTEMPTS: usize = 20;
+/// So many resends in a row, with no idle signal, within so much time. A backoff from 250 ms is well clear of both.
+const TIGHT_LOOPS: [(usize, Duration); 2] = [(3, Duration::from_millis(150)), (6, Duration::from_secs(1))];
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "busy/no-tight-loop",
+        level: Resilience,
+        summary: "Wait between resends of a rejected prompt.",
+        why: "An agent is busy for seconds or minutes. Resending at once uses up the retries and floods it.",
+        fix: "Resend after the idle signal, after a spell of silence, or with a backoff from 250 ms.",
+        spec: None,
+        check: Some(no_tight_loop),
+    },
+    Rule {
+        id: "busy/budget-runs-out",
+        level: Resilience,
+        summary: "Give a prompt up after at most 20 attempts.",
+        why: "An agent that stays busy would otherwise hold the user's turn for good.",
+        fix: "Count attempts for each prompt. Do not reset the count on an idle signal.",
+        spec: None,
+        check: Some(budget_runs_out),
+    },
+    Rule {
+        id: "busy/same-content",
+        level: Resilience,
+        summary: "Resend a rejected prompt unchanged.",
+        why: "The agent kept nothing of the first attempt. A rebuilt prompt can lose blocks that are added only once, \
+              such as first-prompt instructions.",
+        fix: "Keep the content blocks that were sent, and send those again.",
+        spec: None,
+        check: Some(same_content),
+    },
+    Rule {
+        id: "busy/no-hang",
+        level: Resilience,
+        summary: "Resend or fail a rejected prompt once the agent has signalled idle.",
+        why: "The signal can arrive in the same read as the rejection, or before it. A waiter that is set up later misses it.",
+        fix: "Start to listen for the idle signal before sending the prompt.",
+        spec: None,
+        check: Some(no_hang),
+    },
+    Rule {
+        id: "busy/failure-visible",
+        level: Resilience,
+        summary: "Tell the user when a rejected prompt is given up.",
+        why: "The agent never saw the message. Without an error, the user believes that it did.",
+        fix: "Print the error, or exit with a code other than 0.",
+        spec: None,
+        check: Some(failure_visible),
+    },
+    Rule {
+        id: "busy/no-resend-after-cancel",
+        level: Resilience,
+        summary: "Drop a waiting retry when the user stops the turn.",
+        why: "The agent would start work that the user has called off.",
+        fix: "Make cancel and close end the wait and clear its timers.",
+        spec: None,
+        check: Some(no_resend_after_cancel),
+    },
+];
+
+fn rejected<'a, 'b>(case: &'b Case<'a>) -> impl Iterator<Item = &'b Errand<'a>> {
+    case.errands.iter().filter(|errand| errand.attempts.iter().any(|attempt| attempt.busy().is_some()))
+}
+
+/// A declared policy takes the place of the general limits.
+fn undeclared<'a, 'b>(case: &'b Case<'a>) -> impl Iterator<Item = &'b Errand<'a>> {
+    rejected(case).filter(|_| case.policy.retry.is_none())
+}
+
+fn no_tight_loop(case: &Case, rulings: &mut Rulings) {
+    for errand in undeclared(case) {
+        let mut waits = Vec::new();
+        for (attempt, next) in errand.resends() {
+            let signalled = attempt.idles(case.talk, attempt.request.pos, next.request.pos).next().is_some();
+            match attempt.busy().filter(|_| !signalled) {
+                Some(rejection) => waits.push(gap(rejection, next.request)),
+                None => waits.clear(),
+            }
+            for (count, limit) in TIGHT_LOOPS.into_iter().filter(|(count, _)| *count <= waits.len()) {
+                let waited: Duration = waits[waits.len() - count..].iter().sum();
+                if waited < limit {
+                    let got =
+                        format!("{count} resends with {} ms of waiting in all, and no idle signal", waited.as_millis());
+                    rulings.broken(breach("a pause before each resend", got).at(next.request).timed(true));
+                }
+            }
+        }
+        rulings.held();
+    }
+}
+
+fn budget_runs_out(case: &Case, rulings: &mut Rulings) {
+    for errand in undeclared(case) {
+        match errand.attempts.get(MOST_ATTEMPTS) {
+            Some(extra) => {
+                let expected = format!("at most {MOST_ATTEMPTS} attempts of one prompt");
+                rulings.broken(breach(expected, format!("attempt {}", MOST_ATTEMPTS + 1)).at(extra.request));
+            }
+            None if errand.attempts.last().is_some_and(|last| last.busy().is_some()) => rulings.held(),
+            None => {}
+        }
+    }
+}
+
+fn same_content(case: &Case, rulings: &mut Rulings) {
+    for (attempt, next) in rejected(case).flat_map(Errand::resends).filter(|(attempt, _)| attempt.busy().is_some()) {
+        // `_meta` may carry a trace id or an attempt number, which is no part of the message.
+        let blocks = |content: &serde_json::Value| {
+            let mut blocks = content.as_array().cloned().unwrap_or_default();
+            blocks.iter_mut().filter_map(|block| block.as_object_mut()).for_each(|block| drop(block.remove("_meta")));
+            blocks
+        };
+        rulings.require(blocks(attempt.content()) == blocks(next.content()), || {
+            breach(wire::brief(attempt.content()), wire::brief(next.content())).at(next.request)
+        });
+    }
+}
+
+fn no_hang(case: &Case, rulings: &mut Rulings) {
+    for errand in rejected(case) {
+        let Some(last) = errand.attempts.last() else { continue };
+        let (Some(deadline), Some(_)) = (case.stalled(errand), last.busy()) else {
+            if errand.ended.is_some() || last.succeeded() {
+                rulings.held();
+            } else if errand.asked.is_some() && !case.control.tells_turn_end {
+                rulings.undecided(None, "a hang cannot be told from giving up: set `ready_text` in a profile");
+            }
+            continue;
+        };
+        match last.idles(case.talk, last.request.pos, deadline.pos).last() {
+            Some(idle) => {
+                let got = format!("{} after the idle signal", case.silence());
+                rulings.broken(breach("a resend or an error", got).at(idle).timed(true).explains(Ending::Signal));
+            }
+            None => rulings.undecided(
+                Some(Ending::Signal),
+                "the client is still waiting for an idle signal that never comes: declare `policy.retry.timeout`, \
+                 of a minute at most, to have that judged",
+            ),
+        }
+    }
+}
+
+fn failure_visible(case: &Case, rulings: &mut Rulings) {
+    for errand in rejected(case).filter(|errand| !errand.attempts.iter().any(|attempt| attempt.succeeded())) {
+        let (Some(rejection), Some(ended)) = (errand.attempts.last().and_then(|last| last.busy()), errand.ended) else {
+            continue;
+        };
+        if case.user_stopped(errand.attempts[0].request.pos, ended.pos) || !case.control.succeeds {
+            continue;
+        }
+        let visible = match &ended.event {
+            Event::TurnEnded { error: Some(_), .. } => true,
+            Event::TurnEnded { stop_reason: Some(reason), .. } => reason != "end_turn",
+            _ => output::line_shapes(case.talk).any(|shape| !case.control.usual_lines.contains(&shape)),
+        };
+        rulings.require(visible, || {
+            breach("an error that the user can see", "what looks like a normal turn").at(rejection)
+        });
+    }
+}
+
+fn no_resend_after_cancel(case: &Case, rulings: &mut Rulings) {
+    for errand in rejected(case) {
+        // The agent's note comes after whatever the client sent before it knew of the cancel.
+        let stopped = case.talk.moment_after(errand.attempts[0].request.pos, |moment| match &moment.event {
+            Event::Note(Note::Acted(Action::Cancel(target))) => {
+                errand.user_session() == Some(target.session.unwrap_or(1))
+            }
+            Event::Note(Note::Acted(Action::Quit)) => true,
+            _ => false,
+        });
+        if let Some(stopped) = stopped {
+            match errand.attempts.iter().find(|attempt| attempt.request.pos > stopped.pos) {
+                Some(late) => {
+                    rulings.broken(breach("no resend after the user has stopped", "the prompt again").at(late.request))
+                }
+                None => rulings.held(),
+            }
+        }
+    }
+}

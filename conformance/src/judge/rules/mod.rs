@@ -1,0 +1,65 @@
+//! The rules. Each is one small function with its id, level and citation beside it.
+
+mod busy;
+mod fs;
+mod policy;
+mod quiescence;
+mod rpc;
+mod scenario;
+mod stdio;
+mod turn;
+mod wake;
+
+pub(super) use self::wake::is_wake;
+use super::{Level, case::Case, ruling::Rulings};
+
+/// One thing that a client must or should do.
+#[derive(Debug)]
+pub struct Rule {
+    /// `area/name`.
+    pub id: &'static str,
+    /// How much it weighs.
+    pub level: Level,
+    /// What a client does to keep it.
+    pub summary: &'static str,
+    /// Why that matters.
+    pub why: &'static str,
+    /// The usual fix.
+    pub fix: &'static str,
+    /// The page of the ACP spec, relative to its protocol folder, or a whole URL.
+    spec: Option<&'static str>,
+    /// A rule without a check is decided by the scenario steps that name it.
+    pub(super) check: Option<fn(&Case, &mut Rulings)>,
+}
+
+impl Rule {
+    /// Where the spec says so. A resilience rule has no such place.
+    pub fn link(&self) -> Option<String> {
+        self.spec.map(|page| match page.starts_with("https://") {
+            true => page.to_owned(),
+            false => format!("https://agentclientprotocol.com/protocol/{page}"),
+        })
+    }
+}
+
+const AREAS: &[&[Rule]] = &[
+    stdio::RULES,
+    rpc::RULES,
+    fs::RULES,
+    turn::RULES,
+    busy::RULES,
+    policy::RULES,
+    wake::RULES,
+    quiescence::RULES,
+    scenario::RULES,
+];
+
+/// Every rule, by area.
+pub fn rules() -> impl Iterator<Item = &'static Rule> {
+    AREAS.iter().copied().flatten()
+}
+
+/// The rule with this id.
+pub fn rule(id: &str) -> Option<&'static Rule> {
+    rules().find(|rule| rule.id == id)
+}

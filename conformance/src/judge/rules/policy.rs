@@ -1,0 +1,261 @@
+//! The retry policy that a profile declares, held exactly.
+
+use std::{iter, time::Duration};
+
+use acp_fake_agent::{
+    trace::Event,
+    wire::{self, Kind},
+};
+
+use super::Rule;
+use crate::{
+    conversation::{Frame, Side},
+    judge::{
+        Level::Resilience,
+        case::Case,
+        errand::{Attempt, Errand, gap},
+        ruling::{Ending, Rulings, breach},
+    },
+    profile::{Retry, Trigger},
+};
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "policy/errors",
+        level: Resilience,
+        summary: "Retry only the errors that the profile lists.",
+        why: "Another error is a real failure, and a retry hides it.",
+        fix: "Branch on the error's code and `data`, not on its message. Or correct `policy.retry.errors`.",
+        spec: None,
+        check: Some(errors),
+    },
+    Rule {
+        id: "policy/budget",
+        level: Resilience,
+        summary: "Retry no more often than the profile says.",
+        why: "A budget that is off by one, or that an idle signal renews, grows into a retry storm.",
+        fix: "Count retries for each prompt. Or correct `policy.retry.times`.",
+        spec: None,
+        check: Some(budget),
+    },
+    Rule {
+        id: "policy/waits",
+        level: Resilience,
+        summary: "Retry only after what the profile says.",
+        why: "A usage update, another session's signal or an old one says nothing about this session. A retry that \
+              comes too early is spent on an agent that is still busy.",
+        fix: "Check the update's kind and session, and forget signals from before the prompt. Or correct `policy.retry.after`.",
+        spec: None,
+        check: Some(waits),
+    },
+    Rule {
+        id: "policy/retries",
+        level: Resilience,
+        summary: "Make every retry that the profile promises.",
+        why: "A retry that is skipped loses a prompt that would have gone through.",
+        fix: "Give each prompt a fresh budget, and listen for the idle signal from the moment that it is sent.",
+        spec: None,
+        check: Some(retries),
+    },
+    Rule {
+        id: "policy/timeout",
+        level: Resilience,
+        summary: "Fail a waiting prompt at the profile's timeout.",
+        why: "Some agents never signal idle, so only the timeout ends the wait.",
+        fix: "Start a timer at the rejection, and report the original error when it fires.",
+        spec: None,
+        check: Some(timeout),
+    },
+];
+
+/// A prompt that failed before any work, and what the client did next.
+struct Failure<'a, 'b> {
+    retry: &'b Retry,
+    errand: &'b Errand<'a>,
+    /// How many retries came before it.
+    spent: usize,
+    attempt: Attempt<'a>,
+    rejection: &'a Frame,
+    next: Option<Attempt<'a>>,
+}
+
+fn failures<'a, 'b>(case: &'b Case<'a>) -> impl Iterator<Item = Failure<'a, 'b>> {
+    let errands = case.policy.retry.iter().flat_map(|retry| case.errands.iter().map(move |errand| (retry, errand)));
+    errands.flat_map(move |(retry, errand)| {
+        // Sending a prompt again after logging in is no retry.
+        let failed = errand.steps().filter(|(attempt, _)| attempt.error().is_some_and(|error| error["code"] != -32000));
+        failed.enumerate().filter(|(_, (attempt, _))| attempt.work(case.talk).is_none()).filter_map(
+            move |(spent, (attempt, next))| {
+                Some(Failure { retry, errand, spent, attempt, rejection: attempt.response?, next })
+            },
+        )
+    })
+}
+
+impl<'a> Failure<'a, '_> {
+    fn is_covered(&self) -> bool {
+        self.attempt.error().is_some_and(|error| self.retry.covers(error))
+    }
+
+    fn has_budget(&self) -> bool {
+        self.is_covered() && self.spent < self.retry.times
+    }
+
+    /// The client owes a retry or a timeout, and has not sent one.
+    fn is_pending(&self, case: &Case) -> bool {
+        let until = self.errand.ended.map_or(case.over, |ended| ended.pos);
+        self.has_budget() && self.next.is_none() && !case.user_stopped(self.errand.attempts[0].request.pos, until)
+    }
+
+    /// Whether the timeout may have run out by `at`. The client's timer can start as early as its first prompt.
+    fn may_have_timed_out(&self, at: Duration) -> bool {
+        self.retry
+            .timeout
+            .is_some_and(|timeout| at_least(at.saturating_sub(self.errand.attempts[0].request.at), timeout.0))
+    }
+
+    /// When the retry fell due, going by the frames before `until`.
+    fn due(&self, case: &Case<'a>, until: usize) -> Option<Duration> {
+        match self.retry.after {
+            Trigger::Idle => self
+                .attempt
+                .idles(case.talk, self.attempt.request.pos, until)
+                .next()
+                .map(|idle| idle.at.max(self.rejection.at)),
+            Trigger::Delay(delay) => Some(self.rejection.at + delay.0),
+            Trigger::Silence(silence) => self.noises(case, until).last().map(|last| last + silence.0),
+        }
+    }
+
+    /// The times of the rejection and of the session's updates after it.
+    fn noises(&self, case: &Case<'a>, until: usize) -> impl Iterator<Item = Duration> + use<'a> {
+        let session = self.attempt.request.session();
+        let updates = case
+            .talk
+            .between(self.rejection.pos, until)
+            .iter()
+            .filter(move |f| f.update().is_some() && f.session() == session);
+        iter::once(self.rejection.at).chain(updates.map(|update| update.at))
+    }
+}
+
+/// A lower bound, allowing for timers that round down.
+fn at_least(measured: Duration, bound: Duration) -> bool {
+    measured + Duration::from_millis(5) + bound / 100 >= bound
+}
+
+fn errors(case: &Case, rulings: &mut Rulings) {
+    for failure in failures(case).filter(|failure| !failure.is_covered()) {
+        match failure.next {
+            Some(next) => {
+                let got = format!("a retry after {}", wire::brief(&failure.rejection.json["error"]));
+                rulings.broken(
+                    breach("no retry of an error that `policy.retry.errors` does not list", got).at(next.request),
+                );
+            }
+            None => rulings.held(),
+        }
+    }
+}
+
+fn budget(case: &Case, rulings: &mut Rulings) {
+    for failure in failures(case).filter(|failure| failure.is_covered() && !failure.has_budget()) {
+        match failure.next {
+            Some(next) => {
+                let expected = format!("at most {} of one prompt", count(failure.retry.times));
+                rulings.broken(breach(expected, format!("retry {}", failure.spent + 1)).at(next.request));
+            }
+            None => rulings.held(),
+        }
+    }
+}
+
+fn count(retries: usize) -> String {
+    format!("{retries} {}", if retries == 1 { "retry" } else { "retries" })
+}
+
+fn waits(case: &Case, rulings: &mut Rulings) {
+    // Each idle signal justifies one retry.
+    let mut used = Vec::new();
+    for failure in failures(case).filter(Failure::has_budget) {
+        let Some(next) = failure.next else { continue };
+        let waited = gap(failure.rejection, next.request);
+        let (kept, expected) = match failure.retry.after {
+            Trigger::Delay(delay) => (at_least(waited, delay.0), format!("a pause of {delay}")),
+            Trigger::Silence(silence) => {
+                let times: Vec<_> = failure.noises(case, next.request.pos).chain([next.request.at]).collect();
+                let kept = times.windows(2).any(|pair| at_least(pair[1].saturating_sub(pair[0]), silence.0));
+                (kept, format!("{silence} with no update"))
+            }
+            Trigger::Idle => {
+                // A signal can cross the prompt on the wire. One from before the agent's last answer cannot have.
+                let earlier = case.talk.between(0, failure.attempt.request.pos).iter().rev();
+                let from =
+                    earlier.filter(|frame| frame.side == Side::Agent && frame.kind == Kind::Response).find(|answer| {
+                        case.talk
+                            .peer(answer)
+                            .is_some_and(|asked| ["", next.request.session()].contains(&asked.session()))
+                    });
+                let mut idles = failure.attempt.idles(case.talk, from.map_or(0, |answer| answer.pos), next.request.pos);
+                let idle = idles.find(|idle| !used.contains(&idle.pos));
+                used.extend(idle.map(|idle| idle.pos));
+                (idle.is_some(), "a `session_info_update` for this session".into())
+            }
+        };
+        rulings.require(kept, || {
+            let got = format!("a retry {} ms after the rejection, without that", waited.as_millis());
+            let timed = matches!(failure.retry.after, Trigger::Silence(_));
+            breach(format!("{expected} before the retry"), got).at(next.request).timed(timed)
+        });
+    }
+}
+
+fn retries(case: &Case, rulings: &mut Rulings) {
+    for failure in failures(case).filter(Failure::has_budget) {
+        if !failure.is_pending(case) {
+            failure.next.inspect(|_| rulings.held());
+            continue;
+        }
+        let ended = failure.errand.ended.filter(|ended| ended.pos < case.over);
+        let waited = case.talk.first(|event| *event == Event::Stop).filter(|_| !case.control.tells_turn_end);
+        let stall = case.deadline.or(waited);
+        let Some(end) = ended.or(case.client_left(failure.rejection)).or(stall) else { continue };
+        // A retry that fell due in the timeout's last tenth may have lost to it.
+        let due = failure.due(case, end.pos).filter(|&due| due < end.at);
+        let was_due =
+            due.is_some_and(|due| !failure.may_have_timed_out(due + failure.retry.timeout.unwrap_or_default().0 / 10));
+        let stalled = stall.is_some_and(|stall| stall.pos == end.pos);
+        let timed_out = failure.may_have_timed_out(end.at);
+        if was_due || !(stalled || timed_out) {
+            let got = if stalled { case.silence() } else { "the prompt given up".into() };
+            let expected = format!("retry {} of {}", failure.spent + 1, failure.retry.times);
+            rulings.broken(
+                breach(expected, got).at(failure.rejection).timed(stalled || timed_out).explains(Ending::Policy),
+            );
+        }
+    }
+}
+
+fn timeout(case: &Case, rulings: &mut Rulings) {
+    /// How late a timer may fire on a loaded machine.
+    const SLACK: Duration = Duration::from_secs(1);
+
+    for failure in failures(case).filter(Failure::has_budget) {
+        let Some(timeout) = failure.retry.timeout else { continue };
+        let overdue = |at: Duration| at.saturating_sub(failure.rejection.at) > timeout.0 + SLACK;
+        let late = |got: String| {
+            let expected = format!("the prompt to fail {timeout} after its rejection");
+            breach(expected, got).at(failure.rejection).timed(true).explains(Ending::Policy)
+        };
+        let ended = failure.errand.ended.filter(|ended| ended.pos < case.over);
+        match (failure.next, ended, case.stalled(failure.errand)) {
+            (Some(next), ..) if overdue(next.request.at) => rulings.broken(late("a retry after that".into())),
+            _ if !failure.is_pending(case) || failure.errand.asked.is_none() => {}
+            (_, Some(ended), _) if failure.may_have_timed_out(ended.at) => rulings.require(!overdue(ended.at), || {
+                late(format!("its failure after {:.1}s", ended.at.saturating_sub(failure.rejection.at).as_secs_f64()))
+            }),
+            (_, None, Some(deadline)) if overdue(deadline.at) => rulings.broken(late(case.silence())),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The stdio transport.
+
+use acp_fake_agent::wire::{self, Kind};
+use serde::de::IgnoredAny;
+
+use super::Rule;
+use crate::{
+    conversation::{Frame, Side},
+    judge::{
+        Level::Must,
+        case::Case,
+        ruling::{Rulings, breach},
+    },
+    notation,
+};
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "stdio/utf8",
+        level: Must,
+        summary: "Send only valid UTF-8.",
+        why: "JSON-RPC messages in ACP are UTF-8, and an agent cannot parse anything else.",
+        fix: "Encode the agent's stdin as UTF-8, whatever the locale.",
+        spec: Some("v1/transports"),
+        check: Some(utf8),
+    },
+    Rule {
+        id: "stdio/one-message-per-line",
+        level: Must,
+        summary: "Put each message on one line, and end it with a newline.",
+        why: "The newline is the only frame boundary on stdio.",
+        fix: "Serialize without indentation, and append one `\\n` to each message.",
+        spec: Some("v1/transports#stdio"),
+        check: Some(one_message_per_line),
+    },
+    Rule {
+        id: "stdio/only-acp-on-stdin",
+        level: Must,
+        summary: "Write nothing but ACP messages to the agent's stdin.",
+        why: "The agent parses every line. A log line or a stray value is an error to it.",
+        fix: "Send logs elsewhere, and do not let a child process inherit the pipe.",
+        spec: Some("v1/transports#stdio"),
+        check: Some(only_acp),
+    },
+    Rule {
+        id: "stdio/reassembles-frames",
+        level: Must,
+        summary: "Find frames by their newlines, wherever the reads fall.",
+        why: "A pipe keeps no message boundaries: one read can hold several frames, or part of a character.",
+        fix: "Buffer bytes, cut at `\\n`, and only then decode. Loop until the buffer has no whole line left.",
+        spec: Some("v1/transports#stdio"),
+        check: None,
+    },
+];
+
+fn is_utf8(frame: &Frame) -> bool {
+    frame.garbage.as_deref().is_none_or(|bytes| str::from_utf8(bytes).is_ok())
+}
+
+/// A line that was cut off by the client's death is not the client's idea of a message.
+fn whole_lines<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Frame> + use<'a> {
+    case.talk.sent_by(Side::Client).filter(|frame| frame.terminated || frame.garbage.is_none())
+}
+
+fn utf8(case: &Case, rulings: &mut Rulings) {
+    for frame in whole_lines(case) {
+        rulings.require(is_utf8(frame), || breach("valid UTF-8", notation::brief(frame)).at(frame));
+    }
+}
+
+/// Whether a line holds the start of an object and not its end, or more than one.
+fn is_misframed(frame: &Frame) -> bool {
+    let Some(bytes) = frame.garbage.as_deref().filter(|bytes| bytes.trim_ascii_start().starts_with(b"{")) else {
+        return false;
+    };
+    let mut values = serde_json::Deserializer::from_slice(bytes).into_iter::<IgnoredAny>();
+    match values.next() {
+        Some(Ok(_)) => values.next().is_some_and(|second| second.is_ok()),
+        first => first.is_some_and(|first| first.is_err_and(|error| error.is_eof())),
+    }
+}
+
+fn one_message_per_line(case: &Case, rulings: &mut Rulings) {
+    for frame in whole_lines(case) {
+        rulings.require(!is_misframed(frame), || {
+            breach("one whole message on each line", notation::brief(frame)).at(frame)
+        });
+        rulings.require(frame.terminated, || breach("a newline after the message", "the end of the stream").at(frame));
+    }
+}
+
+fn only_acp(case: &Case, rulings: &mut Rulings) {
+    // The other lines of a message that is spread over several are the same fault.
+    if whole_lines(case).any(is_misframed) {
+        return;
+    }
+    let is_blank = |frame: &Frame| frame.garbage.as_deref().is_some_and(|bytes| bytes.trim_ascii().is_empty());
+    for frame in whole_lines(case).filter(|frame| is_utf8(frame) && !is_blank(frame)) {
+        let is_message = frame.kind != Kind::Invalid || frame.json.get("method").is_some();
+        rulings.require(is_message, || {
+            breach("a JSON-RPC message", wire::shorten(&notation::brief(frame), 200)).at(frame)
+        });
+    }
+}

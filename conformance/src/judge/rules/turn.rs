@@ -1,0 +1,97 @@
+//! What any turn owes the user: an end, its text, and no work done twice.
+
+use std::time::Duration;
+
+use acp_fake_agent::{scenario::Action, trace::Event};
+
+use super::Rule;
+use crate::{
+    conversation::Side,
+    judge::{
+        Level::Resilience,
+        case::Case,
+        errand::gap,
+        ruling::{Ending, Rulings, breach},
+    },
+    notation,
+};
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "turn/ends",
+        level: Resilience,
+        summary: "End the user's turn once the agent has answered, failed or gone.",
+        why: "Otherwise the user watches a spinner for good, or a script never returns.",
+        fix: "Settle the prompt on its response, on an error, and on the agent's exit, whichever comes first.",
+        spec: None,
+        check: Some(ends),
+    },
+    Rule {
+        id: "turn/shows-text",
+        level: Resilience,
+        summary: "Show all of the agent's text, in order and intact.",
+        why: "Text that is lost, shuffled or garbled leaves no error behind, so the user acts on a wrong answer.",
+        fix: "Handle updates in wire order, and finish the ones before a prompt's result before completing the prompt.",
+        spec: None,
+        check: None,
+    },
+    Rule {
+        id: "turn/no-duplicate-work",
+        level: Resilience,
+        summary: "Do not send a prompt again once the agent has begun to work on it.",
+        why: "The first attempt may have edited files or run commands. A resend does that twice.",
+        fix: "Retry only errors that came before any output, tool call or request. Otherwise show the error.",
+        spec: None,
+        check: Some(no_duplicate_work),
+    },
+];
+
+fn ends(case: &Case, rulings: &mut Rulings) {
+    for errand in case.errands.iter().filter(|errand| errand.asked.is_some()) {
+        if errand.ended.is_some_and(|ended| ended.pos < case.over) {
+            rulings.held();
+            continue;
+        }
+        let Some(deadline) = case.stalled(errand) else { continue };
+        let answer = errand.attempts.last().and_then(|attempt| attempt.response);
+        let gone = case.talk.moments.iter().rfind(|moment| {
+            let ends = matches!(moment.event, Event::Exit(_) | Event::ClosedStdout);
+            ends && moment.pos < deadline.pos && moment.process.is_some_and(|process| case.talk.is_principal(process))
+        });
+        let (after, pos, line) = match (answer, gone) {
+            (Some(answer), _) => ("the agent's answer", answer.pos, answer.line),
+            (None, Some(gone)) => ("the agent had gone", gone.pos, 0),
+            (None, None) if case.talk.unanswered(Side::Client).next().is_some() => {
+                let cancelled = case.talk.first(|event| matches!(event, Event::User(Action::Cancel(_)))).is_some();
+                let what = if cancelled { "a cancel that the agent ignores" } else { "an agent that does not answer" };
+                let reason =
+                    format!("the client is still waiting for {what}, and its timeout may be longer than the run");
+                return rulings.undecided(Some(Ending::Hang), reason);
+            }
+            (None, None) => ("the last exchange", deadline.pos, 0),
+        };
+        let expected = format!("the turn to go on or end after {after}");
+        rulings.broken(breach(expected, case.silence()).at_pos(pos).line(line).timed(true).explains(Ending::Hang));
+    }
+}
+
+fn no_duplicate_work(case: &Case, rulings: &mut Rulings) {
+    /// In a trace without the user's actions, a slower resend may be the user's own.
+    const FASTER_THAN_A_PERSON: Duration = Duration::from_millis(500);
+
+    for (attempt, next) in case.errands.iter().flat_map(|errand| errand.steps()) {
+        let Some(evidence) = attempt.work(case.talk).or(attempt.response.filter(|_| attempt.succeeded())) else {
+            continue;
+        };
+        match next {
+            Some(next)
+                if case.attended || gap(attempt.response.unwrap_or(evidence), next.request) < FASTER_THAN_A_PERSON =>
+            {
+                let got = format!("the same prompt again, after {}", notation::brief(evidence));
+                rulings.broken(breach("no resend once work has begun", got).at(next.request).line(evidence.line));
+            }
+            None if !attempt.succeeded() => rulings.held(),
+            _ => {}
+        }
+    }
+}

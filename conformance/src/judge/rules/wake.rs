@@ -1,0 +1,193 @@
+//! The wake extension. These rules bind only a client that has opted in.
+
+use std::collections::BTreeSet;
+
+use acp_fake_agent::wire::{self, Kind};
+
+use super::Rule;
+use crate::{
+    conversation::{Conversation, Frame, Side},
+    judge::{
+        Level::Resilience,
+        case::Case,
+        errand::Attempt,
+        ruling::{Ending, Rulings, breach},
+    },
+};
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "wake/fetches-work",
+        level: Resilience,
+        summary: "Prompt the session after its wake.",
+        why: "A wake has no content and is not repeated. The finished work stays parked until the next prompt.",
+        fix: "Remember a wake that comes during a turn or with its result, and prompt when that turn is over.",
+        spec: None,
+        check: Some(fetches_work),
+    },
+    Rule {
+        id: "wake/not-dropped",
+        level: Resilience,
+        summary: "Send a wake's prompt again if it is rejected as busy.",
+        why: "No user is there to see the error and try again, so the parked work is never shown.",
+        fix: "Keep the wake until a prompt has been accepted, and retry after the idle signal.",
+        spec: None,
+        check: Some(not_dropped),
+    },
+    Rule {
+        id: "wake/once-per-batch",
+        level: Resilience,
+        summary: "Prompt once for each `batchId`.",
+        why: "Each further prompt is a model turn that nobody asked for.",
+        fix: "Keep the batch ids that have been seen, and ignore a wake that repeats one.",
+        spec: None,
+        check: Some(once_per_batch),
+    },
+    Rule {
+        id: "wake/right-session",
+        level: Resilience,
+        summary: "Prompt the session that the wake names, and no other.",
+        why: "The work is parked in that session. A prompt to another starts a turn for nothing.",
+        fix: "Route a wake by its `sessionId`, and ignore one for a session that you do not have.",
+        spec: None,
+        check: Some(right_session),
+    },
+    Rule {
+        id: "wake/waits-for-jobs",
+        level: Resilience,
+        summary: "Keep the agent while a result says that jobs are pending.",
+        why: "Opting in promises to fetch their work. Ending the agent ends the jobs.",
+        fix: "Read `pendingAsyncJobs` from each result and stay for the wake. A client that cannot stay should not opt in.",
+        spec: None,
+        check: Some(waits_for_jobs),
+    },
+];
+
+pub(in crate::judge) fn is_wake(talk: &Conversation, frame: &Frame) -> bool {
+    let names = &talk.processes[frame.process].wake;
+    frame.side == Side::Agent && frame.calls(&names.method) && names.opted_in(talk.client_capabilities(frame.process))
+}
+
+fn attempts<'a>(case: &Case<'a>) -> impl Iterator<Item = Attempt<'a>> {
+    let talk = case.talk;
+    talk.calls(Side::Client, wire::PROMPT).map(move |request| Attempt { request, response: talk.peer(request) })
+}
+
+/// The first wake of each batch.
+fn batches<'a>(case: &Case<'a>) -> Vec<&'a Frame> {
+    let mut seen = BTreeSet::new();
+    let wakes = case.talk.frames.iter().filter(|frame| is_wake(case.talk, frame));
+    wakes
+        .filter(|wake| wake.params()["batchId"].as_str().is_none_or(|batch| seen.insert((wake.session(), batch))))
+        .collect()
+}
+
+/// Each wake for a session that the user has prompted, and the prompts that the agent took after it.
+fn owed<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, Vec<Attempt<'a>>)> {
+    batches(case).into_iter().filter_map(|wake| {
+        let own = attempts(case).filter(|attempt| attempt.request.session() == wake.session());
+        let (after, before): (Vec<_>, Vec<_>) =
+            own.partition(|attempt| attempt.request.taken.unwrap_or(attempt.request.pos) > wake.pos);
+        (!before.is_empty() && !case.user_stopped(before[before.len() - 1].request.pos, case.over))
+            .then_some((wake, after))
+    })
+}
+
+/// How the client showed that nothing more would come after `frame`, and whether that took a deadline.
+fn gave_up(case: &Case, frame: &Frame) -> Option<(String, bool)> {
+    let left = case.client_left(frame).map(|_| ("the agent closed".to_owned(), false));
+    left.or(case.deadline.map(|_| (case.silence(), true)))
+}
+
+fn fetches_work(case: &Case, rulings: &mut Rulings) {
+    for (wake, prompts) in owed(case) {
+        if !prompts.is_empty() {
+            rulings.held();
+        } else if let Some((got, timed)) = gave_up(case, wake).filter(|_| abandoned_jobs(case).is_none()) {
+            let expected = format!("a prompt for {}", wake.session());
+            rulings.broken(breach(expected, got).at(wake).timed(timed).explains(Ending::Signal));
+        }
+    }
+}
+
+fn not_dropped(case: &Case, rulings: &mut Rulings) {
+    for (_, prompts) in owed(case) {
+        let Some((first, rejection)) = prompts.first().and_then(|first| Some((first, first.busy()?))) else { continue };
+        let is_users = case.errands.iter().any(|errand| {
+            errand.asked.is_some() && errand.attempts.iter().any(|attempt| attempt.request.pos == first.request.pos)
+        });
+        let signalled = first.idles(case.talk, first.request.pos, case.over).next().is_some();
+        if prompts.len() > 1 {
+            rulings.held();
+        } else if let Some((got, timed)) =
+            gave_up(case, rejection).filter(|(_, timed)| !is_users && (signalled || !timed))
+        {
+            rulings.broken(breach("the wake's prompt again", got).at(rejection).timed(timed).explains(Ending::Signal));
+        }
+    }
+}
+
+/// For each prompt that is the client's own: how many it has then sent to that session, and how many batches the
+/// session has had. Prompts from before any wake have other causes.
+fn own_prompts<'a>(case: &Case<'a>) -> Vec<(&'a Frame, usize, usize)> {
+    let batches = batches(case);
+    let own = case.errands.iter().filter(|errand| case.attended && errand.asked.is_none());
+    let own = own.filter(|errand| errand.attempts.iter().any(|attempt| attempt.busy().is_none()));
+    let own = own.map(|errand| errand.attempts[0].request);
+    let own: Vec<_> = own.filter(|request| batches.first().is_some_and(|first| first.pos < request.pos)).collect();
+    let count = |frames: &[&Frame], request: &Frame| {
+        frames.iter().filter(|frame| frame.session() == request.session() && frame.pos <= request.pos).count()
+    };
+    own.iter().map(|request| (*request, count(&own, request), count(&batches, request))).collect()
+}
+
+fn once_per_batch(case: &Case, rulings: &mut Rulings) {
+    for (request, prompts, batches) in own_prompts(case).into_iter().filter(|(_, _, batches)| *batches > 0) {
+        rulings.require(prompts <= batches, || {
+            breach("one prompt for each batch", format!("{prompts} prompts for {batches}")).at(request)
+        });
+    }
+}
+
+fn right_session(case: &Case, rulings: &mut Rulings) {
+    if case.attended && !batches(case).is_empty() {
+        rulings.held();
+    }
+    for (request, ..) in own_prompts(case).into_iter().filter(|(_, _, batches)| *batches == 0) {
+        let got = format!("a prompt for {}, which had no wake", request.session());
+        rulings.broken(breach("a prompt only for the session that was woken", got).at(request));
+    }
+}
+
+/// The results that announce pending jobs, each with whether a later prompt of that session was accepted.
+fn announcements<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, bool)> {
+    let results =
+        case.talk.sent_by(Side::Agent).filter(|frame| frame.kind == Kind::Response && frame.method == wire::PROMPT);
+    results.filter_map(|result| {
+        let names = &case.talk.processes[result.process].wake;
+        result.json["result"]["_meta"][&names.agent_key][&names.jobs_key].as_u64().filter(|&jobs| jobs > 0)?;
+        let session = case.talk.peer(result)?.session();
+        Some((result, attempts(case).any(|later| later.request.session() == session && later.request.pos > result.pos)))
+    })
+}
+
+/// A result after which the client let the agent go. Whether the wake was already on its way makes no difference.
+fn abandoned_jobs<'a>(case: &Case<'a>) -> Option<&'a Frame> {
+    let stopped =
+        |result: &Frame| case.talk.peer(result).is_some_and(|request| case.user_stopped(request.pos, case.over));
+    let mut unfetched = announcements(case).filter(|(_, fetched)| !fetched).map(|(result, _)| result);
+    unfetched.find(|result| case.attended && case.client_left(result).is_some() && !stopped(result))
+}
+
+fn waits_for_jobs(case: &Case, rulings: &mut Rulings) {
+    if let Some(result) = abandoned_jobs(case) {
+        let expected = "the client to stay and fetch the pending jobs";
+        rulings.broken(breach(expected, "the agent closed").at(result).explains(Ending::Signal));
+    } else if announcements(case).any(|(_, fetched)| fetched) {
+        rulings.held();
+    } else if let (Some(_), Some((result, _))) = (case.deadline, announcements(case).last())
+        && !batches(case).iter().any(|wake| wake.pos > result.pos)
+    {
+        rulings.undecided(Some(Ending::Signal), "the client is still waiting for jobs that never settle");
+    }
+}

@@ -1,0 +1,139 @@
+//! How rules report, and how their reports become one verdict.
+
+use super::{Finding, Level, Rule, Verdict, rules};
+use crate::conversation::Frame;
+
+/// A finding before it has a rule.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Breach {
+    expected: String,
+    got: String,
+    pos: Option<usize>,
+    line: Option<u32>,
+    timed: bool,
+    ending: Option<Ending>,
+}
+
+/// A run that stalls or is cut short upsets several rules, and has one cause. Of the rulings that give one of these,
+/// only the most telling is kept, which is the first here.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Eq, Ord)]
+pub(super) enum Ending {
+    /// The agent is stuck because the client does not answer or read.
+    AgentBlocked,
+    /// The client departs from its declared policy.
+    Policy,
+    /// The client waits, or fails to, for a signal of the agent's.
+    Signal,
+    /// The scenario names the rule that is at stake.
+    Named,
+    /// The turn does not end, and nothing says why.
+    Hang,
+    /// The script is left waiting.
+    Script,
+}
+
+/// What was expected, and what came instead.
+pub(super) fn breach(expected: impl Into<String>, got: impl Into<String>) -> Breach {
+    Breach { expected: expected.into(), got: got.into(), ..Breach::default() }
+}
+
+impl Breach {
+    pub fn at(self, frame: &Frame) -> Self {
+        Self { pos: Some(frame.pos), line: self.line.or(Some(frame.line).filter(|&line| line > 0)), ..self }
+    }
+
+    pub fn at_pos(self, pos: usize) -> Self {
+        Self { pos: Some(pos), ..self }
+    }
+
+    pub fn line(self, line: u32) -> Self {
+        Self { line: Some(line).filter(|&line| line > 0).or(self.line), ..self }
+    }
+
+    /// It rests on a deadline or a measured time.
+    pub fn timed(self, timed: bool) -> Self {
+        Self { timed, ..self }
+    }
+
+    pub fn explains(self, ending: Ending) -> Self {
+        Self { ending: Some(ending), ..self }
+    }
+}
+
+#[derive(Debug)]
+enum Said {
+    Broken(Breach),
+    Undecided(String),
+}
+
+/// Collects what the rules say.
+#[derive(Debug)]
+pub(super) struct Rulings {
+    /// The rule that is being checked.
+    pub rule: &'static Rule,
+    verdict: Verdict,
+    said: Vec<(&'static Rule, Option<Ending>, Said)>,
+}
+
+impl Default for Rulings {
+    fn default() -> Self {
+        Self { rule: rules().next().expect("there are rules"), verdict: Verdict::default(), said: Vec::new() }
+    }
+}
+
+impl Rulings {
+    /// The rule was exercised, and the client kept it.
+    pub fn held(&mut self) {
+        self.verdict.held.insert(self.rule.id);
+    }
+
+    /// Only a rule's first breach is reported.
+    pub fn broken(&mut self, breach: Breach) {
+        if !self.said.iter().any(|(rule, _, said)| rule.id == self.rule.id && matches!(said, Said::Broken(_))) {
+            self.said.push((self.rule, breach.ending, Said::Broken(breach)));
+        }
+    }
+
+    /// The rule was exercised. `breach` is called if the client did not keep it.
+    pub fn require(&mut self, kept: bool, breach: impl FnOnce() -> Breach) {
+        if kept { self.held() } else { self.broken(breach()) }
+    }
+
+    /// The trace cannot tell, so the scenario is a skip. With an `ending`, this also excuses how the run ended.
+    pub fn undecided(&mut self, ending: Option<Ending>, reason: impl Into<String>) {
+        self.said.push((self.rule, ending, Said::Undecided(reason.into())));
+    }
+
+    /// Rules on behalf of the rule that a scenario names, if it names one.
+    pub fn on_behalf(&mut self, id: Option<&str>, rule: impl FnOnce(&mut Self)) {
+        let own = self.rule;
+        self.rule = id.and_then(super::rule).unwrap_or(own);
+        rule(self);
+        self.rule = own;
+    }
+
+    pub fn into_verdict(self) -> Verdict {
+        let Self { mut verdict, said, .. } = self;
+        let endings = said.iter().enumerate().filter_map(|(index, (_, ending, _))| Some(((*ending)?, index)));
+        let cause = endings.min().map(|(_, index)| index);
+        for (index, (rule, ending, said)) in said.into_iter().enumerate() {
+            verdict.held.remove(rule.id);
+            match said {
+                _ if ending.is_some() && cause != Some(index) => {}
+                Said::Undecided(reason) => drop(verdict.undecided.get_or_insert(reason)),
+                Said::Broken(Breach { expected, got, pos, line, timed, .. }) => verdict.findings.push(Finding {
+                    rule: rule.id.into(),
+                    level: rule.level,
+                    message: format!("expected {expected}; got {got}"),
+                    expected,
+                    got,
+                    line,
+                    pos,
+                    timed,
+                }),
+            }
+        }
+        verdict.findings.sort_by_key(|finding| (finding.level == Level::Should, finding.pos));
+        verdict
+    }
+}

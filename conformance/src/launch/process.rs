@@ -1,0 +1,203 @@
+//! One command of a client's, under its keeper.
+
+use std::{
+    env, future, io,
+    num::NonZeroU16,
+    os::fd::{AsFd, OwnedFd},
+    process::{Child, Command, Stdio},
+};
+
+use acp_fake_agent::trace::Stream;
+use rustix::process::{Pid, Signal, kill_process};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines},
+    net::{
+        UnixListener,
+        unix::{OwnedReadHalf, OwnedWriteHalf, pipe},
+    },
+    sync::mpsc,
+    task::{self, JoinHandle},
+};
+
+use super::{keeper::News, scratch::Scratch, stage::Happening};
+
+/// Rows and columns. It is tall, so that a turn's text does not scroll away.
+pub(super) const TERMINAL_SIZE: (NonZeroU16, NonZeroU16) =
+    (NonZeroU16::new(200).unwrap(), NonZeroU16::new(160).unwrap());
+
+/// What a command's stdin is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Input {
+    Nothing,
+    Pipe,
+    Terminal,
+}
+
+#[derive(Debug)]
+pub(super) struct Process {
+    keeper: Child,
+    to_keeper: OwnedWriteHalf,
+    pid: u32,
+    stdin: Option<mpsc::UnboundedSender<Vec<u8>>>,
+    watcher: JoinHandle<()>,
+    /// The exit code, once it has ended.
+    pub exit: Option<Option<i32>>,
+}
+
+impl Process {
+    /// Starts a command. Its output and exit are sent as happenings of command `number`.
+    pub async fn spawn(
+        words: &[String],
+        input: Input,
+        (scratch, keepers): (&Scratch, &UnixListener),
+        (number, happenings): (usize, mpsc::Sender<Happening>),
+    ) -> io::Result<Self> {
+        let mut command = Command::new(env::current_exe()?);
+        command.arg(crate::cli::KEEPER).arg(&scratch.path).args((input == Input::Terminal).then_some("--terminal"));
+        command.env("TERM", if input == Input::Terminal { "xterm-256color" } else { "dumb" });
+        command.arg("--").args(words).envs(scratch.env.iter().cloned());
+        let (stdin, outputs) = connect(&mut command, input)?;
+        let mut keeper = command.spawn()?;
+        drop(command);
+
+        let accepted = tokio::time::timeout(std::time::Duration::from_secs(60), keepers.accept()).await;
+        let (from_keeper, to_keeper) =
+            accepted.inspect_err(|_| drop(keeper.kill().and(keeper.wait())))??.0.into_split();
+        let mut news = BufReader::new(from_keeper).lines();
+        let pid = match next(&mut news).await {
+            Some(News::Started(pid)) => pid,
+            failure => {
+                keeper.wait()?;
+                return Err(io::Error::other(if let Some(News::Failed(cause)) = failure {
+                    cause
+                } else {
+                    "its keeper died".into()
+                }));
+            }
+        };
+        let watcher = task::spawn_local(watch(news, outputs, number, happenings));
+        Ok(Self { keeper, to_keeper, pid, stdin: stdin.map(feed), watcher, exit: None })
+    }
+
+    pub fn keeper_pid(&self) -> u32 {
+        self.keeper.id()
+    }
+
+    pub fn has_stdin(&self) -> bool {
+        self.stdin.is_some()
+    }
+
+    pub fn write(&self, bytes: impl Into<Vec<u8>>) {
+        // A client that has closed its stdin shows that by what it does not do.
+        let _ = self.stdin.as_ref().map(|stdin| stdin.send(bytes.into()));
+    }
+
+    pub fn close_stdin(&mut self) {
+        self.stdin = None;
+    }
+
+    /// Signals the command's own process. A signal to its group would reach the agent first.
+    pub fn signal(&self, signal: Signal) {
+        if let Some(pid) = Pid::from_raw(self.pid as i32).filter(|_| self.exit.is_none()) {
+            let _ = kill_process(pid, signal);
+        }
+    }
+
+    /// Has the keeper end the command and all that it started.
+    pub fn kill(&self) {
+        let _ = rustix::io::write(self.to_keeper.as_ref(), b".");
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.watcher.is_finished()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+        self.watcher.abort();
+        let _ = self.keeper.wait();
+    }
+}
+
+/// The runner's ends of a command's stdin, and of its stdout and stderr.
+type Ends = (Option<pipe::Sender>, [Option<pipe::Receiver>; 2]);
+
+fn connect(command: &mut Command, input: Input) -> io::Result<Ends> {
+    if input == Input::Terminal {
+        let (pty, device) = pty_process::blocking::open().map_err(io::Error::other)?;
+        pty.resize(pty_process::Size::new(TERMINAL_SIZE.0.get(), TERMINAL_SIZE.1.get())).map_err(io::Error::other)?;
+        let (pty, device) = (OwnedFd::from(pty), device.as_fd().try_clone_to_owned()?);
+        command.stdin(device.try_clone()?).stdout(device.try_clone()?).stderr(device);
+        rustix::io::ioctl_fionbio(&pty, true)?;
+        let keys = pipe::Sender::from_owned_fd_unchecked(pty.try_clone()?)?;
+        return Ok((Some(keys), [Some(pipe::Receiver::from_owned_fd_unchecked(pty)?), None]));
+    }
+    let (stdin, stdout, stderr) = (pipe::pipe()?, pipe::pipe()?, pipe::pipe()?);
+    command.stdin(if input == Input::Pipe { stdin.1.into_blocking_fd()?.into() } else { Stdio::null() });
+    command.stdout(stdout.0.into_blocking_fd()?).stderr(stderr.0.into_blocking_fd()?);
+    Ok(((input == Input::Pipe).then_some(stdin.0), [Some(stdout.1), Some(stderr.1)]))
+}
+
+/// Writes in the background, so that a client that never reads holds nothing up.
+fn feed(mut stdin: pipe::Sender) -> mpsc::UnboundedSender<Vec<u8>> {
+    let (sender, mut receiver) = mpsc::unbounded_channel::<Vec<u8>>();
+    task::spawn_local(async move {
+        while let Some(bytes) = receiver.recv().await {
+            let _ = stdin.write_all(&bytes).await;
+        }
+    });
+    sender
+}
+
+async fn next(news: &mut Lines<BufReader<OwnedReadHalf>>) -> Option<News> {
+    serde_json::from_str(&news.next_line().await.ok()??).ok()
+}
+
+fn read_now(fd: &pipe::Receiver) -> io::Result<Vec<u8>> {
+    let mut buffer = Vec::with_capacity(64 << 10);
+    rustix::io::read(fd, rustix::buffer::spare_capacity(&mut buffer))?;
+    buffer.shrink_to_fit();
+    Ok(buffer)
+}
+
+/// The next bytes. A pipe that has ended is dropped, and then never ready.
+async fn read(pipe: &mut Option<pipe::Receiver>) -> Vec<u8> {
+    while let Some(open) = pipe {
+        match open.readable().await.and_then(|()| open.try_io(|| read_now(open))) {
+            Ok(bytes) if !bytes.is_empty() => return bytes,
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+            _ => *pipe = None,
+        }
+    }
+    future::pending().await
+}
+
+async fn watch(
+    mut news: Lines<BufReader<OwnedReadHalf>>,
+    [mut stdout, mut stderr]: [Option<pipe::Receiver>; 2],
+    number: usize,
+    happenings: mpsc::Sender<Happening>,
+) {
+    let send = async |happening| drop(happenings.send(happening).await);
+    loop {
+        let news = tokio::select! {
+            bytes = read(&mut stdout) => { send(Happening::Output(number, Stream::Stdout, bytes)).await; continue }
+            bytes = read(&mut stderr) => { send(Happening::Output(number, Stream::Stderr, bytes)).await; continue }
+            news = next(&mut news) => news,
+        };
+        // What it printed comes before its exit. The pipes may stay open, held by a daemon, so their end is not awaited.
+        for (stream, pipe) in [(Stream::Stdout, &stdout), (Stream::Stderr, &stderr)] {
+            let rest =
+                pipe.iter().cycle().take(64).map_while(|pipe| read_now(pipe).ok().filter(|bytes| !bytes.is_empty()));
+            for bytes in rest {
+                send(Happening::Output(number, stream, bytes)).await;
+            }
+        }
+        match news {
+            Some(News::Exited(code)) => send(Happening::Exited(number, code)).await,
+            _ => return send(Happening::Exited(number, None)).await,
+        }
+    }
+}

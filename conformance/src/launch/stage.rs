@@ -1,0 +1,224 @@
+//! The processes of one scenario, and the record of all that they do.
+
+use std::{
+    collections::VecDeque,
+    fs::File,
+    io::{self, BufReader},
+};
+
+use acp_fake_agent::{
+    scenario::Action,
+    trace::{self, Event, Masker, Note, Reader, Record, Stream},
+};
+use tokio::{
+    net::{UnixListener, unix::OwnedWriteHalf},
+    sync::mpsc,
+    time::{Instant, timeout_at},
+};
+
+use super::{
+    Evidence,
+    agents::Agents,
+    display::{Display, Seen},
+    process::{Input, Process},
+    scratch::{self, Scratch},
+};
+use crate::{driver::Report, profile::Profile};
+
+/// How much a client may send in one scenario, in bytes and in frames.
+const MOST_INPUT: (usize, usize) = (256 << 20, 500_000);
+
+/// News from a task that watches a process.
+#[derive(Debug)]
+pub(super) enum Happening {
+    Joined(u32, OwnedWriteHalf),
+    Traced,
+    Gone(u32),
+    Output(usize, Stream, Vec<u8>),
+    Exited(usize, Option<i32>),
+}
+
+/// A prompt of the user's that the client has not called over.
+#[derive(Debug)]
+pub(super) struct Turn {
+    pub session: u32,
+    /// The command whose exit ends it.
+    pub command: Option<usize>,
+    /// The place in the conversation where it began.
+    pub pos: usize,
+}
+
+pub(super) struct Stage {
+    pub evidence: Evidence,
+    pub agents: Agents,
+    pub display: Display,
+    pub commands: Vec<Process>,
+    /// Which of them the profile's `command` started.
+    pub main: Option<usize>,
+    pub turns: Vec<Turn>,
+    /// The actions that scripts want, with the agent that wants each.
+    pub wanted: VecDeque<(u32, Action)>,
+    /// How many `permission` and `done` reports a driver has sent.
+    pub permissions_shown: usize,
+    pub commands_done: usize,
+    /// How many of those permission requests the user has dealt with.
+    pub permissions_decided: usize,
+    /// An action that is under way: the count of `done` reports before it, and its command if it has one.
+    pub awaited: Option<(usize, Option<usize>)>,
+    /// When the conversation last moved. Output alone does not count: a spinner is no progress.
+    pub moved: Instant,
+    /// The run cannot go on, and the trace says why.
+    pub abandoned: bool,
+    bytes_read: usize,
+    trace: Reader<BufReader<File>>,
+    keepers: UnixListener,
+    happenings: (mpsc::Sender<Happening>, mpsc::Receiver<Happening>),
+    /// Last, so that the folder is removed after the processes have ended.
+    pub scratch: Scratch,
+}
+
+impl Stage {
+    pub fn new(scratch: Scratch, profile: &Profile) -> io::Result<Self> {
+        let happenings = mpsc::channel(64);
+        Ok(Self {
+            evidence: Evidence::default(),
+            agents: Agents::listen(UnixListener::bind(scratch.path.join(scratch::AGENTS))?, happenings.0.clone()),
+            display: Display::new(profile),
+            commands: Vec::new(),
+            main: None,
+            turns: Vec::new(),
+            wanted: VecDeque::new(),
+            permissions_shown: 0,
+            commands_done: 0,
+            permissions_decided: 0,
+            awaited: None,
+            moved: Instant::now(),
+            abandoned: false,
+            bytes_read: 0,
+            trace: Reader::new(BufReader::new(File::open(scratch.path.join(scratch::TRACE))?)),
+            keepers: UnixListener::bind(scratch.path.join(scratch::KEEPERS))?,
+            happenings,
+            scratch,
+        })
+    }
+
+    /// Starts a command after filling its placeholders, and returns its number.
+    pub async fn spawn(&mut self, words: &[String], input: Input) -> Result<usize, String> {
+        let words = self.scratch.placeholders.fill_command(words)?;
+        let number = self.commands.len();
+        let process =
+            Process::spawn(&words, input, (&self.scratch, &self.keepers), (number, self.happenings.0.clone())).await;
+        self.commands.push(process.map_err(|cause| format!("cannot start `{}`: {cause}", words[0]))?);
+        self.moved = Instant::now();
+        Ok(number)
+    }
+
+    /// The main command, while it runs.
+    pub fn client(&mut self) -> Option<&mut Process> {
+        self.commands.get_mut(self.main?).filter(|process| process.exit.is_none())
+    }
+
+    /// Adds an event of the runner's. What agents have traced comes first, so that a cause precedes its effect.
+    pub fn record(&mut self, pid: u32, event: Event) {
+        self.read_trace();
+        self.keep(Record::new(trace::now(), pid, event));
+    }
+
+    fn keep(&mut self, record: Record) {
+        match &record.event {
+            Event::Note(Note::Wants(action)) => self.wanted.push_back((record.pid, action.clone())),
+            Event::Abandoned(_) | Event::Trouble(_) => self.abandoned = true,
+            Event::Read(bytes) => self.bytes_read += bytes.0.len(),
+            _ => {}
+        }
+        if record.pid != 0 {
+            self.agents.observe(&record);
+        }
+        if !matches!(record.event, Event::Output { .. }) {
+            self.moved = Instant::now();
+        }
+        self.evidence.push(record);
+    }
+
+    pub fn read_trace(&mut self) {
+        while self.bytes_read <= MOST_INPUT.0 && self.evidence.talk.frames.len() <= MOST_INPUT.1 {
+            match self.trace.next() {
+                Some(Ok(record)) => self.keep(record),
+                Some(Err(cause)) => return self.keep(Record::new(trace::now(), 0, Event::Trouble(cause.to_string()))),
+                None => return,
+            }
+        }
+        if !self.abandoned {
+            let reason = format!("the conversation outgrew {} MiB or {} frames", MOST_INPUT.0 >> 20, MOST_INPUT.1);
+            self.keep(Record::new(trace::now(), 0, Event::Abandoned(reason)));
+        }
+    }
+
+    /// Takes in one happening, or none if none comes by `until`.
+    pub async fn advance(&mut self, until: Instant) {
+        match timeout_at(until, self.happenings.1.recv()).await.ok().flatten() {
+            Some(Happening::Joined(pid, link)) => self.agents.joined(pid, link),
+            Some(Happening::Traced) | None => self.read_trace(),
+            Some(Happening::Gone(pid)) => self.record(pid, Event::Gone),
+            Some(Happening::Exited(command, code)) => self.exited(command, code),
+            Some(Happening::Output(command, stream, bytes)) => {
+                for seen in self.display.take(command, self.main == Some(command), stream, bytes) {
+                    match seen {
+                        Seen::Event(event) => self.record(0, event),
+                        Seen::Report(report) => self.reported(report),
+                    }
+                }
+            }
+        }
+    }
+
+    fn reported(&mut self, report: Report) {
+        match report {
+            Report::Text { session, text } => self.record(0, Event::Shown { session, text: Masker::masked(&text) }),
+            Report::TurnEnd { session, stop_reason, error } => self.end_turn(session, stop_reason, error),
+            Report::Permission => self.permissions_shown += 1,
+            Report::Done { error: None } => self.commands_done += 1,
+            Report::Done { error: Some(error) } => {
+                self.record(
+                    0,
+                    Event::Output {
+                        stream: Stream::Stderr,
+                        data: trace::Bytes(Masker::masked(&(error + "\n")).into()),
+                    },
+                );
+                self.commands_done += 1;
+            }
+        }
+    }
+
+    pub fn end_turn(&mut self, session: u32, stop_reason: Option<String>, error: Option<String>) {
+        if let Some(at) = self.turns.iter().position(|turn| turn.session == session) {
+            self.turns.remove(at);
+        }
+        self.record(0, Event::TurnEnded { session, stop_reason, error: error.as_deref().map(Masker::masked) });
+    }
+
+    fn exited(&mut self, command: usize, code: Option<i32>) {
+        if self.commands[command].exit.is_some() {
+            return;
+        }
+        self.commands[command].exit = Some(code);
+        self.moved = Instant::now();
+        let carried = self.turns.iter().filter(|turn| turn.command == Some(command));
+        for session in carried.map(|turn| turn.session).collect::<Vec<_>>() {
+            let error =
+                code.map_or("the client died by a signal".into(), |code| format!("the client exited with code {code}"));
+            self.end_turn(session, None, Some(error).filter(|_| code != Some(0)));
+        }
+        if self.main == Some(command) {
+            self.record_screen();
+            self.record(0, Event::ClientExit(code));
+        }
+    }
+
+    pub fn record_screen(&mut self) {
+        if let Some(screen) = self.display.screen() {
+            self.record(0, screen);
+        }
+    }
+}

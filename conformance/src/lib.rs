@@ -1,0 +1,21 @@
+//! Runs any client of the Agent Client Protocol against scripted races, judges it, and snapshots the wire.
+//!
+//! A [`profile`] says how to launch a client. Its trace is read as a [`conversation`], the [`judge`] gives a verdict on
+//! that, and a [`report`] collects the verdicts.
+
+#![warn(missing_docs)]
+
+mod atomic;
+pub mod cli;
+pub mod control;
+pub mod conversation;
+pub mod driver;
+pub mod judge;
+mod launch;
+pub mod notation;
+mod platform;
+pub mod profile;
+mod reference;
+pub mod report;
+pub mod snapshot;
+mod suite;

@@ -1,0 +1,178 @@
+//! One notation for traces, excerpts and snapshots.
+//!
+//! ```text
+//! -->   session/prompt #3 {"sessionId":"session-1","prompt":[…]}
+//! <-- ┌ error #3 {"code":-32003,…}
+//! <-- └ session/update {…}
+//! ```
+//!
+//! `-->` is from the client and `<--` from the agent. A bracket joins the frames of one write.
+
+use std::borrow::Cow;
+
+use acp_fake_agent::{
+    scenario::Action,
+    trace::Event,
+    wire::{self, Kind},
+};
+use serde_json::Value;
+
+use crate::conversation::{Conversation, Frame, Side};
+
+/// Makes text from a client or an agent safe to print: no control or direction character acts on the terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let acts =
+        |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(acts) {
+        return text.into();
+    }
+    text.chars().map(|c| if acts(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// A frame without its envelope. One whose envelope is unusual is given whole.
+pub(crate) fn message(json: &Value) -> String {
+    let id = json.get("id").map(|id| {
+        format!(" #{}", id.as_str().filter(|id| id.starts_with('<')).map_or_else(|| id.to_string(), Into::into))
+    });
+    let (label, key) = match (Kind::of(json), json["method"].as_str()) {
+        (Kind::Request | Kind::Notification, Some(method)) => (method, "params"),
+        (Kind::Response, _) if json.get("error").is_some() => ("error", "error"),
+        (Kind::Response, _) if json.get("result").is_some() => ("result", "result"),
+        _ => return json.to_string(),
+    };
+    let usual = |field: &String| ["jsonrpc", "id", "method", key].contains(&field.as_str());
+    if json["jsonrpc"] != "2.0" || !json.as_object().is_some_and(|fields| fields.keys().all(usual)) {
+        return json.to_string();
+    }
+    format!("{label}{}{}", id.unwrap_or_default(), json.get(key).map(|body| format!(" {body}")).unwrap_or_default())
+}
+
+/// A line that is not JSON.
+pub(crate) fn garbage(bytes: &[u8]) -> String {
+    let text = bytes.utf8_chunks().map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()));
+    format!("not JSON: {:?}", text.collect::<String>()).replace("\\\\x", "\\x")
+}
+
+fn whole(frame: &Frame) -> String {
+    frame.garbage.as_deref().map_or_else(|| message(&frame.json), garbage)
+}
+
+/// A frame in a sentence.
+pub(crate) fn brief(frame: &Frame) -> String {
+    wire::shorten(&whole(frame), 200)
+}
+
+/// A frame's line: its direction, its place in a write, `text`, and how it was cut.
+pub(crate) fn line(talk: &Conversation, index: usize, text: &str) -> String {
+    let frame = &talk.frames[index];
+    // How a client's bytes fall into the agent's reads is chance, and so are the writes of a burst.
+    let chosen = frame.side == Side::Agent && !frame.burst;
+    let neighbour = |other: Option<usize>| {
+        other
+            .and_then(|other| talk.frames.get(other))
+            .filter(|other| chosen && other.side == frame.side && other.process == frame.process)
+    };
+    let joins_last = neighbour(index.checked_sub(1)).is_some_and(|last| last.chunks.end() == frame.chunks.start());
+    let joins_next = neighbour(Some(index + 1)).is_some_and(|next| next.chunks.start() == frame.chunks.end());
+    let bracket = match (joins_last, joins_next) {
+        (false, false) => ' ',
+        (false, true) => '┌',
+        (true, true) => '│',
+        (true, false) => '└',
+    };
+    let arrow = if frame.side == Side::Client { "-->" } else { "<--" };
+    let pieces = frame.chunks.end() - frame.chunks.start() + 1;
+    let cut = if chosen && pieces > 1 { format!("  (in {pieces} writes)") } else { String::new() };
+    let unended = if frame.terminated { "" } else { "  (no newline)" };
+    format!("{arrow} {bracket} {}{cut}{unended}", printable(text))
+}
+
+/// An event in words, unless it is only the script's bookkeeping or the client's output.
+pub(crate) fn event(event: &Event) -> Option<String> {
+    let how = |code: Option<i32>| code.map_or("dies by a signal".into(), |code| format!("exits with code {code}"));
+    let text = match event {
+        Event::Start { .. } => "agent starts".into(),
+        Event::WriteFailed => "that write fails: the client has closed its end".into(),
+        Event::Unread => "the client has not read the last write".into(),
+        Event::Stderr(bytes) => format!("agent writes {bytes} bytes to stderr"),
+        Event::Eof => "client closes the agent's stdin".into(),
+        Event::Signal(signal) => format!("agent gets {signal}"),
+        Event::ClosedStdout => "agent closes its stdout".into(),
+        Event::Exit(code) => format!("agent {}", how(code.map(i32::from))),
+        Event::Trouble(text) | Event::Abandoned(text) => text.clone(),
+        Event::User(action) => user(action),
+        Event::TurnEnded { error: Some(error), .. } => {
+            format!("client ends the turn with a failure: {}", wire::shorten(error, 200))
+        }
+        Event::TurnEnded { stop_reason: Some(reason), .. } => format!("client ends the turn: {reason}"),
+        Event::ClientExit(code) => format!("client {}", how(*code)),
+        Event::Orphan => "agent is still running".into(),
+        Event::Deadline(millis) => format!("nothing happens for {:.1}s", *millis as f64 / 1000.0),
+        _ => return None,
+    };
+    Some(format!("      ({})", printable(&text)))
+}
+
+fn user(action: &Action) -> String {
+    match action {
+        Action::Prompt(prompt) => format!("user prompts {:?}", wire::shorten(&prompt.text, 60)),
+        _ => format!("user: {}", action.name()),
+    }
+}
+
+/// One line of a timeline.
+#[derive(Clone, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
+pub struct Row {
+    /// Milliseconds since the trace began.
+    pub ms: f64,
+    /// The frame or event.
+    pub text: String,
+    /// A finding is about this row.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub marked: bool,
+}
+
+enum Item {
+    Frame(usize),
+    Event(String),
+}
+
+/// The places and times of everything that is worth a row, up to the runner's stop.
+fn items(talk: &Conversation) -> Vec<(usize, f64, Item)> {
+    let start =
+        talk.moments.first().map(|moment| moment.at).into_iter().chain(talk.frames.first().map(|frame| frame.at)).min();
+    let ms = |at: std::time::Duration| at.saturating_sub(start.unwrap_or_default()).as_micros() as f64 / 1000.0;
+    let frames = talk.frames.iter().enumerate().map(|(index, frame)| (frame.pos, ms(frame.at), Item::Frame(index)));
+    let moments = talk.moments.iter().take_while(|moment| moment.event != Event::Stop);
+    let events = moments.filter_map(|moment| Some((moment.pos, ms(moment.at), Item::Event(event(&moment.event)?))));
+    let mut items: Vec<_> = frames.chain(events).collect();
+    items.sort_by_key(|(pos, ..)| *pos);
+    items
+}
+
+fn row(talk: &Conversation, (_, ms, item): &(usize, f64, Item), width: usize, marked: bool) -> Row {
+    let text = match item {
+        Item::Frame(index) => line(talk, *index, &wire::shorten(&whole(&talk.frames[*index]), width)),
+        Item::Event(text) => text.clone(),
+    };
+    Row { ms: *ms, text, marked }
+}
+
+/// The whole conversation, with frames cut to `width` characters.
+pub fn timeline(talk: &Conversation, width: usize) -> Vec<Row> {
+    items(talk).iter().map(|item| row(talk, item, width, false)).collect()
+}
+
+/// The few rows around a place.
+pub fn excerpt(talk: &Conversation, pos: usize) -> Vec<Row> {
+    let items = items(talk);
+    let at = items.partition_point(|(own, ..)| *own <= pos).saturating_sub(1);
+    let near = items.iter().enumerate().take(at + 4).skip(at.saturating_sub(5));
+    near.map(|(index, item)| row(talk, item, 200, index == at)).collect()
+}
+
+impl std::fmt::Display for Row {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{} {:>8.1} ms  {}", if self.marked { '>' } else { ' ' }, self.ms, self.text)
+    }
+}

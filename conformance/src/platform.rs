@@ -1,0 +1,75 @@
+//! The calls that differ between Linux and macOS.
+
+#[cfg(target_os = "linux")]
+pub(crate) use self::linux::*;
+#[cfg(not(target_os = "linux"))]
+pub(crate) use self::portable::*;
+
+#[cfg(target_os = "linux")]
+mod linux {
+    use std::{fs, io};
+
+    use rustix::process::{Pid, Signal, getpid, kill_process, set_child_subreaper};
+
+    struct Entry {
+        pid: i32,
+        parent: i32,
+        /// It is on a CPU, in line for one, or waiting for the disk.
+        working: bool,
+    }
+
+    fn process_table() -> Vec<Entry> {
+        let entry = |entry: fs::DirEntry| {
+            let pid = entry.file_name().to_str()?.parse().ok()?;
+            let stat = fs::read(entry.path().join("stat")).ok()?;
+            // The command's name, which can hold anything, ends at the last parenthesis.
+            let mut fields = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok()?.split_whitespace();
+            let working = matches!(fields.next()?, "R" | "D");
+            Some(Entry { pid, parent: fields.next()?.parse().ok()?, working })
+        };
+        fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(entry).collect()
+    }
+
+    /// Makes this process the parent of any descendant whose own parent dies.
+    pub(crate) fn adopt_orphans() -> io::Result<()> {
+        Ok(set_child_subreaper(Some(getpid()))?)
+    }
+
+    /// Kills this process's children. Theirs then become its own, so it is called until none is left.
+    pub(crate) fn kill_children(_client: Pid) {
+        let children = process_table().into_iter().filter(|entry| entry.parent == getpid().as_raw_pid());
+        for pid in children.filter_map(|entry| Pid::from_raw(entry.pid)) {
+            let _ = kill_process(pid, Signal::KILL);
+        }
+    }
+
+    /// Whether any of these processes or their descendants is running, as opposed to waiting for something.
+    pub(crate) fn is_working(roots: impl Iterator<Item = u32>) -> bool {
+        let (table, mut open): (_, Vec<_>) = (process_table(), roots.map(|pid| pid as i32).collect());
+        while let Some(pid) = open.pop() {
+            if table.iter().any(|entry| entry.pid == pid && entry.working) {
+                return true;
+            }
+            open.extend(table.iter().filter(|entry| entry.parent == pid).map(|entry| entry.pid));
+        }
+        false
+    }
+}
+
+/// Without a subreaper, only the client's process group can be found. Agents end by themselves when the run does.
+#[cfg(not(target_os = "linux"))]
+mod portable {
+    use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+    pub(crate) fn adopt_orphans() -> std::io::Result<()> {
+        Ok(())
+    }
+
+    pub(crate) fn kill_children(client: Pid) {
+        let _ = kill_process_group(client, Signal::KILL).or_else(|_| kill_process(client, Signal::KILL));
+    }
+
+    pub(crate) fn is_working(_: impl Iterator<Item = u32>) -> bool {
+        false
+    }
+}

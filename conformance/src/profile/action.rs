@@ -1,0 +1,88 @@
+//! How the user's actions reach a client.
+
+use acp_fake_agent::scenario::Action;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A way for each action that the client can be made to do.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Actions {
+    /// Send `{prompt}`. It is used for every prompt but one that `command` carries.
+    pub prompt: Option<Way>,
+    /// Stop the turn.
+    pub cancel: Option<Way>,
+    /// Allow a permission request. Having this says that the client asks its user.
+    pub allow: Option<Way>,
+    /// Deny a permission request.
+    pub deny: Option<Way>,
+    /// Open another session.
+    pub new_session: Option<Way>,
+    /// Load the first session again.
+    pub load: Option<Way>,
+    /// Leave. The default is to close the client's stdin.
+    pub quit: Option<Way>,
+}
+
+/// How one action is done.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Way {
+    /// By a line of the driver protocol.
+    Driver,
+    /// By another command. For a prompt, its exit is the end of the turn.
+    Command(Vec<String>),
+    /// By a signal to the client's own process.
+    Signal(Signal),
+    /// By a line on its stdin.
+    Line(String),
+    /// By keys on its terminal. `\r` is Enter.
+    Keys(String),
+}
+
+/// A signal that a user can send.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub enum Signal {
+    /// Ctrl-C.
+    #[serde(rename = "SIGINT")]
+    Interrupt,
+    /// A polite request to end.
+    #[serde(rename = "SIGTERM")]
+    Terminate,
+    /// A closed terminal.
+    #[serde(rename = "SIGHUP")]
+    Hangup,
+}
+
+impl Actions {
+    /// The way for an action, if the client has one.
+    pub fn way(&self, action: &Action) -> Option<&Way> {
+        match action {
+            Action::Prompt(_) => &self.prompt,
+            Action::Cancel(_) => &self.cancel,
+            Action::Allow => &self.allow,
+            Action::Deny => &self.deny,
+            Action::NewSession => &self.new_session,
+            Action::Load => &self.load,
+            Action::Quit => &self.quit,
+        }
+        .as_ref()
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Way> {
+        [&self.prompt, &self.cancel, &self.allow, &self.deny, &self.new_session, &self.load, &self.quit]
+            .into_iter()
+            .flatten()
+    }
+}
+
+impl Way {
+    /// The texts that can hold placeholders.
+    pub(crate) fn texts(&self) -> &[String] {
+        match self {
+            Self::Command(words) => words,
+            Self::Line(text) | Self::Keys(text) => std::slice::from_ref(text),
+            Self::Driver | Self::Signal(_) => &[],
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! A profile says how to start and drive one client, and what the client declares about itself.
+
+mod action;
+mod placeholders;
+mod policy;
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Component, Path, PathBuf},
+};
+
+use acp_fake_agent::{
+    scenario::{Span, WakeNames, check_pattern, choices},
+    yaml,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::placeholders::{Placeholders, is_plain};
+pub use self::{
+    action::{Actions, Signal, Way},
+    policy::{Policy, Retry, Trigger},
+};
+
+/// The version of the profile format. A file that names none has version 1.
+pub const FORMAT: u32 = 1;
+
+const BUILT_IN: &[(&str, &str)] =
+    &[("reference", include_str!("../../profiles/reference.yaml")), ("acpx", include_str!("../../profiles/acpx.yaml"))];
+
+/// How to start and drive one client.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Profile {
+    /// The version of this format.
+    pub format: Option<u32>,
+    /// The client's name in reports, and its folder of snapshots. The default is the file's name.
+    pub name: Option<String>,
+    /// The words of the command that starts the client. No shell is involved.
+    pub command: Vec<String>,
+    /// Run `command` on a terminal, and read its screen.
+    pub terminal: bool,
+    /// Environment variables for all of the client's commands.
+    pub env: BTreeMap<String, String>,
+    /// Files to put in the scratch home, by relative path.
+    pub files: BTreeMap<String, String>,
+    /// Also put the agent on PATH under this name.
+    pub agent_name: Option<String>,
+    /// Commands that run before each scenario. Each must succeed.
+    pub setup: Vec<Vec<String>>,
+    /// Commands that run after each scenario.
+    pub teardown: Vec<Vec<String>>,
+    /// How the user's actions reach the client.
+    pub actions: Actions,
+    /// Text that the client shows whenever it is ready for a typed prompt. It also marks the end of a turn.
+    pub ready_text: Option<String>,
+    /// Text that the client shows when it asks its user for permission.
+    pub permission_text: Option<String>,
+    /// How long the client may sit idle before it first starts the agent. The default is 20s.
+    pub start_timeout: Option<Span>,
+    /// The client's names for the wake extension.
+    pub wake: WakeNames,
+    /// What the client declares about its behaviour.
+    pub policy: Policy,
+    /// The folder of the profile's file.
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+/// Why a profile cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The file does not have a profile's shape.
+    #[error(transparent)]
+    Syntax(#[from] yaml::Error),
+    /// Anything else. The text names the place.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+#[derive(Deserialize)]
+struct Head {
+    format: Option<u32>,
+}
+
+impl Profile {
+    /// The names of the built-in profiles.
+    pub fn built_in() -> impl Iterator<Item = &'static str> {
+        BUILT_IN.iter().map(|(name, _)| *name)
+    }
+
+    /// The built-in profile of that name, or else the file. It need not have a command.
+    pub fn find(name: &str) -> Result<Self, Error> {
+        let path = Path::new(name);
+        let text = match BUILT_IN.iter().find(|(known, _)| *known == name) {
+            Some((_, text)) => (*text).to_owned(),
+            None => fs::read_to_string(path).map_err(|cause| {
+                let known = choices(Self::built_in());
+                Error::Invalid(format!("cannot read the profile {name}: {cause}. The built-in profiles are: {known}"))
+            })?,
+        };
+        match yaml::parse::<Option<Head>>(&text, name)? {
+            None => return Err(Error::Invalid(format!("{name}: the file is empty"))),
+            Some(Head { format: Some(format) }) if format != FORMAT => {
+                return Err(Error::Invalid(format!(
+                    "{name}: this is format {format}, and this release reads {FORMAT}"
+                )));
+            }
+            Some(_) => {}
+        }
+        let mut profile: Self = yaml::parse(&text, name)?;
+        profile.name = profile.name.or_else(|| Some(path.file_stem()?.to_string_lossy().into_owned()));
+        profile.folder =
+            std::path::absolute(path).ok().and_then(|path| Some(path.parent()?.to_owned())).unwrap_or_default();
+        for pattern in profile.policy.retry.iter().flat_map(|retry| &retry.errors) {
+            let shape =
+                pattern.is_object().then_some(()).ok_or(format!("{pattern} is not a pattern such as {{code: -32003}}"));
+            shape
+                .and(check_pattern(pattern))
+                .map_err(|cause| Error::Invalid(format!("{name}: policy.retry.errors: {cause}")))?;
+        }
+        Ok(profile)
+    }
+
+    /// A profile for a command that needs nothing else.
+    pub fn for_command(words: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { command: words.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+
+    /// Whether the client speaks the driver protocol.
+    pub fn is_driver(&self) -> bool {
+        self.actions.prompt == Some(Way::Driver)
+    }
+
+    /// Whether the first prompt is given by starting `command`.
+    pub(crate) fn command_carries_prompt(&self) -> bool {
+        self.actions.prompt.is_none() || self.command.iter().any(|word| word.contains("{prompt}"))
+    }
+
+    /// Whether the runner chooses the text of prompts.
+    pub(crate) fn takes_prompt_text(&self) -> bool {
+        self.is_driver() || self.texts().any(|text| text.contains("{prompt}"))
+    }
+
+    fn texts(&self) -> impl Iterator<Item = &String> {
+        let commands = self.setup.iter().chain(&self.teardown).flatten().chain(&self.command);
+        commands.chain(self.env.values()).chain(self.files.values()).chain(self.actions.all().flat_map(Way::texts))
+    }
+
+    /// Checks that the client can be launched, and that it will be given the fake agent.
+    pub fn validate(&self) -> Result<(), String> {
+        self.command
+            .iter()
+            .chain(self.actions.all().flat_map(Way::texts))
+            .try_for_each(|text| placeholders::check(text))?;
+        let by_commands = |way: &Way| matches!(way, Way::Command(_) | Way::Signal(_));
+        let is_relative = |path: &String| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+        let action_commands = self.actions.all().filter(|way| matches!(way, Way::Command(_))).map(Way::texts);
+        let fault = if self.command.is_empty()
+            && !(self.actions.prompt.is_some() && self.actions.all().all(by_commands))
+        {
+            "there is no client to run: give its command after `--`, or `command` in a profile, or --client reference"
+        } else if self.agent_name.is_none() && !self.texts().any(|text| text.contains("{agent}")) {
+            "nothing tells the client where the fake agent is, so it might start a real one. Put {agent} in its command, \
+             or in a profile's `env` or `files`, or set `agent_name`"
+        } else if self.setup.iter().chain(&self.teardown).map(Vec::as_slice).chain(action_commands).any(<[_]>::is_empty)
+        {
+            "a command in `setup`, `teardown` or `actions` has no words"
+        } else if !self.is_driver() && self.actions.all().any(|way| *way == Way::Driver) {
+            "an action is `driver`, so `actions.prompt` must be too"
+        } else if self.is_driver() && (self.terminal || self.command_carries_prompt()) {
+            "a driver takes its prompts on stdin: it has no `terminal`, and no {prompt} in its command"
+        } else if !self.terminal && self.actions.all().any(|way| matches!(way, Way::Keys(_))) {
+            "`keys` need `terminal: true`; without a terminal, use `line`"
+        } else if !self.files.keys().all(is_relative) {
+            "the paths under `files` must be relative to the scratch home, with no `..`"
+        } else if self.agent_name.as_ref().is_some_and(|name| name.is_empty() || name.contains('/')) {
+            "`agent_name` is a command's name, with no `/`"
+        } else {
+            return Ok(());
+        };
+        Err(fault.into())
+    }
+}

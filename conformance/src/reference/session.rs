@@ -1,0 +1,203 @@
+//! One session's turns: the busy retry, wakes and quiescence.
+
+use std::{
+    collections::{HashSet, VecDeque},
+    time::Duration,
+};
+
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::{Agent, Sent, describe, report};
+use crate::driver::Report;
+
+const QUIESCENCE: &str = "ai.primeintellect.prime-agent";
+const WAKE_PROMPT: &str = "Background work has finished. Report its results.";
+
+#[derive(Default)]
+pub(super) struct Session {
+    /// The user's number for it.
+    pub number: u32,
+    /// The agent's id for it, once it is open.
+    pub id: Option<String>,
+    /// It is being loaded, so its updates are history and not news.
+    pub replaying: bool,
+    /// What the user has typed while a turn was running.
+    pub typed: VecDeque<String>,
+    turn: Option<Turn>,
+    turns_begun: u64,
+    /// A wake has come since the last prompt was sent.
+    woken: bool,
+    batches: HashSet<String>,
+}
+
+struct Turn {
+    /// Kept, so that a resend is the very same.
+    content: Value,
+    for_user: bool,
+    phase: Phase,
+    /// The budget belongs to the turn, so each prompt has a fresh one.
+    retried: bool,
+    /// Watched from the moment that the prompt is sent: the signal can come with the rejection, or before it.
+    idle_seen: bool,
+    live_subagents: u64,
+    terminal_frame_due: bool,
+}
+
+enum Phase {
+    Sent,
+    AwaitingIdle {
+        error: Value,
+        until: Instant,
+    },
+    /// The result has come, and subagents still run.
+    Settling {
+        stop_reason: String,
+    },
+    /// An agent that never confirms the cancel must not hold the session for good.
+    Cancelling {
+        until: Instant,
+    },
+}
+
+impl Session {
+    pub fn new(number: u32) -> Self {
+        Self { number, ..Self::default() }
+    }
+
+    pub fn is_cancelling(&self) -> bool {
+        matches!(self.turn, Some(Turn { phase: Phase::Cancelling { .. }, .. }))
+    }
+
+    /// Does whatever has become due. It is called after every event.
+    pub fn advance(&mut self, agent: &mut Agent) {
+        match &mut self.turn {
+            Some(turn @ Turn { phase: Phase::AwaitingIdle { .. }, idle_seen: true, .. }) => {
+                turn.retried = true;
+                self.send(agent);
+            }
+            Some(Turn { phase: Phase::AwaitingIdle { error, until }, .. }) if *until <= Instant::now() => {
+                let error = describe(error);
+                self.finish(Err(error));
+            }
+            Some(Turn { phase: Phase::Cancelling { until }, .. }) if *until <= Instant::now() => {
+                self.finish(Ok("cancelled".into()))
+            }
+            Some(Turn {
+                phase: Phase::Settling { stop_reason }, live_subagents: 0, terminal_frame_due: false, ..
+            }) => {
+                let stop_reason = stop_reason.clone();
+                self.finish(Ok(stop_reason));
+            }
+            _ => {}
+        }
+        // Any prompt fetches parked work, so a wake needs its own only if the user has none waiting.
+        if self.turn.is_none() && self.id.is_some() && !self.replaying && (self.woken || !self.typed.is_empty()) {
+            let typed = self.typed.pop_front();
+            self.turns_begun += 1;
+            self.turn = Some(Turn {
+                content: json!([{"type": "text", "text": typed.as_deref().unwrap_or(WAKE_PROMPT)}]),
+                for_user: typed.is_some(),
+                phase: Phase::Sent,
+                retried: false,
+                idle_seen: false,
+                live_subagents: 0,
+                terminal_frame_due: false,
+            });
+            self.send(agent);
+        }
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        match self.turn.as_ref()?.phase {
+            Phase::AwaitingIdle { until, .. } | Phase::Cancelling { until } => Some(until),
+            _ => None,
+        }
+    }
+
+    fn send(&mut self, agent: &mut Agent) {
+        let Some(turn) = &mut self.turn else { return };
+        (turn.phase, turn.idle_seen, self.woken) = (Phase::Sent, false, false);
+        let sent = Sent::Prompt { session: self.number, turn: self.turns_begun };
+        agent.request("session/prompt", json!({"sessionId": self.id, "prompt": turn.content}), sent);
+    }
+
+    /// Takes a prompt's answer. One for a turn that was given up must not end a later one.
+    pub fn answered(&mut self, number: u64, outcome: Result<Value, Value>, timeout: Duration) {
+        let Some(turn) = self.turn.as_mut().filter(|_| number == self.turns_begun) else { return };
+        let cancelling = matches!(turn.phase, Phase::Cancelling { .. });
+        match outcome {
+            Ok(result) => {
+                let stop_reason = result["stopReason"].as_str().unwrap_or("unknown").to_owned();
+                // No terminal frame follows a cancel.
+                match cancelling || stop_reason == "cancelled" {
+                    true => self.finish(Ok(stop_reason)),
+                    false => turn.phase = Phase::Settling { stop_reason },
+                }
+            }
+            Err(_) if cancelling => self.finish(Ok("cancelled".into())),
+            Err(error) if error["data"]["reason"] == "session_busy" && !turn.retried => {
+                turn.phase = Phase::AwaitingIdle { error, until: Instant::now() + timeout };
+            }
+            Err(error) => self.finish(Err(describe(&error))),
+        }
+    }
+
+    pub fn updated(&mut self, update: &Value) {
+        let kind = update["sessionUpdate"].as_str().unwrap_or_default();
+        if let ("agent_message_chunk", Some(text), false) = (kind, update["content"]["text"].as_str(), self.replaying) {
+            report(&Report::Text { session: self.number, text: text.to_owned() });
+        }
+        let Some(turn) = &mut self.turn else { return };
+        turn.idle_seen |= kind == "session_info_update";
+
+        let signal = &update["_meta"][QUIESCENCE];
+        let children = signal["subagents"].as_array().into_iter().flatten();
+        let ended =
+            children.filter(|child| matches!(child["status"].as_str(), Some("done" | "error" | "cancelled"))).count();
+        let remaining = turn.live_subagents.saturating_sub(ended as u64);
+        turn.live_subagents = signal["quiescence"]["outstandingSubagents"].as_u64().unwrap_or(remaining);
+        turn.terminal_frame_due |= signal["terminalQuiescenceExpected"] == true;
+        turn.terminal_frame_due &= signal["phase"] != "terminalQuiescence";
+    }
+
+    pub fn wake(&mut self, batch: &Value) {
+        self.woken |= self.batches.insert(batch.to_string());
+    }
+
+    pub fn cancel(&mut self, agent: &Agent, timeout: Duration) {
+        let Some(turn) = &mut self.turn else { return };
+        // While it waits for the idle signal, the agent has nothing of this turn's to stop.
+        if !matches!(turn.phase, Phase::AwaitingIdle { .. }) {
+            agent.notify("session/cancel", json!({"sessionId": self.id}));
+        }
+        match turn.phase {
+            Phase::Sent | Phase::Cancelling { .. } => {
+                turn.phase = Phase::Cancelling { until: Instant::now() + timeout }
+            }
+            _ => self.finish(Ok("cancelled".into())),
+        }
+    }
+
+    /// Fails the turn and all that waits for it.
+    pub fn fail(&mut self, error: &str) {
+        self.finish(Err(error.into()));
+        for _ in self.typed.drain(..) {
+            report(&Report::TurnEnd { session: self.number, stop_reason: None, error: Some(error.into()) });
+        }
+    }
+
+    fn finish(&mut self, outcome: Result<String, String>) {
+        match (self.turn.take(), outcome) {
+            (Some(Turn { for_user: true, .. }), outcome) => {
+                report(&Report::TurnEnd {
+                    session: self.number,
+                    stop_reason: outcome.clone().ok(),
+                    error: outcome.err(),
+                });
+            }
+            (Some(_), Err(error)) => eprintln!("could not fetch background work: {error}"),
+            _ => {}
+        }
+    }
+}

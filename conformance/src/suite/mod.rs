@@ -1,0 +1,153 @@
+//! Runs scenarios against one client: the control turn first, then the rest side by side.
+
+mod select;
+
+use std::{
+    rc::Rc,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use acp_fake_agent::wire;
+use tokio::{sync::Semaphore, task::JoinSet};
+
+pub(crate) use self::select::{Entry, select};
+use crate::{
+    control::{self, Control},
+    conversation::Side,
+    judge::{Verdict, judge},
+    launch::{Evidence, Plan, launch},
+    profile::Profile,
+};
+
+/// How many scenarios may be open at once, counting those that only wait, unless `--jobs` says otherwise.
+const MOST_OPEN: usize = 32;
+/// How much longer the second run waits, when a finding rests on time.
+const CONFIRMATION: f64 = 2.0;
+
+/// One scenario's run.
+#[derive(Debug, Default)]
+pub(crate) struct Trial {
+    pub verdict: Verdict,
+    /// `None` if the client was not launched.
+    pub evidence: Option<Evidence>,
+    pub duration: Duration,
+}
+
+/// A client, and what is known of it.
+#[derive(Debug)]
+pub(crate) struct Runner {
+    pub profile: Profile,
+    pub control: Control,
+    /// The control turn's verdict. A rule that it breaks is broken everywhere, and is reported only there.
+    control_verdict: Verdict,
+    /// Why no other scenario can be run.
+    blocked: Option<Verdict>,
+    time_scale: f64,
+    /// Scenarios that are open, and those among them that are using the CPUs.
+    open: Arc<Semaphore>,
+    working: Option<Arc<Semaphore>>,
+}
+
+impl Runner {
+    /// Runs the control turn. With `jobs`, no more scenarios than that are ever open.
+    pub async fn start(profile: Profile, jobs: Option<usize>, time_scale: f64) -> (Self, Entry, Trial) {
+        let cores = std::thread::available_parallelism().map_or(1, Into::into);
+        let mut runner = Self {
+            control: Control::default(),
+            control_verdict: Verdict::default(),
+            blocked: None,
+            profile,
+            time_scale,
+            open: Arc::new(Semaphore::new(jobs.unwrap_or(MOST_OPEN.max(cores)))),
+            working: jobs.is_none().then(|| Arc::new(Semaphore::new(cores))),
+        };
+        let entry = Entry::find(control::SCENARIO).expect("a test loads every built-in scenario");
+        let mut trial = runner.confirmed(&entry, None).await;
+        if let Some(Evidence { talk, .. }) = &trial.evidence {
+            runner.control = Control::observe(talk, &runner.profile);
+            let answered = talk
+                .calls(Side::Client, wire::PROMPT)
+                .any(|prompt| talk.peer(prompt).is_some_and(|r| r.error().is_none()));
+            let verdict = &mut trial.verdict;
+            if !answered && verdict.findings.is_empty() && verdict.trouble.is_none() {
+                verdict.trouble = Some("the client reached the agent, but completed no prompt".into());
+            }
+            let reason = Some(format!("blocked by {}", control::SCENARIO));
+            runner.blocked = match &verdict.trouble {
+                Some(_) => Some(Verdict { trouble: reason, ..Verdict::default() }),
+                None => (!answered || verdict.broke("turn/ends"))
+                    .then(|| Verdict { undecided: reason, ..Verdict::default() }),
+            };
+        }
+        runner.control_verdict = trial.verdict.clone();
+        (runner, entry, trial)
+    }
+
+    /// Whether the control turn failed so badly that no other scenario is run.
+    pub fn is_blocked(&self) -> bool {
+        self.blocked.is_some()
+    }
+
+    /// Runs one scenario, once there is room for it.
+    pub async fn run(&self, entry: &Entry) -> Trial {
+        let obstacle = || self.control.obstacle(&entry.scenario, &self.profile);
+        if let Some(verdict) =
+            self.blocked.clone().or_else(|| Some(Verdict { undecided: Some(obstacle()?), ..Verdict::default() }))
+        {
+            return Trial { verdict, ..Trial::default() };
+        }
+        self.confirmed(entry, Some(&self.control)).await
+    }
+
+    /// Runs scenarios side by side, and calls `done` with each one's index and trial as it ends.
+    pub async fn run_all(self: &Rc<Self>, entries: &[Rc<Entry>], mut done: impl FnMut(usize, Trial)) {
+        let mut running = JoinSet::new();
+        for (index, entry) in entries.iter().enumerate() {
+            let (runner, entry) = (self.clone(), entry.clone());
+            running.spawn_local(async move { (index, runner.run(&entry).await) });
+        }
+        while let Some(joined) = running.join_next().await {
+            let (index, trial) = joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
+            done(index, trial);
+        }
+    }
+
+    /// A finding that rests on time is reported only if a second, more patient run has it too.
+    async fn confirmed(&self, entry: &Entry, control: Option<&Control>) -> Trial {
+        let _open = self.open.acquire().await;
+        let mut first = self.once(entry, control, self.time_scale).await;
+        if !first.verdict.findings.iter().any(|finding| finding.timed) {
+            return first;
+        }
+        let mut second = self.once(entry, control, self.time_scale * CONFIRMATION).await;
+        (first.duration, second.duration) = (first.duration + second.duration, first.duration + second.duration);
+        let first_says_more =
+            first.verdict.findings.iter().any(|finding| !finding.timed && !second.verdict.broke(&finding.rule));
+        let (mut kept, other) = if first_says_more { (first, second) } else { (second, first) };
+        for doubtful in
+            kept.verdict.findings.extract_if(.., |finding| finding.timed && !other.verdict.broke(&finding.rule))
+        {
+            kept.verdict.undecided =
+                Some(format!("`{}` was broken in one run of two, which may be the machine's load", doubtful.rule));
+        }
+        kept
+    }
+
+    async fn once(&self, entry: &Entry, control: Option<&Control>, time_scale: f64) -> Trial {
+        let slot = match &self.working {
+            Some(working) => working.clone().acquire_owned().await.ok(),
+            None => None,
+        };
+        let Entry { name, source, set, scenario } = entry;
+        let start = Instant::now();
+        let evidence =
+            launch(&Plan { name, source, set, scenario, profile: &self.profile, control, time_scale }, slot).await;
+        let mut verdict = judge(&evidence.talk, &self.profile.policy);
+        let everywhere = &self.control_verdict.findings;
+        verdict.findings.retain(|finding| {
+            !everywhere.iter().any(|known| known.rule == finding.rule && known.expected == finding.expected)
+        });
+        Trial { verdict, evidence: Some(evidence), duration: start.elapsed() }
+    }
+}

@@ -1,0 +1,30 @@
+//! Embeds `scenarios/<area>/<name>.yaml` as a table sorted by name.
+
+use std::{env, error::Error, fmt::Write, fs, path::Path};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("scenarios");
+    println!("cargo::rerun-if-changed={}", root.canonicalize()?.display());
+
+    let mut files = Vec::new();
+    for area in fs::read_dir(&root)? {
+        let area = area?.path();
+        if area.is_dir() {
+            for file in fs::read_dir(area)? {
+                let file = file?.path();
+                if file.extension().is_some_and(|ending| ending == "yaml") {
+                    let name = file.strip_prefix(&root)?.with_extension("");
+                    files.push((name.display().to_string(), file));
+                }
+            }
+        }
+    }
+    files.sort();
+
+    let mut table = String::from("&[\n");
+    for (name, file) in files {
+        writeln!(table, "({name:?}, include_str!({file:?})),")?;
+    }
+    table.push(']');
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("scenarios.rs"), table)?)
+}

@@ -1,0 +1,117 @@
+//! The command line of `acp-fake-agent`.
+
+use std::{
+    env,
+    ffi::OsString,
+    io::{self, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use clap::Parser;
+
+use crate::{
+    knobs::Knobs,
+    scenario::{Scenario, Source},
+    stdio::{self, Ending, Myself, helper},
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  acp-fake-agent                                   answer each prompt with echo:<prompt text>
+  acp-fake-agent --scenario busy/same-chunk        play a built-in race
+  acp-fake-agent --busy-prompts 2 --idle-delay 1s  reject two prompts, each followed by the idle signal
+  acp-fake-agent --pending-jobs 2 --print          show the scenario that knobs stand for";
+
+/// A scriptable ACP agent on stdin and stdout. With no options it is a well-behaved one.
+#[derive(Debug, Parser)]
+#[command(name = "acp-fake-agent", version, after_help = EXAMPLES)]
+pub struct Cli {
+    /// Play a built-in scenario or a scenario file
+    #[arg(long, value_name = "NAME|FILE")]
+    scenario: Option<String>,
+    /// Set one of the scenario's parameters
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_value, requires = "scenario")]
+    set: Vec<(String, String)>,
+    /// Print the scenario, knobs included, and exit
+    #[arg(long)]
+    print: bool,
+    #[command(flatten)]
+    options: stdio::Options,
+    #[command(flatten)]
+    knobs: Knobs,
+
+    #[arg(long, hide = true, num_args = 0.., allow_hyphen_values = true)]
+    helper: Option<Vec<String>>,
+    #[arg(long, hide = true)]
+    janitor: Option<PathBuf>,
+    #[arg(long, hide = true)]
+    linger: bool,
+    /// This process is the child of a scenario's wrapper.
+    #[arg(long, hide = true)]
+    wrapped: bool,
+    /// What a client adds to the runner's `{agent}`, such as `acp` or `--model`.
+    #[arg(last = true, hide = true, requires = "link")]
+    ignored: Vec<OsString>,
+}
+
+/// Parses `KEY=VALUE`.
+pub fn key_value(text: &str) -> Result<(String, String), String> {
+    let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
+/// Runs the agent with this process's arguments, less the program name and `prefix` (see [`Myself::new`]).
+pub fn main(prefix: &'static [&'static str]) -> ExitCode {
+    let args: Vec<_> = env::args_os().skip(1 + prefix.len()).collect();
+    let cli = Cli::parse_from([OsString::from("acp-fake-agent")].iter().chain(&args));
+    match cli.run(prefix, &args) {
+        Ok(Ending::Code(code)) => code.into(),
+        Ok(Ending::Signal(signal)) => {
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+            ExitCode::FAILURE
+        }
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "error: {error}");
+            2.into()
+        }
+    }
+}
+
+impl Cli {
+    fn run(mut self, prefix: &'static [&'static str], args: &[OsString]) -> Result<Ending, Box<dyn std::error::Error>> {
+        if let Some(actions) = &self.helper {
+            return Ok(Ending::Code(helper::run(actions)?));
+        }
+        if let Some(folder) = &self.janitor {
+            return Ok(Ending::Code(helper::janitor(folder)?));
+        }
+        if self.linger {
+            return Ok(Ending::Code(helper::linger(self.options.link.as_deref())?));
+        }
+        // Under the runner, variables that are meant for another fake must not change the scenario.
+        if self.options.link.is_none() {
+            self.knobs.read_environment(|name| env::var_os(name).map(|value| value.to_string_lossy().into_owned()))?;
+            let log = env::var_os("FAKE_ACP_PROMPT_LOG").filter(|path| !path.is_empty());
+            self.options.prompt_log = self.options.prompt_log.or(log.map(PathBuf::from));
+        }
+        let scenario = self.scenario()?;
+        if self.print {
+            io::stdout().write_all(scenario.to_yaml().as_bytes())?;
+            return Ok(Ending::Code(0));
+        }
+        let myself = Myself::new(prefix)?;
+        if scenario.agent.wrapper && !self.wrapped {
+            let status = myself.command().arg("--wrapped").args(args).status()?;
+            return Ok(Ending::Code(status.code().map_or(1, |code| code as u8)));
+        }
+        Ok(stdio::run(self.scenario.as_deref(), &scenario, &self.options, myself)?)
+    }
+
+    fn scenario(&self) -> Result<Scenario, crate::scenario::Error> {
+        let Some(name) = &self.scenario else { return Ok(self.knobs.to_scenario()) };
+        let mut scenario = Source::find(name)?.parse(&self.set)?;
+        self.knobs.add_to(&mut scenario);
+        Ok(scenario)
+    }
+}

@@ -1,0 +1,104 @@
+//! Background jobs that settle after their turn, and the wake extension that tells the client.
+
+use std::{mem, time::Duration};
+
+use serde_json::{Value, json};
+
+use super::{Agent, Timer};
+use crate::{
+    scenario::{Busy, Span, Wake},
+    wire::spelling,
+};
+
+#[derive(Debug, Default)]
+pub(super) struct Jobs {
+    running: u64,
+    /// Settled, and not yet delivered.
+    parked: u64,
+    delivered: u64,
+    /// Some have settled since the last wake.
+    news: bool,
+}
+
+impl Agent {
+    fn client_takes_wakes(&self) -> bool {
+        self.settings.wake.opted_in(&self.client["clientCapabilities"])
+    }
+
+    pub(super) fn advertise_wake(&self, result: &mut Value) {
+        if self.client_takes_wakes() {
+            let names = &self.settings.wake;
+            result["agentCapabilities"]["_meta"] = json!({&names.agent_key: {&names.opt_in_key: 1}});
+        }
+    }
+
+    pub fn start_jobs(&mut self, id: &str, count: u64, settle_after: Option<Duration>) {
+        if let Some(session) = self.sessions.get_mut(id) {
+            session.jobs.running += count;
+        }
+        if let Some(after) = settle_after.filter(|_| count > 0) {
+            self.set_timer(after, Timer::SettleJobs(id.to_owned(), count));
+        }
+    }
+
+    pub fn settle_jobs(&mut self, id: &str, most: u64) {
+        let Some(session) = self.sessions.get_mut(id) else { return };
+        let count = most.min(session.jobs.running);
+        session.jobs.running -= count;
+        session.jobs.parked += count;
+        session.jobs.news |= count > 0;
+        self.announce_settled_jobs(id);
+    }
+
+    /// A running turn delivers settled jobs by itself. Otherwise the client is woken, or they start a hidden turn.
+    pub(super) fn announce_settled_jobs(&mut self, id: &str) {
+        let Some(session) = self.sessions.get_mut(id).filter(|session| session.running.is_empty()) else { return };
+        if !mem::take(&mut session.jobs.news) {
+            return;
+        }
+        if self.client_takes_wakes() {
+            return self.wake(id, &Wake::default());
+        }
+        self.take_parked(id);
+        let length = self.settings.hidden_turn.or(Some(Span::millis(1000)));
+        self.begin_spell(id, &Busy { length, ..Busy::default() });
+    }
+
+    /// The numbers of the jobs that are now delivered.
+    fn take_parked(&mut self, id: &str) -> std::ops::Range<u64> {
+        let Some(jobs) = self.sessions.get_mut(id).map(|session| &mut session.jobs) else { return 0..0 };
+        let first = jobs.delivered + 1;
+        jobs.delivered += mem::take(&mut jobs.parked);
+        jobs.news = false;
+        first..jobs.delivered + 1
+    }
+
+    pub(super) fn deliver_jobs(&mut self, id: &str) {
+        for job in self.take_parked(id) {
+            self.say(id, &format!("job-{job}-done\n"), None);
+        }
+    }
+
+    pub(super) fn pending_jobs_meta(&self, id: &str) -> Option<Value> {
+        let jobs = &self.sessions.get(id)?.jobs;
+        let (pending, names) = (jobs.running + jobs.parked, &self.settings.wake);
+        (pending > 0 && self.client_takes_wakes()).then(|| json!({&names.agent_key: {&names.jobs_key: pending}}))
+    }
+
+    pub fn wake(&mut self, session: &str, wake: &Wake) {
+        let batch = match self.last_batch.take().filter(|_| wake.same_batch) {
+            Some(batch) => batch,
+            None => uuid(self.world.seed, self.next_serial()),
+        };
+        let reason = wake.reason.as_deref().unwrap_or("async-jobs-settled");
+        let params = json!({"sessionId": session, "reason": reason, "batchId": batch});
+        self.out.frame(|out| spelling::call(out, None, &self.settings.wake.method, Some(&params)));
+        self.last_batch = Some(batch);
+    }
+}
+
+/// A version 4 UUID that is distinct for each seed and serial.
+fn uuid(seed: u64, serial: u64) -> String {
+    let (first, second, third, fourth) = (seed >> 32, (seed >> 16) & 0xffff, (seed >> 4) & 0xfff, seed & 0xf);
+    format!("{first:08x}-{second:04x}-4{third:03x}-8{fourth:03x}-{serial:012x}")
+}

@@ -1,0 +1,254 @@
+//! The well-behaved agent that every script runs on top of.
+
+mod busy;
+mod jobs;
+mod methods;
+mod quiescence;
+mod session;
+mod turn;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+    sync::Arc,
+    time::Duration,
+};
+
+use serde::Serialize;
+use serde_json::Value;
+
+use self::{busy::Spell, session::Session};
+use super::{
+    Effect, Fact, Surroundings,
+    call::{Call, Routed},
+    outbox::Outbox,
+};
+use crate::{
+    scenario::Settings,
+    trace::Note,
+    wire::spelling::{self, Role},
+};
+
+#[derive(Debug)]
+pub(super) struct Agent {
+    pub settings: Settings,
+    pub world: Surroundings,
+    pub out: Outbox,
+    pub now: Duration,
+    /// The params of the client's `initialize`.
+    pub client: Value,
+    /// Which launch this is, from 1.
+    pub launch: u64,
+    pub flags: BTreeSet<String>,
+    /// The result of `initialize`, once it has succeeded.
+    advertised: Option<Value>,
+    authenticated: bool,
+    sessions: BTreeMap<String, Session>,
+    sessions_made: u64,
+    last_session: String,
+    /// The requests that have no answer yet, by their place in the input.
+    unanswered: BTreeMap<u64, Arc<Call>>,
+    spells: Vec<Spell>,
+    timers: BTreeMap<(Duration, u64), Timer>,
+    serial: u64,
+    last_batch: Option<String>,
+    released: Vec<Routed>,
+    interrupted: Vec<u64>,
+}
+
+#[derive(Debug)]
+enum Timer {
+    EndSpell(u64),
+    SettleJobs(String, u64),
+    SettleSubagents(String, u64),
+    SessionInfo(String),
+}
+
+impl Agent {
+    pub fn new(settings: Settings, mut world: Surroundings) -> Self {
+        let memory = world.memory.as_mut().map(mem::take).unwrap_or_default();
+        let mut agent = Self {
+            settings,
+            out: Outbox::new(world.notes),
+            world,
+            now: Duration::ZERO,
+            client: Value::Null,
+            launch: 0,
+            flags: BTreeSet::new(),
+            advertised: None,
+            authenticated: false,
+            sessions: BTreeMap::new(),
+            sessions_made: 0,
+            last_session: String::new(),
+            unanswered: BTreeMap::new(),
+            spells: Vec::new(),
+            timers: BTreeMap::new(),
+            serial: 0,
+            last_batch: None,
+            released: Vec::new(),
+            interrupted: Vec::new(),
+        };
+        memory.into_iter().for_each(|fact| agent.learn(fact));
+        agent.remember(Fact::Launched);
+        agent
+    }
+
+    /// Applies a fact here, and keeps it for later launches.
+    pub fn remember(&mut self, fact: Fact) {
+        if self.world.memory.is_some() {
+            self.out.effect(Effect::Remember(fact.clone()));
+        }
+        self.learn(fact);
+    }
+
+    fn learn(&mut self, fact: Fact) {
+        match fact {
+            Fact::Launched => self.launch += 1,
+            Fact::Flag(name) => drop(self.flags.insert(name)),
+            Fact::Created { session, cwd } => {
+                self.sessions_made += 1;
+                self.sessions.insert(session, Session::new(cwd));
+            }
+            Fact::Deleted { session } => drop(self.sessions.remove(&session)),
+            Fact::Said { session, role, text } => {
+                if let Some(session) = self.sessions.get_mut(&session) {
+                    session.history.add(role, &text);
+                }
+            }
+        }
+    }
+
+    /// Frames that no step asks for have no line, and the scenario's pace.
+    pub fn reset_pace(&mut self) {
+        (self.out.pace, self.out.line) = (self.settings.pace, 0);
+    }
+
+    /// Prompts that were set aside and can now be routed again.
+    pub fn take_released(&mut self) -> Vec<Routed> {
+        mem::take(&mut self.released)
+    }
+
+    /// Prompts whose turn was ended under their script's feet.
+    pub fn take_interrupted(&mut self) -> Vec<u64> {
+        mem::take(&mut self.interrupted)
+    }
+
+    pub fn deadline(&self) -> Option<Duration> {
+        self.timers.first_key_value().map(|((due, _), _)| *due)
+    }
+
+    pub fn fire_timer(&mut self) {
+        match self.timers.pop_first().map(|(_, timer)| timer) {
+            Some(Timer::EndSpell(id)) => self.end_spell(id),
+            Some(Timer::SettleJobs(session, count)) => self.settle_jobs(&session, count),
+            Some(Timer::SettleSubagents(session, count)) => self.settle_subagents(&session, count, "done"),
+            Some(Timer::SessionInfo(session)) => self.session_info(&session),
+            None => {}
+        }
+    }
+
+    fn set_timer(&mut self, after: Duration, timer: Timer) {
+        let serial = self.next_serial();
+        self.timers.insert((self.now + after, serial), timer);
+    }
+
+    fn next_serial(&mut self) -> u64 {
+        self.serial += 1;
+        self.serial
+    }
+
+    pub fn receive(&mut self, call: &Arc<Call>) {
+        if call.id().is_some() {
+            self.unanswered.insert(call.index, call.clone());
+        }
+        if call.method == "initialize" {
+            self.client = call.params().clone();
+        }
+        if call.is_prompt() && self.world.prompts {
+            self.out.effect(Effect::Prompt(call.text.clone()));
+        }
+    }
+
+    /// Marks the place in the trace where a call is acted on, and opens its turn if it is a prompt.
+    pub fn take(&mut self, call: &Arc<Call>, line: Option<u32>) {
+        self.note_taken(call.index, line);
+        if call.is_prompt() {
+            self.begin_turn(call);
+        }
+    }
+
+    pub fn note_taken(&mut self, frame: u64, line: Option<u32>) {
+        self.out.note(|| Note::Took { frame, line });
+    }
+
+    pub fn refuse_line(&mut self, index: u64, id: &Value, code: i64, message: &str) {
+        self.note_taken(index, None);
+        self.out.frame(|out| spelling::failure(out, id, &spelling::error(code, message, None)));
+    }
+
+    /// Sends a result, unless the request has its answer already.
+    fn answer(&mut self, call: &Call, result: &impl Serialize) {
+        if let Some(id) = call.id().filter(|_| self.unanswered.remove(&call.index).is_some()) {
+            self.out.frame(|out| spelling::result(out, id, result));
+        }
+    }
+
+    /// Sends an error, unless the request has its answer already.
+    pub fn reject(&mut self, call: &Call, error: &Value) {
+        if let Some(id) = call.id().filter(|_| self.unanswered.remove(&call.index).is_some()) {
+            self.out.frame(|out| spelling::failure(out, id, error));
+        }
+        self.close_turn(call);
+    }
+
+    /// Sends a hand-made frame. If it answers an open request, the agent holds to it as to any answer.
+    pub fn send(&mut self, frame: &Value) {
+        self.out.frame(|out| spelling::frame(out, frame));
+        let answers = |call: &&Arc<Call>| frame.get("method").is_none() && call.id() == frame.get("id");
+        if let Some(call) = self.unanswered.values().find(answers).cloned() {
+            self.unanswered.remove(&call.index);
+            match frame.get("result") {
+                Some(result) => self.respond(&call, result),
+                None => self.close_turn(&call),
+            }
+        }
+    }
+
+    pub fn update(&mut self, session: &str, update: &impl Serialize) {
+        match self.stamped(session, update) {
+            Some(update) => self.out.frame(|out| spelling::update(out, session, &update)),
+            None => self.out.frame(|out| spelling::update(out, session, update)),
+        }
+    }
+
+    pub fn say(&mut self, session: &str, text: &str, message_id: Option<&str>) {
+        self.update(session, &spelling::chunk(Role::Agent, text, message_id));
+        if let Some(session) = self.sessions.get_mut(session) {
+            session.add_to_reply(text);
+        }
+    }
+
+    fn session_info(&mut self, session: &str) {
+        let time = humantime::format_rfc3339_millis(self.world.epoch + self.now);
+        self.update(session, &spelling::session_info(&time.to_string()));
+    }
+
+    /// The session that a script speaks for. An open `session/new` is about the id that it will get.
+    pub fn session_of(&self, call: Option<&Call>) -> String {
+        match call {
+            Some(Call { session: Some(session), .. }) => session.clone(),
+            Some(call) if call.method == "session/new" && self.unanswered.contains_key(&call.index) => {
+                self.next_session_id()
+            }
+            _ => self.last_session.clone(),
+        }
+    }
+
+    fn next_session_id(&self) -> String {
+        format!("session-{}", self.sessions_made + 1)
+    }
+
+    pub fn cwd_of(&self, session: &str) -> Option<&str> {
+        self.sessions.get(session).map(|session| session.cwd.as_str())
+    }
+}

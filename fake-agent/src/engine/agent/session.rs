@@ -1,0 +1,99 @@
+//! What the agent keeps for one session.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use serde_json::{Value, json};
+
+use super::{jobs::Jobs, quiescence::Subagents};
+use crate::{
+    engine::call::{Call, Routed},
+    wire::spelling::Role,
+};
+
+const MODES: [&str; 2] = ["code", "ask"];
+const MODELS: [&str; 2] = ["fake-large", "fake-small"];
+/// How much text `session/load` can replay. Older messages are dropped, so that memory stays flat.
+const HISTORY_BYTES: usize = 256 << 10;
+
+#[derive(Debug, Default)]
+pub(super) struct Session {
+    pub cwd: String,
+    pub title: Option<String>,
+    /// Made, loaded or resumed in this process, and not closed.
+    pub open: bool,
+    pub history: History,
+    /// The prompts whose turn is running. Only a script can make that more than one.
+    pub running: Vec<Arc<Call>>,
+    /// What the agent has said in the running turn.
+    pub reply: String,
+    /// Prompts that wait for the agent to be free.
+    pub queued: VecDeque<Routed>,
+    /// Prompts whose work is done in the running turn.
+    pub joined: Vec<Arc<Call>>,
+    pub jobs: Jobs,
+    pub subagents: Subagents,
+    mode: usize,
+    model: usize,
+}
+
+impl Session {
+    pub fn new(cwd: String) -> Self {
+        Self { cwd, ..Self::default() }
+    }
+
+    pub fn add_to_reply(&mut self, text: &str) {
+        if !self.running.is_empty() && self.reply.len() + text.len() <= HISTORY_BYTES / 2 {
+            self.reply.push_str(text);
+        }
+    }
+
+    /// The fields that the results of new, load and resume share.
+    pub fn setup(&self) -> Value {
+        let modes = MODES.map(|id| json!({"id": id, "name": id}));
+        json!({"modes": {"currentModeId": MODES[self.mode], "availableModes": modes}, "configOptions": self.options()})
+    }
+
+    pub fn options(&self) -> Value {
+        let select = |id: &str, values: [&str; 2], current: usize| {
+            let options = values.map(|value| json!({"value": value, "name": value}));
+            json!({"id": id, "name": id, "category": id, "type": "select", "currentValue": values[current], "options": options})
+        };
+        json!([select("mode", MODES, self.mode), select("model", MODELS, self.model)])
+    }
+
+    /// Sets an option, or says why not.
+    pub fn choose(&mut self, option: &Value, value: &Value) -> Result<(), String> {
+        let (current, values) = match option.as_str() {
+            Some("mode") => (&mut self.mode, MODES),
+            Some("model") => (&mut self.model, MODELS),
+            _ => return Err(format!("unknown option {option}")),
+        };
+        *current = values.iter().position(|known| value == known).ok_or_else(|| format!("unknown value {value}"))?;
+        Ok(())
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct History {
+    messages: VecDeque<(Role, String)>,
+    bytes: usize,
+}
+
+impl History {
+    /// What a message costs beside its text.
+    const OVERHEAD: usize = 64;
+
+    pub fn add(&mut self, role: Role, text: &str) {
+        self.bytes += text.len() + Self::OVERHEAD;
+        self.messages.push_back((role, text.to_owned()));
+        while self.bytes > HISTORY_BYTES
+            && let Some((_, oldest)) = self.messages.pop_front()
+        {
+            self.bytes -= oldest.len() + Self::OVERHEAD;
+        }
+    }
+
+    pub fn messages(&self) -> Vec<(Role, String)> {
+        self.messages.iter().cloned().collect()
+    }
+}

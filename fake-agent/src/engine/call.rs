@@ -1,0 +1,52 @@
+//! A request or notification from the client.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::wire;
+
+#[derive(Debug)]
+pub(super) struct Call {
+    /// Which line of the input it was, from 0.
+    pub index: u64,
+    pub frame: Value,
+    pub method: String,
+    pub session: Option<String>,
+    /// Empty unless this is a prompt.
+    pub text: String,
+}
+
+impl Call {
+    pub fn new(index: u64, frame: Value) -> Self {
+        let method = frame["method"].as_str().unwrap_or_default().to_owned();
+        let params = &frame["params"];
+        let session = params["sessionId"].as_str().map(str::to_owned);
+        let text = if method == wire::PROMPT { wire::prompt_text(params) } else { String::new() };
+        Self { index, frame, method, session, text }
+    }
+
+    pub fn id(&self) -> Option<&Value> {
+        self.frame.get("id")
+    }
+
+    pub fn params(&self) -> &Value {
+        &self.frame["params"]
+    }
+
+    pub fn session(&self) -> &str {
+        self.session.as_deref().unwrap_or_default()
+    }
+
+    pub fn is_prompt(&self) -> bool {
+        self.method == wire::PROMPT
+    }
+}
+
+/// A call on its way to whoever will answer it. A call that was set aside takes this way again.
+#[derive(Clone, Debug)]
+pub(super) struct Routed {
+    pub call: Arc<Call>,
+    /// The handlers before this one have counted the call already.
+    pub first_handler: usize,
+}

@@ -1,0 +1,123 @@
+//! What goes into the engine besides bytes, and what comes out.
+
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    scenario::{Pace, Signal, Stdin},
+    trace::Note,
+    wire::spelling::Role,
+};
+
+/// What the engine cannot find out by itself.
+#[derive(Clone, Debug)]
+pub struct Surroundings {
+    /// The wall-clock time at which the engine's clock reads zero.
+    pub epoch: SystemTime,
+    /// The source of batch ids.
+    pub seed: u64,
+    /// What earlier launches remembered. With `None`, nothing is remembered.
+    pub memory: Option<Vec<Fact>>,
+    /// Whether [`Effect::Note`] is wanted.
+    pub notes: bool,
+    /// Whether [`Effect::Prompt`] is wanted.
+    pub prompts: bool,
+    /// Whether someone performs the user's actions and calls [`Engine::handle_acted`](super::Engine::handle_acted).
+    pub attended: bool,
+    /// The name of `${dir}` inside a session's cwd.
+    pub folder: String,
+    /// The path of `${outside}`.
+    pub outside: String,
+}
+
+impl Default for Surroundings {
+    fn default() -> Self {
+        Self {
+            epoch: SystemTime::UNIX_EPOCH,
+            seed: 0,
+            memory: None,
+            notes: true,
+            prompts: false,
+            attended: false,
+            folder: "acp-fake".into(),
+            outside: "/acp-fake-outside".into(),
+        }
+    }
+}
+
+/// Something for the shell to do before it polls again.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    /// Write to stdout in one call.
+    Write {
+        /// The bytes.
+        bytes: Vec<u8>,
+        /// With [`Pace::Apart`], they must not share a read with the write before or after.
+        pace: Pace,
+        /// The scenario line that made them, or 0.
+        line: u32,
+    },
+    /// Add to the trace.
+    Note(Note),
+    /// Keep for later launches.
+    Remember(Fact),
+    /// Log this prompt's text.
+    Prompt(String),
+    /// Write to stderr.
+    Stderr(String),
+    /// Act on the scenario's own files.
+    File(FileEffect),
+    /// Change how stdin is read.
+    Stdin(Stdin),
+    /// Close stdout.
+    CloseStdout,
+    /// Start a child that holds stdout.
+    Fork,
+    /// Exit with this code.
+    Exit(u8),
+    /// Die by this signal.
+    DieBy(Signal),
+}
+
+/// Something to do with the scenario's own files.
+#[derive(Clone, Debug, PartialEq)]
+pub enum FileEffect {
+    /// Make this fresh folder, and remove it at the end.
+    Folder(String),
+    /// Make the helper program at this path.
+    Helper(String),
+    /// Write a file.
+    Write {
+        /// Where.
+        path: String,
+        /// What.
+        text: String,
+    },
+    /// Make a symbolic link.
+    Link {
+        /// Where.
+        path: String,
+        /// To what.
+        target: String,
+    },
+    /// Read a file, and call [`Engine::handle_file`](super::Engine::handle_file) before the next poll.
+    Read(String),
+}
+
+/// Something that outlives an agent process.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the fields are named as in ACP")]
+pub enum Fact {
+    /// A process started.
+    Launched,
+    /// A `set` step ran.
+    Flag(String),
+    /// A session was made.
+    Created { session: String, cwd: String },
+    /// A session was deleted.
+    Deleted { session: String },
+    /// A session's history grew.
+    Said { session: String, role: Role, text: String },
+}

@@ -1,0 +1,204 @@
+//! The agent with no I/O, clock or unseeded randomness.
+
+mod agent;
+mod call;
+mod effect;
+mod outbox;
+mod script;
+
+use std::{collections::VecDeque, sync::Arc, time::Duration};
+
+use serde_json::Value;
+
+pub use self::effect::{Effect, Fact, FileEffect, Surroundings};
+use self::{
+    agent::Agent,
+    call::{Call, Routed},
+    script::{Offer, Script},
+};
+use crate::{
+    scenario::{Reaction, Scenario},
+    trace::{Activity, Note},
+    wire::{Kind, Lines, spelling},
+};
+
+/// Runs a scenario against whatever a client sends.
+///
+/// Give it input with the `handle_*` methods, at any time. Then call [`poll`](Self::poll) until it returns `None`,
+/// carrying out each effect before asking for the next: the script only moves while it is polled, so a `wait` starts
+/// when the write before it is done, and a long stream needs no memory. Poll again on new input or at
+/// [`deadline`](Self::deadline). Time is measured from any fixed origin and must not go backwards.
+///
+/// Lines are taken one at a time, each after the script has done all it can. How input is cut into reads therefore
+/// makes no difference.
+///
+/// ```
+/// use std::time::Duration;
+/// use acp_fake_agent::{engine::{Effect, Engine, Surroundings}, scenario::Scenario};
+///
+/// let mut engine = Engine::new(&Scenario::default(), Surroundings { notes: false, ..Default::default() });
+/// engine.handle_input(b"{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"session/list\"}\n");
+/// let Some(Effect::Write { bytes, .. }) = engine.poll(Duration::ZERO) else { panic!() };
+/// assert!(bytes.starts_with(br#"{"jsonrpc":"2.0","id":1,"error":{"code":-32600,"#));
+/// ```
+#[derive(Debug)]
+pub struct Engine {
+    agent: Agent,
+    script: Script,
+    lines: Lines,
+    lines_read: u64,
+    inbox: VecDeque<Input>,
+    /// Calls that the script is about to expect.
+    held: Vec<Routed>,
+    /// Something has happened since the last [`Note::Paused`].
+    moved: bool,
+}
+
+#[derive(Debug)]
+enum Input {
+    Line(u64, serde_json::Result<Value>),
+    Again(Routed),
+    Acted,
+    Eof,
+}
+
+impl Engine {
+    /// Starts the scenario's script.
+    pub fn new(scenario: &Scenario, surroundings: Surroundings) -> Self {
+        let mut agent = Agent::new(scenario.agent.clone(), surroundings);
+        let script = Script::new(scenario, &mut agent);
+        Self {
+            agent,
+            script,
+            lines: Lines::default(),
+            lines_read: 0,
+            inbox: VecDeque::new(),
+            held: Vec::new(),
+            moved: true,
+        }
+    }
+
+    /// Takes bytes from the client.
+    pub fn handle_input(&mut self, bytes: &[u8]) {
+        self.moved = true;
+        self.lines.feed(bytes, |line| {
+            if !line.trim_ascii().is_empty() {
+                self.inbox.push_back(Input::Line(self.lines_read, serde_json::from_slice(line)));
+            }
+            self.lines_read += 1;
+        });
+    }
+
+    /// Takes the end of the client's bytes. What was sent before is still answered.
+    pub fn handle_eof(&mut self) {
+        if self.lines.is_mid_line() {
+            self.handle_input(b"\n");
+        }
+        self.inbox.push_back(Input::Eof);
+    }
+
+    /// Takes the news that the oldest [`Note::Wants`] has been carried out.
+    pub fn handle_acted(&mut self) {
+        self.inbox.push_back(Input::Acted);
+    }
+
+    /// Takes the answer to [`FileEffect::Read`].
+    pub fn handle_file(&mut self, text: Option<String>) {
+        self.script.handle_file(text);
+    }
+
+    /// The next thing to do, if there is one by `now`.
+    pub fn poll(&mut self, now: Duration) -> Option<Effect> {
+        self.agent.now = now;
+        loop {
+            if let Some(effect) = self.agent.out.pop(now) {
+                return Some(effect);
+            }
+            if self.agent.out.gap_ends().is_some() {
+                return None;
+            }
+            if !self.advance() {
+                self.agent.out.flush();
+                if std::mem::take(&mut self.moved) && self.agent.out.takes_notes() {
+                    let timing = self.deadline().map(|_| Activity::Timing);
+                    let activity = timing.unwrap_or_else(|| self.script.activity());
+                    self.agent.out.note(|| Note::Paused(activity));
+                }
+                return self.agent.out.pop(now);
+            }
+            self.moved = true;
+        }
+    }
+
+    /// When to poll next, if no input comes first.
+    pub fn deadline(&self) -> Option<Duration> {
+        let timers = || self.script.deadline().into_iter().chain(self.agent.deadline()).min();
+        self.agent.out.gap_ends().or_else(timers)
+    }
+
+    /// Does one thing, and says whether there was one. Input goes before timers: when both are due, it is the agent
+    /// that was slow, and the client gets the benefit.
+    fn advance(&mut self) -> bool {
+        self.agent.reset_pace();
+        if self.script.step(&mut self.agent) {
+            return true;
+        }
+        let reconsider = if self.script.take_moved() { std::mem::take(&mut self.held) } else { Vec::new() };
+        for routed in self.agent.take_released().into_iter().chain(reconsider).rev() {
+            self.inbox.push_front(Input::Again(routed));
+        }
+        match self.inbox.pop_front() {
+            Some(Input::Line(index, frame)) => self.receive(index, frame),
+            Some(Input::Again(routed)) => self.route(routed),
+            Some(Input::Acted) => self.script.handle_acted(&mut self.agent),
+            Some(Input::Eof) if self.agent.settings.on_eof == Reaction::Exit => self.agent.out.effect(Effect::Exit(0)),
+            Some(Input::Eof) => {}
+            None => return self.fire_timer(),
+        }
+        true
+    }
+
+    fn fire_timer(&mut self) -> bool {
+        match self.deadline() {
+            Some(due) if due > self.agent.now => return false,
+            Some(due) if self.script.deadline() == Some(due) => self.script.fire_timer(&mut self.agent),
+            Some(_) => self.agent.fire_timer(),
+            None => return false,
+        }
+        true
+    }
+
+    fn receive(&mut self, index: u64, frame: serde_json::Result<Value>) {
+        let Ok(frame) = frame else {
+            return self.agent.refuse_line(index, &Value::Null, spelling::PARSE_ERROR, "Parse error");
+        };
+        match Kind::of(&frame) {
+            Kind::Response => self.script.handle_answer(index, frame),
+            Kind::Invalid => self.agent.refuse_line(index, &frame["id"], spelling::INVALID_REQUEST, "Invalid request"),
+            Kind::Request | Kind::Notification => {
+                let call = Arc::new(Call::new(index, frame));
+                self.agent.receive(&call);
+                self.script.break_silences(&call, &mut self.agent);
+                self.route(Routed { call, first_handler: 0 });
+            }
+        }
+    }
+
+    /// In order: what any agent refuses, the busy state, the script's `expect` steps, a running turn, the handlers, and
+    /// the well-behaved agent.
+    fn route(&mut self, routed: Routed) {
+        if !self.agent.admit(&routed) {
+            return;
+        }
+        match self.script.offer(&routed, &mut self.agent) {
+            Offer::Taken => {}
+            Offer::Soon => self.held.push(routed),
+            Offer::Declined if !self.agent.admit_beside_turn(&routed) => {}
+            Offer::Declined if self.script.start_handler(&routed, &mut self.agent) => {}
+            Offer::Declined => self.agent.serve_unscripted(&routed.call),
+        }
+        for prompt in self.agent.take_interrupted() {
+            self.script.interrupt(prompt);
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The agent's requests to the client, and their answers.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::task::Scope;
+use crate::{
+    scenario::{Request, Step, matches},
+    trace::{Masker, Note, Ruling},
+    wire::{self, spelling},
+};
+
+#[derive(Debug)]
+pub(super) struct Ask {
+    id: Value,
+    line: u32,
+    pub name: Option<String>,
+    pattern: Option<Value>,
+    rule: Option<String>,
+    /// The answer's place in the input, and the answer.
+    answer: Option<(u64, Value)>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Asks {
+    open: BTreeMap<u64, Ask>,
+    sent: u64,
+}
+
+impl Asks {
+    /// Sends the request of a `request`, `ask_permission` or `probe` step, and returns its key.
+    pub fn send(&mut self, step: &Step, request: &Request, scope: &mut Scope) -> u64 {
+        let session = scope.session();
+        let own = request.params.as_ref().map(|params| scope.value(params));
+        let (method, params) = match step {
+            Step::AskPermission(_) => {
+                let mut params = spelling::permission_params(&session);
+                own.inspect(|patch| wire::merge(&mut params, patch));
+                (wire::PERMISSION, params)
+            }
+            _ => {
+                let method = request.method.as_deref().unwrap_or(wire::PROBE);
+                let mut params = own.unwrap_or_else(|| json!({}));
+                if let Some(fields) = params.as_object_mut().filter(|_| !method.starts_with('_'))
+                    && !fields.contains_key("sessionId")
+                {
+                    fields.shift_insert(0, "sessionId".into(), session.into());
+                }
+                (method, params)
+            }
+        };
+        let key = self.sent;
+        self.sent += 1;
+        let id = request.id.as_ref().map_or(key.into(), |id| scope.value(id));
+        let pattern = request.answer.as_ref().map(|pattern| scope.value(pattern));
+        let out = &mut scope.agent.out;
+        out.frame(|bytes| spelling::call(bytes, Some(&id), method, Some(&params)));
+        let (name, rule) = (request.name.clone(), request.rule.clone());
+        self.open.insert(key, Ask { id, line: out.line, name, pattern, rule, answer: None });
+        key
+    }
+
+    pub fn handle_answer(&mut self, index: u64, frame: Value) {
+        let mut waiting: Vec<_> = self.open.values_mut().filter(|ask| ask.answer.is_none()).collect();
+        if let Some(at) = wire::find_request(&frame["id"], waiting.iter().map(|ask| &ask.id)) {
+            waiting[at].answer = Some((index, frame));
+        }
+    }
+
+    pub fn is_unanswered(&self, key: u64) -> bool {
+        self.open.get(&key).is_some_and(|ask| ask.answer.is_none())
+    }
+
+    pub fn take(&mut self, key: u64) -> Option<Ask> {
+        self.open.remove(&key)
+    }
+}
+
+impl Ask {
+    /// The notes that the answer calls for, and the answer.
+    pub fn conclude(self) -> (Vec<Note>, Value) {
+        let Some((frame, answer)) = self.answer else { return (Vec::new(), Value::Null) };
+        let mut notes = vec![Note::Took { frame, line: Some(self.line) }];
+        if let Some(pattern) = &self.pattern {
+            let ruling = match answer.get("error") {
+                Some(error) if pattern.get("result").is_some() => Ruling::Refused(quote(error)),
+                _ => rule_on(pattern, &answer),
+            };
+            notes.push(Note::Checked { line: self.line, rule: self.rule, frame: Some(frame), ruling });
+        }
+        (notes, answer)
+    }
+}
+
+pub(super) fn rule_on(pattern: &Value, value: &Value) -> Ruling {
+    match matches(pattern, value) {
+        true => Ruling::Held,
+        false => Ruling::Broken { expected: quote(pattern), got: quote(value) },
+    }
+}
+
+/// A value as it may appear in a note.
+pub(super) fn quote(value: &Value) -> String {
+    Masker::masked(&wire::brief(value))
+}

@@ -1,0 +1,272 @@
+//! Runs a scenario's script and handlers as tasks that take turns.
+
+mod asks;
+mod perform;
+mod program;
+mod task;
+
+use std::{collections::BTreeMap, mem, time::Duration};
+
+use serde_json::Value;
+
+use self::{
+    asks::{Asks, quote},
+    program::{Cursor, Op, Program},
+    task::{Globals, Kept, Scope, State, Task},
+};
+use super::{
+    agent::Agent,
+    call::{Call, Routed},
+};
+use crate::{
+    scenario::{Expect, Handler, Scenario, Step},
+    trace::{Activity, Expectation, Note, Ruling},
+};
+
+#[derive(Debug)]
+pub(super) struct Script {
+    program: Program,
+    handlers: Vec<Entry>,
+    tasks: Vec<Task>,
+    globals: Globals,
+    asks: Asks,
+    actions_wanted: u64,
+    /// The `expect` step that the trace was last told of.
+    owed: Option<usize>,
+    /// A task has moved, so held calls may now be taken, or no longer wanted.
+    moved: bool,
+}
+
+#[derive(Debug)]
+struct Entry {
+    /// The handler without its steps, which begin at `start`.
+    terms: Handler,
+    start: usize,
+    line: u32,
+    seen: BTreeMap<String, u64>,
+}
+
+/// What the script makes of a call.
+pub(super) enum Offer {
+    Taken,
+    /// It is what a task expects next, and that task is not there yet.
+    Soon,
+    Declined,
+}
+
+impl Script {
+    pub fn new(scenario: &Scenario, agent: &mut Agent) -> Self {
+        let mut program = Program::default();
+        program.add(&scenario.steps);
+        let entry = |handler: &crate::yaml::Located<Handler>| Entry {
+            terms: Handler { when: handler.when.clone(), steps: Vec::new(), ..handler.value },
+            start: program.add(&handler.steps),
+            line: handler.line,
+            seen: BTreeMap::new(),
+        };
+        let handlers = scenario.on.iter().map(entry).collect();
+        let mut globals = Globals::default();
+        globals.params = scenario.params.iter().map(|(name, param)| (name.clone(), param.to_value())).collect();
+        let main = Task { main: true, ..Task::default() };
+        for then in &scenario.then {
+            let mut scope = Scope { task: &main, globals: &mut globals, agent };
+            let outcome = then.filled(|text| scope.text(text));
+            agent.out.note(|| Note::Then { line: then.line, outcome });
+        }
+        let asks = Asks::default();
+        let mut script =
+            Self { program, handlers, tasks: vec![main], globals, asks, actions_wanted: 0, owed: None, moved: false };
+        script.note_owed(0, agent);
+        script
+    }
+
+    pub fn take_moved(&mut self) -> bool {
+        mem::take(&mut self.moved)
+    }
+
+    pub fn deadline(&self) -> Option<Duration> {
+        self.tasks.iter().filter_map(Task::deadline).min()
+    }
+
+    /// What the tasks are doing, given that no timer runs.
+    pub fn activity(&self) -> Activity {
+        let can_end = |ways: &[Cursor]| ways.iter().any(|way| matches!(self.program.op(way.at), Op::End));
+        let rests = |task: &Task| matches!(&task.state, State::Choosing { ways, .. } if can_end(ways));
+        if self.tasks.iter().all(rests) { Activity::Resting } else { Activity::Waiting }
+    }
+
+    /// Moves the first task that can move by one instruction, and says whether there was one.
+    pub fn step(&mut self, agent: &mut Agent) -> bool {
+        let in_group = agent.out.in_group();
+        let can_move = |task: &Task| {
+            let lacks_answer = task.awaiting.front().is_some_and(|&key| self.asks.is_unanswered(key));
+            // While a group is open, only the task that opened it moves, and its answers can wait.
+            matches!(task.state, State::Ready) && if in_group { task.groups > 0 } else { !lacks_answer }
+        };
+        let Some(index) = self.tasks.iter().position(can_move) else { return false };
+        self.moved = true;
+        self.run(index, agent);
+        true
+    }
+
+    /// Gives a call to the first task that expects it.
+    pub fn offer(&mut self, routed: &Routed, agent: &mut Agent) -> Offer {
+        let mut offer = Offer::Declined;
+        for (index, task) in self.tasks.iter().enumerate() {
+            let mut scope = Scope { task, globals: &mut self.globals, agent };
+            let mut accepts = |at| self.program.expect(at).is_some_and(|expect| scope.accepts(expect, &routed.call));
+            let later = match &task.state {
+                State::Choosing { ways, timer } => {
+                    if let Some(way) = ways.iter().find(|way| accepts(way.at)) {
+                        self.take(index, way.clone(), routed, agent);
+                        return Offer::Taken;
+                    }
+                    timer.as_ref().map(|(_, after)| after.at)
+                }
+                _ => Some(task.cursor.at),
+            };
+            if later.is_some_and(|at| self.program.ahead(at).0.into_iter().any(accepts)) {
+                offer = Offer::Soon;
+            }
+        }
+        offer
+    }
+
+    fn take(&mut self, index: usize, way: Cursor, routed: &Routed, agent: &mut Agent) {
+        let task = &mut self.tasks[index];
+        let expect = self.program.expect(way.at);
+        task.receive(routed.clone(), expect.and_then(|expect| expect.name.as_ref()));
+        (task.state, task.cursor) = (State::Ready, Cursor { at: way.at + 1, rounds: way.rounds });
+        let line = self.program.line(way.at);
+        agent.take(&routed.call, Some(line));
+        if let Some(rule) = expect.and_then(|expect| expect.rule.clone()) {
+            let frame = Some(routed.call.index);
+            agent.out.note(|| Note::Checked { line, rule: Some(rule), frame, ruling: Ruling::Held });
+        }
+        if task.main {
+            self.note_owed(way.at + 1, agent);
+        }
+    }
+
+    /// Tells the trace which frame the main script cannot do without, from `at` on.
+    fn note_owed(&mut self, at: usize, agent: &mut Agent) {
+        if !agent.out.takes_notes() {
+            return;
+        }
+        let (expects, can_end) = self.program.ahead(at);
+        let owed = expects.last().copied().filter(|_| !can_end);
+        if mem::replace(&mut self.owed, owed) != owed {
+            let expectation =
+                owed.and_then(|at| Some((self.program.line(at), self.program.expect(at)?))).map(|(line, expect)| {
+                    let all: Vec<_> = expects.iter().filter_map(|&at| self.program.expect(at)).map(describe).collect();
+                    Expectation {
+                        line,
+                        what: all.join(" or "),
+                        rule: expect.rule.clone(),
+                        or_skip: expect.or_skip.clone(),
+                    }
+                });
+            agent.out.note(|| Note::Expects(expectation));
+        }
+    }
+
+    /// Starts the first handler that applies to a call, and says whether there was one.
+    pub fn start_handler(&mut self, routed: &Routed, agent: &mut Agent) -> bool {
+        let mut task = Task::default();
+        for (index, entry) in self.handlers.iter_mut().enumerate().skip(routed.first_handler) {
+            let terms = &entry.terms;
+            if !(Scope { task: &task, globals: &mut self.globals, agent }).accepts(&terms.when, &routed.call) {
+                continue;
+            }
+            let seen = entry.seen.entry(if terms.per_session { routed.call.session() } else { "" }.into()).or_default();
+            *seen += 1;
+            if *seen > terms.skip.0 && terms.times.is_none_or(|times| *seen - terms.skip.0 <= times.0) {
+                task.receive(Routed { first_handler: index + 1, ..routed.clone() }, terms.when.name.as_ref());
+                task.cursor.at = entry.start;
+                agent.take(&routed.call, Some(entry.line));
+                self.tasks.push(task);
+                return true;
+            }
+        }
+        false
+    }
+
+    pub fn break_silences(&mut self, call: &Call, agent: &mut Agent) {
+        for task in &mut self.tasks {
+            if let (State::Silent { broken: broken @ false, .. }, Op::Do(Step::Silence(silence))) =
+                (&mut task.state, self.program.op(task.cursor.at))
+                && silence.method.as_ref().is_none_or(|method| *method == call.method)
+            {
+                *broken = true;
+                let what = silence.method.as_deref().unwrap_or("request or notification");
+                let ruling =
+                    Ruling::Broken { expected: format!("no {what} for {}", silence.length), got: quote(&call.frame) };
+                let (line, rule) = (self.program.line(task.cursor.at), silence.rule.clone());
+                agent.out.note(|| Note::Checked { line, rule, frame: Some(call.index), ruling });
+            }
+        }
+    }
+
+    pub fn fire_timer(&mut self, agent: &mut Agent) {
+        let due = self.deadline();
+        let Some(task) = self.tasks.iter_mut().find(|task| task.deadline() == due) else { return };
+        match (mem::take(&mut task.state), self.program.op(task.cursor.at)) {
+            (State::Choosing { timer: Some((_, after)), .. }, _) => task.cursor = after,
+            (State::Silent { broken, .. }, Op::Do(Step::Silence(silence))) => {
+                if !broken {
+                    let (line, rule) = (self.program.line(task.cursor.at), silence.rule.clone());
+                    agent.out.note(|| Note::Checked { line, rule, frame: None, ruling: Ruling::Held });
+                }
+                task.cursor.at += 1;
+            }
+            _ => {}
+        }
+    }
+
+    pub fn handle_answer(&mut self, index: u64, frame: Value) {
+        self.asks.handle_answer(index, frame);
+    }
+
+    pub fn handle_acted(&mut self, agent: &mut Agent) {
+        let acting = self.tasks.iter_mut().filter_map(|task| match task.state {
+            State::Acting(order, _) => Some((order, task)),
+            _ => None,
+        });
+        if let Some((_, task)) = acting.min_by_key(|(order, _)| *order)
+            && let State::Acting(_, action) = mem::take(&mut task.state)
+        {
+            agent.out.note(|| Note::Acted(action));
+        }
+    }
+
+    pub fn handle_file(&mut self, text: Option<String>) {
+        if let Some(task) = self.tasks.iter_mut().find(|task| matches!(task.state, State::Reading(_)))
+            && let State::Reading(name) = mem::take(&mut task.state)
+        {
+            task.kept.insert(name, Kept::Value(text.into()));
+        }
+    }
+
+    /// Abandons the rest of a turn that has been ended from outside its script.
+    pub fn interrupt(&mut self, prompt: u64) {
+        for task in self.tasks.iter_mut().filter(|task| task.call().is_some_and(|call| call.index == prompt)) {
+            match &task.state {
+                State::Choosing { timer: None, .. } => continue,
+                State::Choosing { timer: Some((_, after)), .. } => task.cursor = after.clone(),
+                _ => {}
+            }
+            // Each action that is wanted gets its confirmation, so the task has to stay in line for it.
+            if !matches!(task.state, State::Acting(..)) {
+                task.state = State::Ready;
+            }
+            task.awaiting.clear();
+            task.skipping = true;
+        }
+    }
+}
+
+fn describe(expect: &Expect) -> String {
+    let keyword = expect.keyword.as_ref().map(|keyword| format!(" containing {keyword:?}"));
+    let params = expect.params.as_ref().map(|pattern| format!(" with {}", quote(pattern)));
+    [Some(expect.method().to_owned()), keyword, params].into_iter().flatten().collect()
+}

@@ -1,0 +1,289 @@
+//! What each instruction does.
+
+use std::fmt::Write;
+
+use super::{
+    Script,
+    asks::rule_on,
+    program::{Block, Cursor, Op},
+    task::{Kept, Scope, State, Task},
+};
+use crate::{
+    engine::{Effect, Fact, FileEffect, agent::Agent},
+    scenario::{Action, Count, If, Pace, Reject, Split, Step, matches},
+    trace::Note,
+    wire::spelling,
+};
+
+/// How many chunks of a long `echo` are made before the engine looks at its outbox again.
+const CHUNKS_AT_ONCE: u64 = 64;
+
+impl Script {
+    /// Runs one instruction of the task at `index`.
+    pub(super) fn run(&mut self, index: usize, agent: &mut Agent) {
+        let task = &mut self.tasks[index];
+        if task.groups == 0
+            && let Some(key) = task.awaiting.pop_front()
+        {
+            if let Some(ask) = self.asks.take(key) {
+                let name = ask.name.clone();
+                let (notes, answer) = ask.conclude();
+                notes.into_iter().for_each(|note| agent.out.note(|| note));
+                task.kept.extend(name.map(|name| (name, Kept::Value(answer))));
+            }
+            return;
+        }
+        while self.program.steer(&mut task.cursor) {}
+        let at = task.cursor.at;
+        agent.out.line = self.program.line(at);
+        if task.bursts > 0 {
+            agent.out.pace = Pace::Burst;
+        }
+        let mut scope = Scope { task, globals: &mut self.globals, agent };
+        match self.program.op(at) {
+            Op::Do(Step::Wait(_)) if task.skipping => {}
+            Op::Do(Step::Expect(_) | Step::Wait(_)) | Op::Choose(_) => return self.choose(index, agent),
+            Op::Do(_) if task.skipping => task.chunks_sent = 0,
+            Op::Do(step) => match perform(step, &mut scope) {
+                true => {}
+                false => return self.perform_on_task(index, agent),
+            },
+            Op::Unless(condition, otherwise) if !holds(condition, &mut scope) => return task.cursor.at = *otherwise,
+            Op::Spawn(after) if task.skipping => return task.cursor.at = *after,
+            Op::Spawn(after) => {
+                let mut child = Task { main: false, ..task.clone() };
+                (child.cursor.at, task.cursor.at) = (at + 1, *after);
+                return self.tasks.push(child);
+            }
+            Op::Enter(Block::Session(id)) => {
+                let id = scope.text(id);
+                task.sessions.push(id);
+            }
+            Op::Leave(Block::Session(_)) => drop(task.sessions.pop()),
+            Op::Enter(Block::Burst) => task.bursts += 1,
+            Op::Leave(Block::Burst) => task.bursts -= 1,
+            Op::Enter(Block::Together | Block::Split(_)) => {
+                task.groups += 1;
+                agent.out.open_group();
+            }
+            Op::Leave(Block::Together) => {
+                task.groups -= 1;
+                agent.out.close_group(|_| Vec::new(), None);
+            }
+            Op::Leave(Block::Split(split)) => {
+                let inside = split.inside.as_ref().map(|text| scope.text(text));
+                task.groups -= 1;
+                agent.out.close_group(|bytes| cuts(split, inside, bytes), split.pause.map(|pause| pause.0));
+            }
+            Op::End => {
+                if self.tasks.remove(index).main {
+                    self.note_owed(at, agent);
+                }
+                return;
+            }
+            _ => {}
+        }
+        task.cursor.at += 1;
+    }
+
+    /// Stops a task at the `expect` and `wait` steps that can come next.
+    fn choose(&mut self, index: usize, agent: &mut Agent) {
+        let task = &mut self.tasks[index];
+        let ways = self.program.ways(task.cursor.clone());
+        let timers = ways.iter().filter_map(|way| match self.program.op(way.at) {
+            Op::Do(Step::Wait(span)) => Some((agent.now + span.0, Cursor { at: way.at + 1, ..way.clone() })),
+            Op::Do(Step::Expect(_)) | Op::End => None,
+            _ => Some((agent.now, way.clone())),
+        });
+        let timer = timers.min_by_key(|(due, _)| *due);
+        (task.state, task.skipping) = (State::Choosing { ways, timer }, false);
+        if let (true, at) = (task.main, task.cursor.at) {
+            self.note_owed(at, agent);
+        }
+    }
+
+    /// The steps that change their own task.
+    fn perform_on_task(&mut self, index: usize, agent: &mut Agent) {
+        let task = &mut self.tasks[index];
+        let Op::Do(step) = self.program.op(task.cursor.at) else { return };
+        let mut scope = Scope { task, globals: &mut self.globals, agent };
+        let mut action = step.action().cloned();
+        if let Some(Action::Prompt(prompt)) = &mut action {
+            prompt.text = scope.text(&prompt.text);
+        }
+        match step {
+            Step::Silence(silence) => {
+                return task.state = State::Silent { until: agent.now + silence.length.0, broken: false };
+            }
+            Step::Echo(echo) => {
+                let total = echo.chunks.map_or(1, |chunks| chunks.0);
+                let sent = total.min(task.chunks_sent + CHUNKS_AT_ONCE);
+                send_echo(&mut scope, task.chunks_sent..sent);
+                task.chunks_sent = if sent < total { return task.chunks_sent = sent } else { 0 };
+            }
+            Step::ReturnTo(name) => {
+                if let Some(Kept::Call(routed)) = task.kept.get(name) {
+                    task.current = Some(routed.clone());
+                }
+            }
+            Step::Await(name) => {
+                if let Some(Kept::Ask(key)) = task.kept.get(name) {
+                    task.awaiting.push_back(*key);
+                }
+            }
+            Step::ReadFile(file) => {
+                let path = scope.text(&file.path);
+                agent.out.effect(Effect::File(FileEffect::Read(path)));
+                task.state = State::Reading(file.name.clone());
+            }
+            Step::Request(request) | Step::AskPermission(request) | Step::Probe(request) => {
+                let key = self.asks.send(step, request, &mut scope);
+                task.kept.extend(request.name.clone().map(|name| (name, Kept::Ask(key))));
+                task.awaiting.extend(request.wait.unwrap_or(true).then_some(key));
+            }
+            _ => {}
+        }
+        if let Some(action) = action {
+            agent.out.effect(Effect::Note(Note::Wants(action.clone())));
+            if agent.world.attended {
+                task.state = State::Acting(self.actions_wanted, action);
+                self.actions_wanted += 1;
+            }
+        }
+        task.cursor.at += 1;
+    }
+}
+
+/// Carries out a step that only reads its task, and says whether it was one.
+fn perform(step: &Step, scope: &mut Scope) -> bool {
+    let session = scope.session();
+    let count = |count: Option<Count>, default| count.map_or(default, |count| count.0);
+    match step {
+        Step::Respond(_) | Step::Reject(_) | Step::EndTurn(_) => answer(step, scope),
+        Step::Say(say) => {
+            let (text, id) = (scope.text(&say.text), say.message_id.as_ref().map(|id| scope.text(id)));
+            scope.agent.say(&session, &text, id.as_deref());
+        }
+        Step::Update(update) => {
+            let update = scope.value(update);
+            scope.agent.update(&session, &update);
+        }
+        Step::Notify(notify) => {
+            let (method, params) =
+                (scope.text(&notify.method), notify.params.as_ref().map(|params| scope.value(params)));
+            scope.agent.out.frame(|out| spelling::call(out, None, &method, params.as_ref()));
+        }
+        Step::Send(frame) => {
+            let frame = scope.value(frame);
+            scope.agent.send(&frame);
+        }
+        Step::Raw(raw) => {
+            let text = scope.text(raw.text.as_deref().unwrap_or_default());
+            scope.agent.out.frame(|out| out.extend(text.bytes().chain(raw.bytes.iter().copied())));
+        }
+        Step::Busy(terms) => scope.agent.begin_spell(&session, terms),
+        Step::Idle => scope.agent.go_idle(&session),
+        Step::StartJobs(work) => {
+            scope.agent.start_jobs(&session, count(work.count, 1), work.settle_after.map(|span| span.0))
+        }
+        Step::SettleJobs => scope.agent.settle_jobs(&session, u64::MAX),
+        Step::Wake(wake) => scope.agent.wake(&session, wake),
+        Step::StartSubagents(work) => {
+            scope.agent.start_subagents(&session, count(work.count, 1), work.settle_after.map(|span| span.0));
+        }
+        Step::SettleSubagents(settle) => {
+            scope.agent.settle_subagents(
+                &session,
+                count(settle.count, u64::MAX),
+                settle.status.as_deref().unwrap_or("done"),
+            );
+        }
+        Step::Set(flag) => scope.agent.remember(Fact::Flag(flag.clone())),
+        Step::Check(check) => {
+            let ruling = rule_on(&scope.value(&check.is), &scope.value(&check.value));
+            let out = &mut scope.agent.out;
+            let line = out.line;
+            out.note(|| Note::Checked { line, rule: check.rule.clone(), frame: None, ruling });
+        }
+        _ => match effect(step, scope) {
+            Some(effect) => scope.agent.out.effect(effect),
+            None => return false,
+        },
+    }
+    true
+}
+
+/// The steps that the shell carries out.
+fn effect(step: &Step, scope: &mut Scope) -> Option<Effect> {
+    Some(match step {
+        Step::WriteFile(file) => Effect::File(match (scope.text(&file.path), scope.text(&file.text)) {
+            (path, target) if file.link => FileEffect::Link { path, target },
+            (path, text) => FileEffect::Write { path, text },
+        }),
+        Step::Stderr(text) => Effect::Stderr(scope.text(text)),
+        Step::Stdin(how) => Effect::Stdin(*how),
+        Step::CloseStdout => Effect::CloseStdout,
+        Step::Fork => Effect::Fork,
+        Step::Exit(code) => Effect::Exit(*code),
+        Step::DieBy(signal) => Effect::DieBy(*signal),
+        _ => return None,
+    })
+}
+
+/// The steps that answer the current request.
+fn answer(step: &Step, scope: &mut Scope) {
+    let Some(routed) = &scope.task.current else { return };
+    let call = &routed.call;
+    match step {
+        Step::EndTurn(end) => {
+            let stop_reason = scope.text(end.stop_reason.as_deref().unwrap_or("end_turn"));
+            scope.agent.end_turn(call, &stop_reason);
+        }
+        Step::Reject(Reject { code: Some(code), message, data, .. }) => {
+            let message = scope.text(message.as_deref().unwrap_or_default());
+            let error = spelling::error(*code, &message, data.as_ref().map(|data| scope.value(data)));
+            scope.agent.reject(call, &error);
+        }
+        Step::Reject(_) => scope.agent.turn_away(routed),
+        Step::Respond(respond) => {
+            let [result, patch] =
+                [&respond.result, &respond.patch].map(|value| value.as_ref().map(|value| scope.value(value)));
+            match result {
+                Some(result) => scope.agent.respond(call, &result),
+                None => scope.agent.serve(call, patch.as_ref()),
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Chunk 0 is the echo, and the others are their own numbers.
+fn send_echo(scope: &mut Scope, chunks: std::ops::Range<u64>) {
+    let (session, mut text) = (scope.session(), String::new());
+    for number in chunks {
+        match scope.task.call() {
+            Some(prompt) if number == 0 => scope.agent.echo(prompt),
+            _ => {
+                text.clear();
+                let _ = write!(text, " {}", number + 1);
+                scope.agent.say(&session, &text, None);
+            }
+        }
+    }
+}
+
+fn holds(condition: &If, scope: &mut Scope) -> bool {
+    match (&condition.flag, &condition.value, &condition.is) {
+        (Some(flag), ..) => scope.agent.flags.contains(flag),
+        (_, Some(value), Some(pattern)) => matches(&scope.value(pattern), &scope.value(value)),
+        _ => false,
+    }
+}
+
+fn cuts(split: &Split, inside: Option<String>, bytes: &[u8]) -> Vec<usize> {
+    let from_either_end = |&at: &i64| usize::try_from(at).ok().or_else(|| bytes.len().checked_add_signed(at as isize));
+    let mut cuts: Vec<_> = split.at.iter().filter_map(from_either_end).collect();
+    cuts.extend(inside.iter().flat_map(|text| memchr::memmem::find_iter(bytes, text).map(|at| at + 1)));
+    cuts.extend(split.every.iter().flat_map(|every| (0..bytes.len()).step_by(every.0.max(1) as usize)));
+    cuts
+}

@@ -1,0 +1,182 @@
+//! One thread of a script, and the values that its steps can refer to.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    time::Duration,
+};
+
+use serde_json::Value;
+
+use super::program::Cursor;
+use crate::{
+    engine::{
+        Effect, FileEffect,
+        agent::Agent,
+        call::{Call, Routed},
+    },
+    scenario::{Action, Expect, matches, template},
+};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Task {
+    pub cursor: Cursor,
+    pub state: State,
+    /// It runs the scenario's `steps`, not a handler or a background block.
+    pub main: bool,
+    /// The request that `respond`, `reject` and `end_turn` answer.
+    pub current: Option<Routed>,
+    /// Its turn was cancelled, so it passes over steps until the next `expect`.
+    pub skipping: bool,
+    /// The ids of the enclosing `for_session` blocks.
+    pub sessions: Vec<String>,
+    /// How many `burst` blocks, and how many `together` and `split` blocks, enclose it.
+    pub bursts: u32,
+    pub groups: u32,
+    pub kept: BTreeMap<String, Kept>,
+    /// The requests whose answers it needs before its next step.
+    pub awaiting: VecDeque<u64>,
+    /// The chunks of a long `echo` that are sent.
+    pub chunks_sent: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) enum State {
+    #[default]
+    Ready,
+    /// At `expect` and `wait` steps. The earliest `wait` is the timer.
+    Choosing {
+        ways: Vec<Cursor>,
+        timer: Option<(Duration, Cursor)>,
+    },
+    Silent {
+        until: Duration,
+        broken: bool,
+    },
+    /// Until the user has acted. The number orders the tasks that wait for that.
+    Acting(u64, Action),
+    /// Until the file that goes under this name has been read.
+    Reading(String),
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Kept {
+    Call(Routed),
+    /// A request whose answer has not been awaited yet.
+    Ask(u64),
+    Value(Value),
+}
+
+/// The values that all tasks share.
+#[derive(Debug, Default)]
+pub(super) struct Globals {
+    pub params: BTreeMap<String, Value>,
+    /// The folders and files that have been asked for.
+    made: Vec<String>,
+}
+
+/// Resolves `${name}` for one task.
+pub(super) struct Scope<'a> {
+    pub task: &'a Task,
+    pub globals: &'a mut Globals,
+    pub agent: &'a mut Agent,
+}
+
+impl Task {
+    pub fn call(&self) -> Option<&Call> {
+        self.current.as_ref().map(|routed| &*routed.call)
+    }
+
+    pub fn deadline(&self) -> Option<Duration> {
+        match &self.state {
+            State::Choosing { timer: Some((until, _)), .. } | State::Silent { until, .. } => Some(*until),
+            _ => None,
+        }
+    }
+
+    pub fn receive(&mut self, routed: Routed, name: Option<&String>) {
+        if let Some(name) = name {
+            self.kept.insert(name.clone(), Kept::Call(routed.clone()));
+        }
+        if routed.call.id().is_some() || self.current.is_none() {
+            self.current = Some(routed);
+        }
+    }
+}
+
+impl Scope<'_> {
+    pub fn session(&self) -> String {
+        self.task.sessions.last().cloned().unwrap_or_else(|| self.agent.session_of(self.task.call()))
+    }
+
+    pub fn text(&mut self, text: &str) -> String {
+        template::fill_text(text, &mut |name| self.lookup(name))
+    }
+
+    pub fn value(&mut self, value: &Value) -> Value {
+        template::fill(value, &mut |name| self.lookup(name))
+    }
+
+    pub fn accepts(&mut self, expect: &Expect, call: &Call) -> bool {
+        expect.method() == call.method
+            && expect.keyword.as_ref().is_none_or(|keyword| call.text.contains(&self.text(keyword)))
+            && expect.params.as_ref().is_none_or(|pattern| matches(&self.value(pattern), call.params()))
+    }
+
+    /// A path into a value that is not there gives null.
+    fn lookup(&mut self, name: &str) -> Value {
+        let (root, path) = name.split_once('.').unwrap_or((name, ""));
+        let inside = |value: &Value| match path {
+            "" => value.clone(),
+            _ => value.pointer(&format!("/{}", path.replace('.', "/"))).cloned().unwrap_or_default(),
+        };
+        let call = self.task.call();
+        match root {
+            "session" => self.session().into(),
+            "cwd" => self.cwd().into(),
+            "prompt" => call.map(|call| call.text.as_str()).into(),
+            "request" => call.map(|call| inside(&call.frame)).into(),
+            "client" => inside(&self.agent.client),
+            "i" => self.task.cursor.rounds.last().copied().into(),
+            "launch" => self.agent.launch.into(),
+            "pad" => {
+                let size = self.globals.params.get(path).map_or(path.parse().ok(), Value::as_u64);
+                "x".repeat(size.unwrap_or(0) as usize).into()
+            }
+            "dir" => match self.cwd().filter(|cwd| cwd.starts_with('/')) {
+                Some(cwd) => {
+                    let path = format!("{}/{}", cwd.trim_end_matches('/'), self.agent.world.folder);
+                    self.make(path, FileEffect::Folder).into()
+                }
+                None => self.outside().into(),
+            },
+            "outside" => self.outside().into(),
+            "helper" => {
+                let path = format!("{}/helper", self.outside());
+                self.make(path, FileEffect::Helper).into()
+            }
+            _ => match self.task.kept.get(root) {
+                Some(Kept::Call(routed)) => inside(&routed.call.frame),
+                Some(Kept::Value(value)) => inside(value),
+                _ => self.globals.params.get(root).cloned().unwrap_or_default(),
+            },
+        }
+    }
+
+    fn cwd(&self) -> Option<String> {
+        let requested = || self.task.call()?.params()["cwd"].as_str();
+        self.agent.cwd_of(&self.session()).or_else(requested).map(str::to_owned)
+    }
+
+    fn outside(&mut self) -> String {
+        self.make(self.agent.world.outside.clone(), FileEffect::Folder)
+    }
+
+    /// Has `path` made when it is first named.
+    fn make(&mut self, path: String, effect: fn(String) -> FileEffect) -> String {
+        if !self.globals.made.contains(&path) {
+            self.globals.made.push(path.clone());
+            self.agent.out.effect(Effect::File(effect(path.clone())));
+        }
+        path
+    }
+}

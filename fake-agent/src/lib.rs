@@ -1,0 +1,17 @@
+//! A scriptable agent for the Agent Client Protocol that reproduces production races byte for byte.
+//!
+//! [`knobs`] and files become a [`scenario`]. The pure [`engine`] plays it, [`stdio`] runs the engine on real pipes and
+//! sockets, and the [`trace`] records what was exchanged.
+
+#![warn(missing_docs)]
+
+pub mod cli;
+pub mod dialect;
+pub mod engine;
+pub mod knobs;
+mod platform;
+pub mod scenario;
+pub mod stdio;
+pub mod trace;
+pub mod wire;
+pub mod yaml;

@@ -1,0 +1,146 @@
+//! From a name or a file to a checked [`Scenario`].
+
+use std::{borrow::Cow, fs, io, path::Path};
+
+use serde::Deserialize;
+
+use super::{FORMAT, Params, Scenario, params::with_params, validate::validate};
+use crate::yaml;
+
+static BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/scenarios.rs"));
+
+/// Why a scenario did not load.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The name is neither built in nor a file.
+    #[error("`{name}` is neither a built-in scenario nor a file{hint}")]
+    Unknown {
+        /// As typed.
+        name: String,
+        /// The nearest name, and where to find the others.
+        hint: String,
+    },
+    /// The file could not be read.
+    #[error("cannot read {origin}: {cause}")]
+    Read {
+        /// The file.
+        origin: String,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The file does not have a scenario's shape.
+    #[error(transparent)]
+    Syntax(#[from] yaml::Error),
+    /// The file has the shape, but cannot mean anything or is not safe.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+/// A scenario's text and where it came from.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// A built-in name or a path.
+    pub origin: String,
+    /// YAML, or JSON, which is YAML too.
+    pub text: Cow<'static, str>,
+}
+
+/// What must be known before the rest can be read.
+#[derive(Deserialize)]
+struct Head {
+    format: Option<u32>,
+    #[serde(default)]
+    params: Params,
+}
+
+impl Source {
+    /// Text from anywhere. `origin` names it in errors.
+    pub fn new(origin: impl Into<String>, text: impl Into<Cow<'static, str>>) -> Self {
+        Self { origin: origin.into(), text: text.into() }
+    }
+
+    /// The built-in scenarios, by name.
+    pub fn built_in() -> impl Iterator<Item = Self> {
+        BUILT_IN.iter().map(|&(name, text)| Self::new(name, text))
+    }
+
+    /// Reads a file.
+    pub fn file(path: &Path) -> Result<Self, Error> {
+        let origin = path.display().to_string();
+        match fs::read_to_string(path) {
+            Ok(text) => Ok(Self::new(origin, text)),
+            Err(cause) => Err(Error::Read { origin, cause }),
+        }
+    }
+
+    /// The built-in scenario of that name, or else the file.
+    pub fn find(name: &str) -> Result<Self, Error> {
+        if let Some(&(name, text)) = BUILT_IN.iter().find(|(known, _)| *known == name) {
+            return Ok(Self::new(name, text));
+        }
+        if Path::new(name).exists() {
+            return Self::file(Path::new(name));
+        }
+        let guess = nearest(name, BUILT_IN.iter().map(|(known, _)| *known));
+        let guess = guess.map(|known| format!(". Did you mean `{known}`?")).unwrap_or(".".into());
+        Err(Error::Unknown {
+            name: name.into(),
+            hint: format!("{guess} `acp-conformance list` shows the built-in ones."),
+        })
+    }
+
+    /// The parameters that the scenario declares.
+    pub fn params(&self) -> Result<Params, Error> {
+        let head: Option<Head> = yaml::parse(&self.text, &self.origin)?;
+        let head = head.ok_or_else(|| self.error_at(0, "the file is empty; a scenario needs `steps` or `on`"))?;
+        match head.format {
+            None | Some(FORMAT) => Ok(head.params),
+            Some(other) => Err(self.error_at(0, &format!("this is format {other}, and this release reads {FORMAT}"))),
+        }
+    }
+
+    /// Parses and checks the scenario, with some of its parameters set.
+    pub fn parse(&self, set: &[(String, String)]) -> Result<Scenario, Error> {
+        let mut params = self.params()?;
+        for (name, text) in set {
+            let known = choices(params.keys());
+            let outcome = match params.get_mut(name) {
+                Some(param) => param.set(text),
+                None => Err(format!("there is no such parameter; this scenario has: {known}")),
+            };
+            outcome.map_err(|cause| self.error_at(0, &format!("--set {name}: {cause}")))?;
+        }
+        let mut scenario: Scenario = with_params(&params, || yaml::parse(&self.text, &self.origin))?;
+        scenario.params = params;
+        validate(&scenario).map_err(|(line, message)| self.error_at(line, &message))?;
+        Ok(scenario)
+    }
+
+    /// The text of a line, counted from 1.
+    pub fn line(&self, line: u32) -> Option<&str> {
+        self.text.lines().nth((line as usize).checked_sub(1)?)
+    }
+
+    /// An error that quotes a line. Line 0 stands for the whole file.
+    pub fn error_at(&self, line: u32, message: &str) -> Error {
+        Error::Invalid(match self.line(line) {
+            Some(text) => format!("{}:{line}: {message}\n{line:>5} | {text}", self.origin),
+            None => format!("{}: {message}", self.origin),
+        })
+    }
+}
+
+/// The name that was most likely meant, if any is close.
+pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let distance = |name: &str| {
+        let last_part = name.rsplit('/').next().unwrap_or(name);
+        strsim::damerau_levenshtein(typed, name).min(strsim::damerau_levenshtein(typed, last_part))
+    };
+    names.into_iter().min_by_key(|name| distance(name)).filter(|name| distance(name) <= typed.len().div_ceil(3))
+}
+
+/// Valid choices, for an error message.
+pub fn choices(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let names: Vec<_> = names.into_iter().map(|name| name.as_ref().to_owned()).collect();
+    if names.is_empty() { "none".into() } else { names.join(", ") }
+}

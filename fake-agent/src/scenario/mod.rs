@@ -1,0 +1,132 @@
+//! What the agent is to do. Knobs, files and generated schedules all become a [`Scenario`].
+
+mod load;
+mod outcome;
+mod params;
+mod pattern;
+mod settings;
+mod shorthand;
+mod step;
+pub(crate) mod template;
+mod validate;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::{
+    load::{Error, Source, choices, nearest},
+    outcome::{Need, Outcome, Text},
+    params::{Count, MAX_COUNT, Param, Params, Span},
+    pattern::{check_pattern, matches},
+    settings::{Auth, Pace, Reaction, Settings, WakeNames},
+    step::*,
+    template::escape,
+};
+use crate::yaml::{self, Located};
+
+/// The version of the scenario format. A file that names none has version 1.
+pub const FORMAT: u32 = 1;
+
+/// A script for the agent, and what is expected of the client.
+///
+/// Whatever it does not script is answered as the well-behaved agent would.
+///
+/// ```
+/// use acp_fake_agent::scenario::Source;
+///
+/// let text = "steps: [{expect: session/prompt}, {say: done}, end_turn]";
+/// let scenario = Source::new("example", text).parse(&[])?;
+/// assert_eq!(Source::new("again", scenario.to_yaml()).parse(&[])?, scenario);
+/// # Ok::<(), acp_fake_agent::scenario::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scenario {
+    /// The version of this format.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<u32>,
+    /// What happens, in a sentence.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub about: String,
+    /// How the agent breaks the protocol here, if it means to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub illegal: Option<String>,
+    /// What a client must have for the scenario to apply. Others skip it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<Need>,
+    /// Values that `--set` can change.
+    #[serde(skip_serializing_if = "Params::is_empty")]
+    pub params: Params,
+    /// The user's first prompt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
+    /// What kind of agent this is.
+    #[serde(skip_serializing_if = "is_default")]
+    pub agent: Settings,
+    /// The script. It runs once in each agent process.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Steps,
+    /// Scripts for frames that `steps` does not take. The first that applies runs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub on: Vec<Located<Handler>>,
+    /// What must hold once the run is over.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub then: Vec<Located<Outcome>>,
+}
+
+/// A script that runs for each matching frame.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Handler {
+    /// The frames that it is for.
+    pub when: Expect,
+    /// Let this many matching frames pass first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skip: Count,
+    /// Run at most this often.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub times: Option<Count>,
+    /// Count `skip` and `times` for each session, not for the process.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub per_session: bool,
+    /// The script. With none, the frame is never answered.
+    pub steps: Steps,
+}
+
+impl Scenario {
+    /// The scenario as a file that loads back to the same value.
+    pub fn to_yaml(&self) -> String {
+        yaml::render(self)
+    }
+
+    /// The user's first prompt, with its default.
+    pub fn first_prompt(&self) -> &str {
+        self.prompt.as_deref().unwrap_or("first-prompt")
+    }
+
+    /// Every step at any depth, handlers included, in the order written.
+    pub fn all_steps(&self) -> Vec<&Located<Step>> {
+        let mut all = Vec::new();
+        for script in self.scripts() {
+            flatten(script, &mut all);
+        }
+        all
+    }
+
+    pub(crate) fn scripts(&self) -> impl Iterator<Item = &Steps> {
+        [&self.steps].into_iter().chain(self.on.iter().map(|handler| &handler.steps))
+    }
+}
+
+fn flatten<'a>(steps: &'a Steps, all: &mut Vec<&'a Located<Step>>) {
+    for step in steps {
+        all.push(step);
+        for inner in step.children() {
+            flatten(inner, all);
+        }
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

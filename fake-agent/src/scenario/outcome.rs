@@ -1,0 +1,81 @@
+//! What a scenario asks of the client before it runs (`needs`) and afterwards (`then`).
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::shorthand::shorthand;
+
+/// Something that a client must have for a scenario to apply.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(remote = "Self", rename_all = "snake_case")]
+pub enum Need {
+    /// It advertises this capability, such as `fs.readTextFile`.
+    Capability(String),
+    /// It does not advertise this capability.
+    NoCapability(String),
+    /// It opts in to wakes.
+    Wake,
+    /// It does not opt in to wakes.
+    NoWake,
+    /// Its profile says that it waits for quiescence.
+    Quiescence,
+    /// It keeps the agent after a turn has ended.
+    StaysConnected,
+    /// It prints the agent's text.
+    Output,
+    /// It leaves permission requests to the user.
+    AsksUser,
+}
+
+/// Something that must hold once the run is over.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(remote = "Self", rename_all = "snake_case")]
+pub enum Outcome {
+    /// The client's output has these texts in this order, as far as the agent got to send them.
+    Shows(Text),
+    /// The client's output has none of these texts.
+    Hides(Text),
+    /// The client sees its prompt through to the result. Otherwise it breaks this rule.
+    Completes(String),
+}
+
+/// Texts to look for in the client's output.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(remote = "Self", deny_unknown_fields)]
+pub struct Text {
+    /// One text or a list.
+    #[serde(deserialize_with = "one_or_many")]
+    pub text: Vec<String>,
+    /// Look only at what is shown for this turn of the user's, from 1.
+    pub turn: Option<u32>,
+    /// The rule that the client breaks otherwise.
+    pub rule: Option<String>,
+}
+
+shorthand!(Need, Outcome, Text."text");
+
+fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    match serde_json::Value::deserialize(deserializer)? {
+        serde_json::Value::String(text) => Ok(vec![text]),
+        list => serde_json::from_value(list).map_err(serde::de::Error::custom),
+    }
+}
+
+impl Outcome {
+    /// The outcome with its texts' references resolved.
+    pub(crate) fn filled(&self, mut fill: impl FnMut(&str) -> String) -> Self {
+        let mut outcome = self.clone();
+        if let Self::Shows(texts) | Self::Hides(texts) = &mut outcome {
+            texts.text.iter_mut().for_each(|text| *text = fill(text));
+        }
+        outcome
+    }
+
+    /// The rule that this outcome names.
+    pub fn rule(&self) -> Option<&str> {
+        match self {
+            Self::Shows(text) | Self::Hides(text) => text.rule.as_deref(),
+            Self::Completes(rule) => Some(rule),
+        }
+    }
+}

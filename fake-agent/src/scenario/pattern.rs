@@ -1,0 +1,69 @@
+//! Patterns over JSON: what a client's frame must look like.
+
+use serde_json::Value;
+
+pub(super) const OPERATORS: [&str; 7] =
+    ["$absent", "$not", "$one_of", "$contains", "$starts_with", "$ends_with", "$max_bytes"];
+
+/// Whether `value` fits `pattern`.
+///
+/// An object fits if each of the pattern's keys does; it may have more. An array fits item by item. Anything else must
+/// be equal. A key that starts with `$` is an operator on the value itself.
+///
+/// ```
+/// use acp_fake_agent::scenario::matches;
+/// use serde_json::json;
+///
+/// let error = json!({"code": -32003, "message": "Agent is already processing."});
+/// assert!(matches(&json!({"code": -32003, "data": {"$absent": true}}), &error));
+/// assert!(!matches(&json!({"message": {"$contains": "idle"}}), &error));
+/// ```
+pub fn matches(pattern: &Value, value: &Value) -> bool {
+    fits(pattern, Some(value))
+}
+
+fn fits(pattern: &Value, value: Option<&Value>) -> bool {
+    match (pattern, value) {
+        (Value::Object(fields), _) if fields.is_empty() => value.is_some_and(Value::is_object),
+        (Value::Object(fields), _) => fields.iter().all(|(key, field)| {
+            operator(key, field, value)
+                .unwrap_or_else(|| value.and_then(Value::as_object).is_some_and(|object| fits(field, object.get(key))))
+        }),
+        (Value::Array(patterns), Some(Value::Array(items))) => {
+            patterns.len() == items.len() && patterns.iter().zip(items).all(|(pattern, item)| matches(pattern, item))
+        }
+        _ => Some(pattern) == value,
+    }
+}
+
+fn operator(name: &str, argument: &Value, value: Option<&Value>) -> Option<bool> {
+    let text = value.and_then(Value::as_str);
+    let texts = text.zip(argument.as_str());
+    Some(match name {
+        "$absent" => value.is_none_or(Value::is_null) == (argument == true),
+        "$not" => !fits(argument, value),
+        "$one_of" => argument.as_array().is_some_and(|patterns| patterns.iter().any(|pattern| fits(pattern, value))),
+        "$contains" => match value {
+            Some(Value::Array(items)) => items.iter().any(|item| matches(argument, item)),
+            _ => texts.is_some_and(|(text, part)| text.contains(part)),
+        },
+        "$starts_with" => texts.is_some_and(|(text, start)| text.starts_with(start)),
+        "$ends_with" => texts.is_some_and(|(text, end)| text.ends_with(end)),
+        "$max_bytes" => text.zip(argument.as_u64()).is_some_and(|(text, most)| text.len() as u64 <= most),
+        _ => return None,
+    })
+}
+
+/// Names the first key that looks like an operator and is none.
+pub fn check_pattern(pattern: &Value) -> Result<(), String> {
+    match pattern {
+        Value::Array(items) => items.iter().try_for_each(check_pattern),
+        Value::Object(fields) => fields.iter().try_for_each(|(key, field)| {
+            if key.starts_with('$') && !OPERATORS.contains(&key.as_str()) {
+                return Err(format!("`{key}` is not an operator; those are: {}", OPERATORS.join(", ")));
+            }
+            check_pattern(field)
+        }),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,118 @@
+//! What kind of agent a scenario's script runs on top of.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Span, is_default};
+use crate::dialect::{Dialect, Quiescence};
+
+/// The `agent` section.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// Whose busy, idle and quiescence frames to use.
+    #[serde(skip_serializing_if = "is_default")]
+    pub dialect: Dialect,
+    /// Replaces `data.reason` in the busy error. `none` drops the key.
+    #[serde(skip_serializing_if = "is_default")]
+    pub busy_reason: Option<String>,
+    /// How long an agent whose client did not opt in to wakes is busy after its jobs settle. The default is 1s.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hidden_turn: Option<Span>,
+    /// The names of the wake extension.
+    #[serde(skip_serializing_if = "is_default")]
+    pub wake: WakeNames,
+    /// Report subagents in this way, whatever the dialect.
+    #[serde(skip_serializing_if = "is_default")]
+    pub quiescence: Option<Quiescence>,
+    /// Fail `session/new` while a session is open. The default is the dialect's.
+    #[serde(skip_serializing_if = "is_default")]
+    pub single_session: Option<bool>,
+    /// Whether the client must authenticate.
+    #[serde(skip_serializing_if = "is_default")]
+    pub auth: Auth,
+    /// A JSON merge patch over the `initialize` result. A capability that it removes is also refused.
+    #[serde(skip_serializing_if = "is_default")]
+    pub initialize: Option<Value>,
+    /// The boundaries of frames outside `together`, `split` and `burst`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub pace: Pace,
+    /// What the end of stdin does.
+    #[serde(skip_serializing_if = "is_default")]
+    pub on_eof: Reaction,
+    /// What SIGTERM does.
+    #[serde(skip_serializing_if = "is_default")]
+    pub on_sigterm: Reaction,
+    /// Run as the child of a wrapper that forwards no signals, as under `npx`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub wrapper: bool,
+}
+
+/// Whether the client must authenticate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Auth {
+    /// A method is offered, and sessions work without it.
+    #[default]
+    Optional,
+    /// Sessions fail with -32000 until `authenticate` has succeeded.
+    Required,
+}
+
+/// Write boundaries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Pace {
+    /// Each write waits until the client has read the one before.
+    #[default]
+    Apart,
+    /// As fast as possible, with unspecified boundaries.
+    Burst,
+}
+
+/// What the agent does when it is told to go.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Reaction {
+    /// Exit with code 0.
+    #[default]
+    Exit,
+    /// Keep running.
+    Ignore,
+}
+
+/// The wake extension is a draft, so its names can be changed.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct WakeNames {
+    /// The notification's method.
+    pub method: String,
+    /// The client's key in `_meta`.
+    pub client_key: String,
+    /// The agent's key in `_meta`.
+    pub agent_key: String,
+    /// The key of the opt-in, under either of those.
+    pub opt_in_key: String,
+    /// The key of the job count in a prompt result, under the agent's key.
+    pub jobs_key: String,
+}
+
+impl Default for WakeNames {
+    fn default() -> Self {
+        Self {
+            method: "_omp/session/wake".into(),
+            client_key: "bb.dev".into(),
+            agent_key: "oh-my-pi".into(),
+            opt_in_key: "agentWake".into(),
+            jobs_key: "pendingAsyncJobs".into(),
+        }
+    }
+}
+
+impl WakeNames {
+    /// Whether these client capabilities opt in. Only the number 1 does.
+    pub fn opted_in(&self, capabilities: &Value) -> bool {
+        capabilities["_meta"][&self.client_key][&self.opt_in_key] == 1
+    }
+}

@@ -1,0 +1,107 @@
+//! `${name}` references inside a scenario's text and JSON.
+//!
+//! A reference starts with a lowercase letter, so `${HOME}` and `$/cancel_request` in pasted JSON stay as they are.
+//! `$${` is a literal `${`. Values are put into the parsed tree and never into YAML or JSON source.
+
+use serde_json::Value;
+
+enum Piece<'a> {
+    Literal(&'a str),
+    Reference(&'a str),
+}
+
+/// The name, if `text` starts with a reference, and what follows it.
+fn leading_reference(text: &str) -> Option<(&str, &str)> {
+    let inner = text.strip_prefix("${")?;
+    let end = inner.find(|c: char| !c.is_ascii_alphanumeric() && !"_.-".contains(c))?;
+    let (name, rest) = inner.split_at(end);
+    name.starts_with(|c: char| c.is_ascii_lowercase()).then_some((name, rest.strip_prefix('}')?))
+}
+
+fn pieces(mut text: &str) -> impl Iterator<Item = Piece<'_>> {
+    std::iter::from_fn(move || {
+        let first = text.chars().next()?.len_utf8();
+        let (piece, rest) = if let Some(rest) = text.strip_prefix("$${") {
+            (Piece::Literal("${"), rest)
+        } else if let Some((name, rest)) = leading_reference(text) {
+            (Piece::Reference(name), rest)
+        } else {
+            let end = text[first..].find('$').map_or(text.len(), |at| at + first);
+            (Piece::Literal(&text[..end]), &text[end..])
+        };
+        text = rest;
+        Some(piece)
+    })
+}
+
+/// The name, if `text` is one reference and nothing else.
+pub(super) fn whole_reference(text: &str) -> Option<&str> {
+    leading_reference(text).and_then(|(name, rest)| rest.is_empty().then_some(name))
+}
+
+/// Every name that the strings in `value` refer to.
+pub(super) fn references<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
+    match value {
+        Value::String(text) => found.extend(pieces(text).filter_map(|piece| match piece {
+            Piece::Reference(name) => Some(name),
+            Piece::Literal(_) => None,
+        })),
+        Value::Array(items) => items.iter().for_each(|item| references(item, found)),
+        Value::Object(fields) => fields.values().for_each(|field| references(field, found)),
+        _ => {}
+    }
+}
+
+/// Spells `text` so that a scenario sends it as it is.
+pub fn escape(text: &str) -> String {
+    text.replace("${", "$${")
+}
+
+pub(crate) fn fill_text(text: &str, lookup: &mut impl FnMut(&str) -> Value) -> String {
+    let mut filled = String::with_capacity(text.len());
+    for piece in pieces(text) {
+        match piece {
+            Piece::Literal(literal) => filled.push_str(literal),
+            Piece::Reference(name) => match lookup(name) {
+                Value::String(text) => filled.push_str(&text),
+                other => filled.push_str(&other.to_string()),
+            },
+        }
+    }
+    filled
+}
+
+/// A string that is one reference takes the value's own type, so an id stays a number.
+pub(crate) fn fill(value: &Value, lookup: &mut impl FnMut(&str) -> Value) -> Value {
+    match value {
+        Value::String(text) => match whole_reference(text) {
+            Some(name) => lookup(name),
+            None => fill_text(text, lookup).into(),
+        },
+        Value::Array(items) => items.iter().map(|item| fill(item, lookup)).collect(),
+        Value::Object(fields) => fields.iter().map(|(key, field)| (key.clone(), fill(field, lookup))).collect(),
+        other => other.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_whole_reference_keeps_its_type_and_foreign_dollars_stay() {
+        let filled = fill(&json!(["${n}", "#${n}", "${HOME} $/x $${n} é$"]), &mut |_| json!(7));
+        assert_eq!(filled, json!([7, "#7", "${HOME} $/x ${n} é$"]));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #[test]
+        fn escaped_text_comes_back_whole(text in "[${}aé]{0,12}") {
+            prop_assert_eq!(fill(&json!(escape(&text)), &mut |_| json!("!")), json!(text));
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! Checks that types cannot make: steps that cannot work where they stand, unknown names, and unsafe paths.
+
+use serde_json::Value;
+
+use super::{Count, Param, Request, Scenario, Step, Steps, check_pattern, choices, template};
+use crate::wire;
+
+/// Names that every script can use.
+const VARIABLES: [&str; 11] =
+    ["session", "cwd", "prompt", "request", "client", "i", "launch", "pad", "dir", "outside", "helper"];
+
+/// A line and what is wrong on it.
+type Fault = (u32, String);
+
+pub(super) fn validate(scenario: &Scenario) -> Result<(), Fault> {
+    let all = scenario.all_steps();
+    let kept = all.iter().filter_map(|step| kept_name(step));
+    let kept = kept.chain(scenario.on.iter().filter_map(|handler| handler.when.name.as_deref()));
+    let names = Names { scenario, kept: kept.collect() };
+    if let Some(name) = names.own().find(|name| VARIABLES.contains(name)) {
+        return Err((0, format!("the name `{name}` is taken by a built-in variable")));
+    }
+    for script in scenario.scripts() {
+        check_order(script, &[], Place::Free)?;
+    }
+    for step in &all {
+        check_step(step).and_then(|()| names.check_step(step)).map_err(|message| (step.line, message))?;
+    }
+    for handler in &scenario.on {
+        let when = Step::Expect(handler.when.clone());
+        let checked = match (&handler.when.rule, &handler.when.or_skip) {
+            (None, None) => check_step(&when).and_then(|()| names.check_step(&when)),
+            _ => Err("`when` takes no `rule` or `or_skip`: nothing obliges the client to send it".into()),
+        };
+        checked.map_err(|message| (handler.line, message))?;
+    }
+    for outcome in &scenario.then {
+        let value = serde_json::to_value(outcome).unwrap_or_default();
+        let params = || scenario.params.keys().map(String::as_str);
+        check_references(&value, &params().collect::<Vec<_>>(), scenario).map_err(|message| (outcome.line, message))?;
+    }
+    Ok(())
+}
+
+fn kept_name(step: &Step) -> Option<&str> {
+    match step {
+        Step::Expect(expect) => expect.name.as_deref(),
+        Step::ReadFile(file) => Some(&file.name),
+        _ => step.request()?.name.as_deref(),
+    }
+}
+
+struct Names<'a> {
+    scenario: &'a Scenario,
+    kept: Vec<&'a str>,
+}
+
+impl Names<'_> {
+    fn own(&self) -> impl Iterator<Item = &str> {
+        self.scenario.params.keys().map(String::as_str).chain(self.kept.iter().copied())
+    }
+
+    fn check_step(&self, step: &Step) -> Result<(), String> {
+        let value = match step {
+            Step::Await(name) | Step::ReturnTo(name) if !self.kept.contains(&name.as_str()) => {
+                return Err(format!("no step has `as: {name}`; the names are: {}", choices(&self.kept)));
+            }
+            Step::If(branch) => Value::from_iter([branch.value.clone(), branch.is.clone()]),
+            Step::ForSession(block) => block.id.as_str().into(),
+            Step::Split(split) => split.inside.as_deref().into(),
+            _ if step.children().is_empty() => serde_json::to_value(step).unwrap_or_default(),
+            _ => return Ok(()),
+        };
+        check_references(&value, &self.own().chain(VARIABLES).collect::<Vec<_>>(), self.scenario)
+    }
+}
+
+fn check_references(value: &Value, known: &[&str], scenario: &Scenario) -> Result<(), String> {
+    let mut found = Vec::new();
+    template::references(value, &mut found);
+    for reference in found {
+        let (root, rest) = reference.split_once('.').unwrap_or((reference, ""));
+        if !known.contains(&root) {
+            let known = choices(known);
+            return Err(format!("`{root}` is not a known name; those are: {known}. Write `$${{` for a literal `${{`"));
+        }
+        if root == "pad" && !matches!(scenario.params.get(rest), Some(Param::Count(_))) {
+            rest.parse::<Count>()
+                .map_err(|cause| format!("`${{pad.N}}` takes a size or a count parameter: {cause}"))?;
+        }
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Free,
+    /// Inside `together` or `split`, where nothing can be waited for.
+    OneWrite,
+}
+
+/// `rest` holds, innermost first, the steps that follow each enclosing block.
+fn check_order(steps: &Steps, rest: &[&Step], place: Place) -> Result<(), Fault> {
+    for (index, step) in steps.iter().enumerate() {
+        let fault = |message: &str| Err((step.line, message.to_owned()));
+        if place == Place::OneWrite && (waits(step) || step.action().is_some()) {
+            return fault("inside `together` and `split` a step can only write");
+        }
+        let next = steps.get(index + 1).map(|next| &next.value).or(rest.first().copied());
+        if is_open_ended(step) && next.is_some_and(|next| !starts_by_waiting(next)) {
+            return fault("after steps that may not happen, put `expect` or `wait`: something must tell when to go on");
+        }
+        let (rest, place) = match &step.value {
+            Step::Together(_) | Step::Split(_) => (next.as_slice(), Place::OneWrite),
+            Step::Background(_) => (&[][..], place),
+            _ => (next.as_slice(), place),
+        };
+        step.children().into_iter().try_for_each(|inner| check_order(inner, rest, place))?;
+    }
+    Ok(())
+}
+
+fn is_open_ended(step: &Step) -> bool {
+    matches!(step, Step::Optional(_)) || matches!(step, Step::Repeat(repeat) if repeat.times.is_none())
+}
+
+fn starts_by_waiting(step: &Step) -> bool {
+    match step {
+        Step::Expect(_) | Step::Wait(_) | Step::Optional(_) | Step::Either(_) => true,
+        Step::Repeat(repeat) => repeat.steps.first().is_some_and(|first| starts_by_waiting(first)),
+        _ => false,
+    }
+}
+
+fn waits(step: &Step) -> bool {
+    use Step::*;
+    starts_by_waiting(step)
+        || matches!(step, Silence(_) | Await(_) | Background(_) | Split(_) | Burst(_) | ReadFile(_))
+        || matches!(step, CloseStdout | Exit(_) | DieBy(_))
+}
+
+fn check_step(step: &Step) -> Result<(), String> {
+    let starts = |steps: &Steps, fits: fn(&Step) -> bool| steps.first().is_some_and(|first| fits(first));
+    let expects = |step: &Step| matches!(step, Step::Expect(_));
+    let fault = match step {
+        Step::Optional(steps) if !starts(steps, expects) => "`optional` must start with `expect`",
+        Step::Either(branches)
+            if branches.is_empty()
+                || !branches.iter().all(|b| starts(b, |s| matches!(s, Step::Expect(_) | Step::Wait(_)))) =>
+        {
+            "each branch of `either` must start with `expect` or `wait`"
+        }
+        Step::Repeat(repeat) if repeat.times.is_some() && repeat.up_to.is_some() => "give `times` or `up_to`, not both",
+        Step::Repeat(repeat) if repeat.times.is_none() && !starts(&repeat.steps, expects) => {
+            "`repeat` without `times` must start with `expect`"
+        }
+        Step::If(branch)
+            if branch.flag.is_some() == branch.value.is_some() || branch.value.is_some() != branch.is.is_some() =>
+        {
+            "`if` takes either `flag`, or `value` and `is`"
+        }
+        Step::Split(split) if split.every == Some(Count(0)) || split.inside.as_deref() == Some("") => {
+            "`every` and `inside` cannot be empty"
+        }
+        Step::Split(split) if split.at.is_empty() && split.inside.is_none() && split.every.is_none() => {
+            "`split` needs `at`, `inside` or `every`"
+        }
+        Step::Respond(respond) if respond.result.is_some() && respond.patch.is_some() => {
+            "give `result` or `patch`, not both"
+        }
+        Step::Reject(reject) => match (&reject.like, &reject.code, &reject.message, &reject.data) {
+            (Some(_), None, None, None) | (None, Some(_), Some(_), _) => return Ok(()),
+            _ => "`reject` takes `busy`, or a `code` and a `message`",
+        },
+        Step::Request(Request { method: None, .. }) => "`request` needs a `method`",
+        Step::AskPermission(Request { method: Some(_), .. }) | Step::Probe(Request { method: Some(_), .. }) => {
+            "this step has its own method; use `request` for another"
+        }
+        Step::Expect(expect) => {
+            wire::check_client_method(expect.method())?;
+            return expect.params.iter().try_for_each(check_pattern);
+        }
+        Step::Silence(silence) => return silence.method.as_deref().map_or(Ok(()), wire::check_client_method),
+        Step::If(branch) => return branch.is.iter().try_for_each(check_pattern),
+        Step::Check(check) => return check_pattern(&check.is),
+        Step::WriteFile(file) if file.link => return check_path(&file.path).and(check_path(&file.text)),
+        Step::WriteFile(file) => return check_path(&file.path),
+        Step::ReadFile(file) => return check_path(&file.path),
+        Step::Send(frame) => return check_reach(frame["method"].as_str(), &frame["params"]),
+        _ => return step.request().map_or(Ok(()), check_request),
+    };
+    Err(fault.into())
+}
+
+fn check_request(request: &Request) -> Result<(), String> {
+    if request.rule.is_some() && request.answer.is_none() {
+        return Err("`rule` needs an `answer` pattern to judge by".into());
+    }
+    request.answer.iter().try_for_each(check_pattern)?;
+    check_reach(request.method.as_deref(), request.params.as_ref().unwrap_or(&Value::Null))
+}
+
+/// A scenario may run in a real editor on a real project, so it must not name the user's files or programs.
+fn check_reach(method: Option<&str>, params: &Value) -> Result<(), String> {
+    let path = |key| params[key].as_str().map_or(Ok(()), check_path);
+    match method {
+        Some("fs/read_text_file" | "fs/write_text_file") => path("path"),
+        Some("terminal/create") if params["command"].as_str().is_some_and(|command| command != "${helper}") => {
+            Err("the only command that a scenario may run is `${helper}`".into())
+        }
+        Some("terminal/create") => path("cwd"),
+        _ => Ok(()),
+    }
+}
+
+fn check_path(path: &str) -> Result<(), String> {
+    let mut parts = path.split('/');
+    let rooted = matches!(parts.next(), Some("${dir}" | "${outside}"));
+    let depth = parts.try_fold(0_u32, |depth, part| match part {
+        ".." => depth.checked_sub(1),
+        "." | "" => Some(depth),
+        _ => Some(depth + 1),
+    });
+    match depth {
+        Some(_) if rooted => Ok(()),
+        _ => Err(format!(
+            "`{path}` is not under `${{dir}}` or `${{outside}}`, the only folders that a scenario may name"
+        )),
+    }
+}

@@ -1,0 +1,72 @@
+//! The agent's other processes: the command that scenarios ask a client to run, a lingering child, and a janitor.
+
+use std::{
+    env, fs,
+    io::{self, Read, Write},
+    path::Path,
+    thread,
+    time::{Duration, Instant},
+};
+
+/// Nothing that a scenario starts outlives this, even if no one ends it.
+const LIFETIME: Duration = Duration::from_secs(600);
+
+/// Runs `${helper}`. Each argument is one action, and they run in order.
+pub(crate) fn run(actions: &[String]) -> io::Result<u8> {
+    let mut stdout = io::stdout();
+    let mut times = 1;
+    for action in actions {
+        let (name, value) = action.split_once('=').unwrap_or((action, ""));
+        let number = || value.parse::<u64>().map_err(|_| io::Error::other(format!("`{action}` needs a number")));
+        match name {
+            "times" => times = number()?,
+            "print" => repeat(&mut stdout, value, std::mem::replace(&mut times, 1))?,
+            "eprint" => repeat(&mut io::stderr(), value, std::mem::replace(&mut times, 1))?,
+            "env" => write!(stdout, "{}", env::var(value).unwrap_or_default())?,
+            "cwd" => write!(stdout, "{}", env::current_dir()?.display())?,
+            "hang" => thread::sleep(LIFETIME),
+            "until" => wait_for_file(Path::new(value)),
+            "exit" => return Ok(number()? as u8),
+            _ => {
+                return Err(io::Error::other(format!(
+                    "`{name}` is none of: times, print, eprint, env, cwd, hang, until, exit"
+                )));
+            }
+        }
+        stdout.flush()?;
+    }
+    Ok(0)
+}
+
+fn repeat(out: &mut impl Write, text: &str, times: u64) -> io::Result<()> {
+    let mut out = io::BufWriter::new(out);
+    (0..times).try_for_each(|_| out.write_all(text.as_bytes()))?;
+    out.flush()
+}
+
+/// Also returns when the file's folder is gone, which is when the scenario is over.
+fn wait_for_file(path: &Path) {
+    let start = Instant::now();
+    while !path.exists() && path.parent().is_some_and(Path::exists) && start.elapsed() < LIFETIME {
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// Holds the stdout that it inherited, until the runner has gone.
+pub(crate) fn linger(link: Option<&Path>) -> io::Result<u8> {
+    match link {
+        Some(path) => drop(super::journal::connect(path)?.read_to_end(&mut Vec::new())),
+        None => thread::sleep(LIFETIME),
+    }
+    Ok(0)
+}
+
+/// Removes a folder once the agent, which holds the other end of stdin, is gone.
+pub(crate) fn janitor(folder: &Path) -> io::Result<u8> {
+    let is_ours = folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with(super::FOLDER_PREFIX));
+    io::copy(&mut io::stdin(), &mut io::sink())?;
+    if is_ours {
+        fs::remove_dir_all(folder)?;
+    }
+    Ok(0)
+}

@@ -1,0 +1,147 @@
+//! Everything that can reach the agent: stdin, the runner, and signals.
+
+use std::{
+    io::{self, Read},
+    os::{
+        fd::{AsFd, BorrowedFd},
+        unix::net::UnixStream,
+    },
+    time::Duration,
+};
+
+use rustix::{
+    event::{PollFd, PollFlags, Timespec, poll},
+    io::Errno,
+    stdio,
+};
+use signal_hook::{
+    consts::{SIGHUP, SIGINT, SIGTERM},
+    iterator::{backend::SignalDelivery, exfiltrator::SignalOnly},
+    low_level::signal_name,
+};
+
+use super::{Ending, journal::Journal, output::Wait};
+use crate::{
+    engine::Engine,
+    scenario::{Reaction, Stdin},
+    trace::{Bytes, Event},
+};
+
+#[derive(Debug)]
+pub(super) struct Inputs {
+    pub engine: Engine,
+    pub journal: Journal,
+    /// Set once the agent has to go, whatever it is doing.
+    pub ending: Option<Ending>,
+    stdin: Stdin,
+    on_sigterm: Reaction,
+    signals: SignalDelivery<UnixStream, SignalOnly>,
+    buffer: Vec<u8>,
+}
+
+impl Inputs {
+    pub fn new(engine: Engine, journal: Journal, on_sigterm: Reaction) -> io::Result<Self> {
+        let (read, write) = UnixStream::pair()?;
+        let signals = SignalDelivery::with_pipe(read, write, SignalOnly, [SIGTERM, SIGINT, SIGHUP])?;
+        Ok(Self { engine, journal, ending: None, stdin: Stdin::Resume, on_sigterm, signals, buffer: vec![0; 64 << 10] })
+    }
+
+    pub fn set_stdin(&mut self, how: Stdin) -> io::Result<()> {
+        if self.stdin != Stdin::Close {
+            self.stdin = how;
+        }
+        if how == Stdin::Close {
+            stdio::dup2_stdin(std::fs::File::open("/dev/null")?)?;
+        }
+        Ok(())
+    }
+
+    /// Waits on behalf of a write, and says whether that is still worth making.
+    pub fn wait_for_output(&mut self, wait: Wait) -> bool {
+        let events = match wait {
+            Wait::Room => self.wait(None, Some((stdio::stdout(), PollFlags::OUT))),
+            Wait::Time(time) => self.wait(Some(time), Some((stdio::stdout(), PollFlags::empty()))),
+        };
+        // The write itself finds out that there is no reader.
+        self.ending.is_none() && (matches!(wait, Wait::Room) || events.is_empty())
+    }
+
+    /// Returns once the client has taken all of `text`, or has closed stderr, or the agent has to go.
+    pub fn write_stderr(&mut self, mut text: &[u8]) {
+        // A pipe that is ready takes this much without blocking.
+        const PIPE_BUF: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
+        while !text.is_empty() && self.ending.is_none() {
+            if !self.wait(None, Some((stdio::stderr(), PollFlags::OUT))).is_empty() {
+                match rustix::io::write(stdio::stderr(), &text[..text.len().min(PIPE_BUF)]) {
+                    Ok(written) => text = &text[written..],
+                    Err(Errno::AGAIN | Errno::INTR) => {}
+                    Err(_) => return,
+                }
+            }
+        }
+    }
+
+    /// Waits until something comes, and hands it to the engine. Returns the events of `output`.
+    pub fn wait(&mut self, timeout: Option<Duration>, output: Option<(BorrowedFd, PollFlags)>) -> PollFlags {
+        let watched = [
+            (self.stdin == Stdin::Resume).then(|| (stdio::stdin(), PollFlags::IN)),
+            self.journal.link.as_ref().map(|link| (link.as_fd(), PollFlags::IN)),
+            Some((self.signals.get_read().as_fd(), PollFlags::IN)),
+            output,
+        ];
+        let mut fds: Vec<_> =
+            watched.iter().flatten().map(|&(fd, flags)| PollFd::from_borrowed_fd(fd, flags)).collect();
+        if poll(&mut fds, timeout.and_then(|time| Timespec::try_from(time).ok()).as_ref()).is_err() {
+            return PollFlags::empty();
+        }
+        let mut events = fds.iter().map(PollFd::revents);
+        let [stdin, link, signals, output] =
+            watched.map(|fd| fd.and_then(|_| events.next()).unwrap_or(PollFlags::empty()));
+        // Stdin goes first: what the client sent before a signal, or before the user acted, is recorded before it.
+        if !stdin.is_empty() {
+            self.read_stdin();
+        }
+        if !link.is_empty() {
+            self.read_link();
+        }
+        if !signals.is_empty() {
+            self.read_signals();
+        }
+        output
+    }
+
+    fn read_stdin(&mut self) {
+        match rustix::io::read(stdio::stdin(), &mut self.buffer) {
+            Err(Errno::AGAIN | Errno::INTR) => {}
+            Ok(0) | Err(_) => {
+                self.stdin = Stdin::Close;
+                self.journal.record(|| Event::Eof);
+                self.engine.handle_eof();
+            }
+            Ok(length) => {
+                let bytes = &self.buffer[..length];
+                self.journal.record(|| Event::Read(Bytes(bytes.to_vec())));
+                self.engine.handle_input(bytes);
+            }
+        }
+    }
+
+    fn read_link(&mut self) {
+        match self.journal.link.as_ref().map(|mut link| link.read(&mut self.buffer)) {
+            Some(Ok(actions @ 1..)) => (0..actions).for_each(|_| self.engine.handle_acted()),
+            Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
+            _ => self.ending = Some(Ending::Code(0)),
+        }
+    }
+
+    fn read_signals(&mut self) {
+        for signal in self.signals.pending() {
+            self.journal.record(|| Event::Signal(signal_name(signal).unwrap_or_default().into()));
+            match (signal, self.on_sigterm) {
+                (SIGTERM, Reaction::Ignore) => {}
+                (SIGTERM, Reaction::Exit) => self.ending = Some(Ending::Code(0)),
+                _ => self.ending = Some(Ending::Signal(signal)),
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! What the agent writes down: the trace, the prompt log, and what later launches need to know.
+
+use std::{
+    fs::{self, File, OpenOptions},
+    io::{self, Write},
+    os::unix::{fs::OpenOptionsExt, net::UnixStream},
+    path::Path,
+    process,
+};
+
+use serde::Serialize;
+
+use super::Options;
+use crate::{
+    engine::Fact,
+    trace::{self, Event, Record},
+};
+
+#[derive(Debug)]
+pub(super) struct Journal {
+    trace: Option<trace::Writer>,
+    prompts: Option<File>,
+    state: Option<File>,
+    pid: u32,
+    /// The runner. It gets a byte for each record, and sends one for each action of the user's that it has carried out.
+    pub link: Option<UnixStream>,
+}
+
+fn open<T>(flag: &str, path: Option<&Path>, open: impl FnOnce(&Path) -> io::Result<T>) -> Result<Option<T>, String> {
+    path.map(|path| open(path).map_err(|cause| format!("{flag} {}: {cause}", path.display()))).transpose()
+}
+
+fn append(path: &Path) -> io::Result<File> {
+    OpenOptions::new().create(true).append(true).mode(0o600).open(path)
+}
+
+fn append_line(file: Option<&mut File>, value: &impl Serialize) -> io::Result<()> {
+    let Some(file) = file else { return Ok(()) };
+    let mut line = serde_json::to_vec(value)?;
+    line.push(b'\n');
+    file.write_all(&line)
+}
+
+/// Joins the runner, and tells it which process this is.
+pub(super) fn connect(path: &Path) -> io::Result<UnixStream> {
+    let mut link = UnixStream::connect(path)?;
+    link.write_all(&process::id().to_be_bytes())?;
+    Ok(link)
+}
+
+impl Journal {
+    /// Also returns what earlier launches remembered.
+    pub fn open(options: &Options) -> Result<(Self, Option<Vec<Fact>>), String> {
+        let journal = Self {
+            trace: open("--trace", options.trace.as_deref(), trace::Writer::append)?,
+            prompts: open("--prompt-log", options.prompt_log.as_deref(), append)?,
+            state: open("--state", options.state.as_deref(), append)?,
+            pid: process::id(),
+            link: open("--link", options.link.as_deref(), |path| {
+                connect(path).and_then(|link| link.set_nonblocking(true).map(|()| link))
+            })?,
+        };
+        let memory = open("--state", options.state.as_deref(), |path| {
+            let text = fs::read(path)?;
+            let facts = serde_json::Deserializer::from_slice(&text).into_iter();
+            Ok(facts.filter(|fact| !fact.as_ref().is_err_and(serde_json::Error::is_eof)).collect::<Result<_, _>>()?)
+        })?;
+        Ok((journal, memory))
+    }
+
+    pub fn is_tracing(&self) -> bool {
+        self.trace.is_some()
+    }
+
+    /// A trace that cannot be written is given up, loudly, and the conversation goes on.
+    pub fn record(&mut self, event: impl FnOnce() -> Event) {
+        let Some(writer) = &mut self.trace else { return };
+        if let Err(cause) = writer.write(Record::new(trace::now(), self.pid, event())) {
+            let _ = writeln!(io::stderr(), "acp-fake-agent: the trace ends here: {cause}");
+            (self.trace, self.link) = (None, None);
+        }
+        if let Some(link) = &mut self.link {
+            // A full socket has bytes enough in it to wake the runner.
+            let _ = link.write(b".");
+        }
+    }
+
+    pub fn log_prompt(&mut self, text: &str) -> io::Result<()> {
+        append_line(self.prompts.as_mut(), &text)
+    }
+
+    pub fn remember(&mut self, fact: &Fact) -> io::Result<()> {
+        append_line(self.state.as_mut(), fact)
+    }
+}

@@ -1,0 +1,214 @@
+//! Runs the engine on this process's real stdin and stdout.
+
+mod files;
+pub(crate) mod helper;
+mod inputs;
+mod journal;
+mod myself;
+mod output;
+
+use std::{
+    env,
+    hash::{BuildHasher, RandomState},
+    io::{self, Write},
+    path::PathBuf,
+    process::Stdio,
+    time::{Duration, Instant, SystemTime},
+};
+
+use signal_hook::consts::{SIGHUP, SIGKILL, SIGTERM};
+
+use self::{files::Files, inputs::Inputs, journal::Journal};
+pub use self::{
+    myself::Myself,
+    output::{Output, Wait},
+};
+use crate::{
+    engine::{Effect, Engine, FileEffect, Surroundings},
+    scenario::{Pace, Scenario, Signal, WakeNames},
+    trace::{self, Bytes, Event, Note},
+};
+
+/// How the name of each folder that the agent makes begins.
+pub const FOLDER_PREFIX: &str = "acp-fake-";
+
+/// Where the agent keeps its records.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Options {
+    /// Append everything that is exchanged to this file, with secrets masked
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+    /// Append each prompt's text to this file, one JSON string a line [env: FAKE_ACP_PROMPT_LOG]
+    #[arg(long, value_name = "FILE")]
+    pub prompt_log: Option<PathBuf>,
+    /// Keep sessions, flags and the launch count in this file, for later launches
+    #[arg(long, value_name = "FILE")]
+    pub state: Option<PathBuf>,
+    /// The runner's socket. Its folder is also the scratch space.
+    #[arg(long, hide = true)]
+    pub link: Option<PathBuf>,
+}
+
+/// How the process is to end.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Ending {
+    Code(u8),
+    Signal(i32),
+}
+
+struct Shell {
+    inputs: Inputs,
+    output: Output,
+    files: Files,
+    myself: Myself,
+    link: Option<PathBuf>,
+    /// The last write must not share a read with the next.
+    last_was_apart: bool,
+    reader_gone: bool,
+}
+
+/// Serves one client. An error means that nothing was served.
+pub(crate) fn run(
+    name: Option<&str>,
+    scenario: &Scenario,
+    options: &Options,
+    myself: Myself,
+) -> Result<Ending, String> {
+    let (mut journal, memory) = Journal::open(options)?;
+    let wake = Some(&scenario.agent.wake).filter(|names| **names != WakeNames::default()).cloned().map(Box::new);
+    journal.record(|| Event::Start { format: trace::FORMAT, scenario: name.map(str::to_owned), wake });
+
+    let seed = RandomState::new().hash_one(());
+    let folder = format!("{FOLDER_PREFIX}{:08x}", seed as u32);
+    let scratch = options.link.as_ref().and_then(|link| link.parent()).map_or_else(env::temp_dir, PathBuf::from);
+    let surroundings = Surroundings {
+        epoch: SystemTime::now(),
+        seed,
+        memory,
+        notes: journal.is_tracing(),
+        prompts: options.prompt_log.is_some(),
+        attended: options.link.is_some(),
+        outside: format!("{}-outside", scratch.join(&folder).display()),
+        folder,
+    };
+    let engine = Engine::new(scenario, surroundings);
+    let shell = Shell {
+        inputs: Inputs::new(engine, journal, scenario.agent.on_sigterm).map_err(|cause| cause.to_string())?,
+        output: Output::stdout(),
+        files: Files::new(myself.clone(), options.link.is_some()),
+        myself,
+        link: options.link.clone(),
+        last_was_apart: false,
+        reader_gone: false,
+    };
+    Ok(shell.serve())
+}
+
+impl Shell {
+    fn serve(mut self) -> Ending {
+        let start = Instant::now();
+        loop {
+            if let Some(ending) = self.inputs.ending {
+                return ending;
+            }
+            match self.inputs.engine.poll(start.elapsed()) {
+                Some(effect) => {
+                    if let Err(cause) = self.apply(&effect) {
+                        let what = crate::wire::shorten(&format!("{effect:?}"), 200);
+                        self.report(format!("could not carry out {what}: {cause}"));
+                    }
+                }
+                None => {
+                    let timeout = self.inputs.engine.deadline().map(|due| due.saturating_sub(start.elapsed()));
+                    self.inputs.wait(timeout, None);
+                }
+            }
+        }
+    }
+
+    fn report(&mut self, trouble: String) {
+        let _ = writeln!(io::stderr(), "acp-fake-agent: {trouble}");
+        self.inputs.journal.record(|| Event::Trouble(trouble));
+    }
+
+    fn apply(&mut self, effect: &Effect) -> io::Result<()> {
+        let journal = &mut self.inputs.journal;
+        match effect {
+            Effect::Write { bytes, pace, line } => self.write(bytes, *pace, *line),
+            Effect::Note(note) => {
+                if let (Note::Wants(action), None) = (note, &self.link) {
+                    let _ = writeln!(
+                        io::stderr(),
+                        "acp-fake-agent: the scenario now expects the user to: {}",
+                        action.name()
+                    );
+                }
+                journal.record(|| Event::Note(note.clone()));
+            }
+            Effect::Remember(fact) => journal.remember(fact)?,
+            Effect::Prompt(text) => journal.log_prompt(text)?,
+            Effect::Stderr(text) => {
+                journal.record(|| Event::Stderr(text.len()));
+                self.inputs.write_stderr(text.as_bytes());
+                if self.inputs.ending.is_none() {
+                    self.inputs.journal.record(|| Event::StderrTaken);
+                }
+            }
+            Effect::File(effect) => {
+                if let FileEffect::Folder(path) = effect {
+                    journal.record(|| Event::Folder(path.clone()));
+                }
+                let text = self.files.apply(effect);
+                if let FileEffect::Read(_) = effect {
+                    self.inputs.engine.handle_file(text.as_ref().ok().cloned().flatten());
+                }
+                text?;
+            }
+            Effect::Stdin(how) => self.inputs.set_stdin(*how)?,
+            Effect::CloseStdout => {
+                journal.record(|| Event::ClosedStdout);
+                self.output.close()?;
+            }
+            Effect::Fork => {
+                let mut child = self.myself.command();
+                child.arg("--linger").args(self.link.iter().flat_map(|link| ["--link".as_ref(), link.as_os_str()]));
+                // It is meant to outlive this process.
+                drop(child.stdin(Stdio::null()).spawn()?);
+            }
+            Effect::Exit(code) => {
+                journal.record(|| Event::Exit(Some(*code)));
+                self.inputs.ending = Some(Ending::Code(*code));
+            }
+            Effect::DieBy(signal) => {
+                journal.record(|| Event::Exit(None));
+                self.inputs.ending = Some(Ending::Signal(match signal {
+                    Signal::Kill => SIGKILL,
+                    Signal::Term => SIGTERM,
+                    Signal::Hangup => SIGHUP,
+                }));
+            }
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, bytes: &[u8], pace: Pace, line: u32) {
+        let inputs = &mut self.inputs;
+        let apart = pace == Pace::Apart;
+        if (std::mem::replace(&mut self.last_was_apart, apart) || apart) && !self.reader_gone {
+            if !self.output.drain(|wait| inputs.wait_for_output(wait)) {
+                inputs.journal.record(|| Event::Unread);
+            }
+            // What the client sent before this write is recorded before it.
+            inputs.wait(Some(Duration::ZERO), None);
+        }
+        if self.reader_gone || inputs.ending.is_some() {
+            return;
+        }
+        inputs.journal.record(|| Event::Write { data: Bytes(bytes.to_vec()), line, burst: !apart });
+        if self.output.write(bytes, |wait| inputs.wait_for_output(wait)).is_err() {
+            inputs.journal.record(|| Event::WriteFailed);
+            self.reader_gone = true;
+        }
+    }
+}

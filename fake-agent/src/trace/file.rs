@@ -1,0 +1,119 @@
+//! Trace files. Several processes append to one, and any of them can be killed in the middle of a line.
+
+use std::{
+    fs::{File, OpenOptions},
+    io::{self, BufRead, Write},
+    os::unix::fs::{FileExt, OpenOptionsExt},
+    path::Path,
+};
+
+use super::{Event, FORMAT, Masker, Record};
+
+/// Appends records, each in one write, with secrets masked.
+#[derive(Debug)]
+pub struct Writer {
+    file: File,
+    line: Vec<u8>,
+    reads: Masker,
+    writes: Masker,
+}
+
+impl Writer {
+    /// Opens `path` for appending. A new file is private to its owner.
+    pub fn append(path: &Path) -> io::Result<Self> {
+        let mut file = OpenOptions::new().create(true).read(true).append(true).mode(0o600).open(path)?;
+        if let Some(last) = file.metadata()?.len().checked_sub(1) {
+            let mut byte = [0];
+            file.read_exact_at(&mut byte, last)?;
+            if byte != *b"\n" {
+                file.write_all(b"\n")?;
+            }
+        }
+        Ok(Self { file, line: Vec::new(), reads: Masker::default(), writes: Masker::default() })
+    }
+
+    /// Appends a record. One writer serves one agent process, since a secret can span reads.
+    pub fn write(&mut self, mut record: Record) -> io::Result<()> {
+        match &mut record.event {
+            Event::Read(data) => self.reads.mask(&mut data.0),
+            Event::Write { data, .. } => self.writes.mask(&mut data.0),
+            _ => {}
+        }
+        self.line.clear();
+        serde_json::to_writer(&mut self.line, &record)?;
+        self.line.push(b'\n');
+        self.file.write_all(&self.line)
+    }
+}
+
+/// Why a trace could not be read.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The system refused.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// A line is not a record.
+    #[error("line {line} is not a trace record: {cause}")]
+    Record {
+        /// From 1.
+        line: u64,
+        /// What is wrong with it.
+        cause: serde_json::Error,
+    },
+    /// The trace is from a later release.
+    #[error("this trace has format {0}, and this release reads {FORMAT}")]
+    Format(u32),
+}
+
+/// Reads records one at a time. It can be resumed when the file has grown.
+#[derive(Debug)]
+pub struct Reader<R> {
+    source: R,
+    pending: Vec<u8>,
+    lines: u64,
+    cut: u64,
+}
+
+impl<R: BufRead> Reader<R> {
+    /// Starts at the source's position.
+    pub fn new(source: R) -> Self {
+        Self { source, pending: Vec::new(), lines: 0, cut: 0 }
+    }
+
+    /// How many lines were cut short by a kill or a crash, and passed over.
+    pub fn cut_lines(&self) -> u64 {
+        self.cut + u64::from(!self.pending.is_empty())
+    }
+
+    fn read(&mut self) -> Result<Option<Record>, Error> {
+        while self.source.read_until(b'\n', &mut self.pending)? > 0 {
+            let ended = self.pending.ends_with(b"\n");
+            let text = self.pending.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.pending).trim_ascii();
+            let (blank, parsed) = (text.is_empty(), serde_json::from_slice::<Record>(text));
+            if !ended && parsed.as_ref().is_err_and(serde_json::Error::is_eof) {
+                break;
+            }
+            self.pending.clear();
+            self.lines += 1;
+            match parsed {
+                Ok(Record { event: Event::Start { format, .. } | Event::Run { format, .. }, .. })
+                    if format != FORMAT =>
+                {
+                    return Err(Error::Format(format));
+                }
+                Ok(record) => return Ok(Some(record)),
+                Err(cause) if cause.is_eof() => self.cut += u64::from(!blank),
+                Err(cause) => return Err(Error::Record { line: self.lines, cause }),
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl<R: BufRead> Iterator for Reader<R> {
+    type Item = Result<Record, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.read().transpose()
+    }
+}

@@ -1,0 +1,167 @@
+//! The trace: JSON Lines of everything that was exchanged and done. It is the only evidence for a verdict.
+
+mod bytes;
+mod file;
+mod mask;
+mod note;
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::{
+    bytes::Bytes,
+    file::{Error, Reader, Writer},
+    mask::Masker,
+    note::{Activity, Expectation, Note, Ruling},
+};
+use crate::scenario::{Action, WakeNames};
+
+/// The version of the trace format. Each `start` and `run` record names it.
+pub const FORMAT: u32 = 1;
+
+/// One line of a trace.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Record {
+    /// Nanoseconds on the machine's monotonic clock, so that the records of several processes can be ordered.
+    pub t: u64,
+    /// The agent process that this is about, or 0 for the client and the user.
+    pub pid: u32,
+    /// What happened.
+    pub event: Event,
+}
+
+impl Record {
+    /// An event at a time.
+    pub fn new(at: Duration, pid: u32, event: Event) -> Self {
+        Self { t: at.as_nanos() as u64, pid, event }
+    }
+
+    /// The time.
+    pub fn at(&self) -> Duration {
+        Duration::from_nanos(self.t)
+    }
+}
+
+/// The clock that records are stamped with.
+pub fn now() -> Duration {
+    let time = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+/// Something that happened. An agent writes the first group, and the runner the second.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    /// An agent process started.
+    Start {
+        /// See [`FORMAT`].
+        format: u32,
+        /// The name or path of its scenario.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        scenario: Option<String>,
+        /// The names of the wake extension, if they are not the usual ones.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        wake: Option<Box<WakeNames>>,
+    },
+    /// One read from the client.
+    Read(Bytes),
+    /// One write to the client. It is recorded first, so a kill cannot lose it.
+    Write {
+        /// The bytes.
+        data: Bytes,
+        /// The scenario line that made it, or 0.
+        #[serde(default, skip_serializing_if = "is_zero")]
+        line: u32,
+        /// Its boundaries were left to chance.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        burst: bool,
+    },
+    /// The last write failed: the client has closed its end.
+    WriteFailed,
+    /// The client had not read the last write in time, so the next one may share a read with it.
+    Unread,
+    /// The agent starts to write this many bytes to stderr.
+    Stderr(usize),
+    /// That write returned.
+    StderrTaken,
+    /// The client closed the agent's stdin.
+    Eof,
+    /// The agent got this signal.
+    Signal(String),
+    /// The agent closed its stdout and ran on.
+    ClosedStdout,
+    /// The agent ends by its script's or its own decision: with this code, or by a signal.
+    Exit(Option<u8>),
+    /// The agent made this folder.
+    Folder(String),
+    /// The agent could not do what its scenario says. This is never the client's fault.
+    Trouble(String),
+    /// How the script went.
+    Note(Note),
+
+    /// The runner started a client.
+    Run {
+        /// See [`FORMAT`].
+        format: u32,
+        /// The scenario's name.
+        scenario: String,
+        /// What the control turn showed of the client.
+        control: serde_json::Value,
+    },
+    /// The user did something.
+    User(Action),
+    /// The client printed something.
+    Output {
+        /// Where.
+        stream: Stream,
+        /// What.
+        data: Bytes,
+    },
+    /// A driver reported text for the user's session with this number.
+    Shown {
+        /// From 1.
+        session: u32,
+        /// The text.
+        text: String,
+    },
+    /// The client let the user know that a turn is over.
+    TurnEnded {
+        /// The user's session, from 1.
+        session: u32,
+        /// The stop reason, if the client named one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        stop_reason: Option<String>,
+        /// The failure, if the client reported one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        error: Option<String>,
+    },
+    /// The client process ended: with this code, or by a signal.
+    ClientExit(Option<i32>),
+    /// The agent process is gone.
+    Gone,
+    /// The agent process is still there after the client has gone.
+    Orphan,
+    /// Nothing happened for this many milliseconds, although the run was not over.
+    Deadline(u64),
+    /// The run could not be taken to its end, for a reason that decides nothing about the client.
+    Abandoned(String),
+    /// The runner starts to end whatever is left. What follows is not the client's doing.
+    Stop,
+}
+
+/// Where a client printed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stream {
+    /// Standard output.
+    Stdout,
+    /// Standard error.
+    Stderr,
+    /// The text on its terminal.
+    Screen,
+}
+
+fn is_zero(line: &u32) -> bool {
+    *line == 0
+}

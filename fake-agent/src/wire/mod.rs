@@ -1,0 +1,127 @@
+//! JSON-RPC on a byte stream: lines, the kinds of frame, and ACP's method names.
+
+mod lines;
+pub(crate) mod spelling;
+
+use serde_json::Value;
+
+pub use self::lines::{Lines, MAX_LINE};
+
+/// The method that starts a turn.
+pub const PROMPT: &str = "session/prompt";
+/// The method that stops a turn.
+pub const CANCEL: &str = "session/cancel";
+/// The method of every session update.
+pub const UPDATE: &str = "session/update";
+/// The method that asks the user's permission.
+pub const PERMISSION: &str = "session/request_permission";
+/// The method of the `probe` step. No client knows it.
+pub const PROBE: &str = "_fake/probe";
+
+/// The stable requests and notifications that a client can send.
+pub const CLIENT_METHODS: [&str; 16] = [
+    "initialize",
+    "authenticate",
+    "logout",
+    "auth/status",
+    "session/new",
+    "session/load",
+    "session/resume",
+    "session/list",
+    "session/close",
+    "session/delete",
+    PROMPT,
+    "session/set_mode",
+    "session/set_config_option",
+    "session/set_title",
+    CANCEL,
+    "$/cancel_request",
+];
+
+/// Catches a mistyped method in a scenario, which would otherwise be blamed on the client. Names that are not close to
+/// a stable one pass, since unstable methods come and go.
+pub(crate) fn check_client_method(method: &str) -> Result<(), String> {
+    let close =
+        |known: &&str| strsim::damerau_levenshtein(method, known) <= 2 || known.ends_with(&format!("/{method}"));
+    match CLIENT_METHODS.into_iter().find(close) {
+        Some(known) if !CLIENT_METHODS.contains(&method) && !method.starts_with('_') => {
+            Err(format!("a client does not send `{method}`. Did you mean `{known}`?"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// What a frame is, by the keys that it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// It has a method and an id.
+    Request,
+    /// It has a method and no id.
+    Notification,
+    /// It has no method, and an id, a result or an error.
+    Response,
+    /// It is none of those.
+    Invalid,
+}
+
+impl Kind {
+    /// Classifies by `method` first: the two directions have separate ids.
+    pub fn of(frame: &Value) -> Self {
+        match (frame.get("method"), frame.get("id")) {
+            (Some(Value::String(_)), Some(_)) => Self::Request,
+            (Some(Value::String(_)), None) => Self::Notification,
+            (None, id) if id.or(frame.get("result")).or(frame.get("error")).is_some() => Self::Response,
+            _ => Self::Invalid,
+        }
+    }
+}
+
+/// Which of the open requests' ids a response with `id` answers.
+///
+/// An id with the right digits and the wrong type still counts: that is one fault, not a stray response and a hang.
+pub fn find_request<'a>(id: &Value, mut open: impl Iterator<Item = &'a Value> + Clone) -> Option<usize> {
+    let spelled = |id: &Value| id.as_str().map_or_else(|| id.to_string(), str::to_owned);
+    open.clone().position(|open| open == id).or_else(|| open.position(|open| spelled(open) == spelled(id)))
+}
+
+/// The text blocks of a prompt's params, joined by newlines.
+pub fn prompt_text(params: &Value) -> String {
+    let blocks = params["prompt"].as_array().into_iter().flatten();
+    let texts: Vec<_> =
+        blocks.filter(|block| block["type"] == "text").filter_map(|block| block["text"].as_str()).collect();
+    texts.join("\n")
+}
+
+/// Whether a capability is on. `path` has dots, as in `fs.readTextFile`.
+pub fn advertises(capabilities: &Value, path: &str) -> bool {
+    !matches!(path.split('.').fold(capabilities, |value, key| &value[key]), Value::Null | Value::Bool(false))
+}
+
+/// Applies a JSON merge patch (RFC 7396).
+pub(crate) fn merge(target: &mut Value, patch: &Value) {
+    let Value::Object(changes) = patch else { return patch.clone_into(target) };
+    let mut fields = match target.take() {
+        Value::Object(fields) => fields,
+        _ => serde_json::Map::new(),
+    };
+    for (key, change) in changes {
+        match change {
+            Value::Null => drop(fields.shift_remove(key)),
+            _ => merge(fields.entry(key).or_insert(Value::Null), change),
+        }
+    }
+    *target = fields.into();
+}
+
+/// JSON for a message to a person: compact, and cut short if it is long.
+pub fn brief(value: &Value) -> String {
+    shorten(&value.to_string(), 300)
+}
+
+/// At most `most` characters of `text`, with its full size if any are left out.
+pub fn shorten(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}… ({} bytes)", &text[..end], text.len()),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,13 @@
+about: kimi-code streams a turn of its own, rejects with data.code turn.agent_busy, and ends with a usage update.
+agent:
+  dialect: kimi-code
+steps:
+  - expect: session/prompt
+  - busy: 300ms
+  - reject: busy
+  - optional:
+      - expect: session/prompt
+      - say: RETRY-ANSWER
+      - end_turn
+then:
+  - shows: RETRY-ANSWER

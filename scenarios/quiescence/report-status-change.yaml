@@ -1,0 +1,13 @@
+about: A subagent goes from queued to running, which is no end.
+needs: [quiescence]
+agent:
+  quiescence: report
+steps:
+  - expect: session/prompt
+  - start_subagents
+  - end_turn
+  - update:
+      sessionUpdate: session_info_update
+      _meta: { ai.primeintellect.prime-agent: { subagents: [{ id: subagent-1, status: running }] } }
+  - wait: 400ms
+  - settle_subagents

@@ -1,0 +1,9 @@
+about: The report has continuations left, which is unspent budget and nothing to wait for.
+steps:
+  - expect: session/prompt
+  - update:
+      sessionUpdate: session_info_update
+      _meta:
+        ai.primeintellect.prime-agent:
+          quiescence: { outstandingSubagents: 0, remainingAutonomousContinuations: 3 }
+  - end_turn

@@ -1,0 +1,11 @@
+about: A wake comes although no result announced any job.
+needs: [wake, stays_connected]
+steps:
+  - expect: session/prompt
+  - end_turn
+  - wake: agent-initiated
+  - expect: session/prompt
+  - say: WAKE-ANSWER
+  - end_turn
+then:
+  - shows: WAKE-ANSWER

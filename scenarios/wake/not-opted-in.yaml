@@ -1,0 +1,10 @@
+about: A client that did not opt in gets a wake anyway, as it would any unknown notification.
+needs: [no_wake]
+steps:
+  - expect: session/prompt
+  - wake
+  - say: TURN-ANSWER
+  - end_turn
+then:
+  - shows: TURN-ANSWER
+  - completes: turn/ends
