@@ -149,7 +149,9 @@ impl Conversation {
                 return self.feed(at, process, Side::Agent, &data.0, (*line, *burst));
             }
             (Event::Eof, Some(process)) => self.finish_line(at, process, Side::Client),
-            (Event::Exit(_) | Event::ClosedStdout, Some(process)) => self.finish_line(at, process, Side::Agent),
+            (Event::Exit(_) | Event::ClosedStdout | Event::Gone, Some(process)) => {
+                self.finish_line(at, process, Side::Agent)
+            }
             (Event::Note(Note::Took { frame, line }), Some(process)) => {
                 let pos = self.next_pos();
                 self.processes[process].scripted |= line.is_some();

@@ -98,7 +98,7 @@ pub fn advertises(capabilities: &Value, path: &str) -> bool {
 }
 
 /// Applies a JSON merge patch (RFC 7396).
-pub(crate) fn merge(target: &mut Value, patch: &Value) {
+pub fn merge(target: &mut Value, patch: &Value) {
     let Value::Object(changes) = patch else { return patch.clone_into(target) };
     let mut fields = match target.take() {
         Value::Object(fields) => fields,

@@ -135,10 +135,15 @@ fn own_prompts<'a>(case: &Case<'a>) -> Vec<(&'a Frame, usize, usize)> {
     let own = own.filter(|errand| errand.attempts.iter().any(|attempt| attempt.busy().is_none()));
     let own = own.map(|errand| errand.attempts[0].request);
     let own: Vec<_> = own.filter(|request| batches.first().is_some_and(|first| first.pos < request.pos)).collect();
-    let count = |frames: &[&Frame], request: &Frame| {
-        frames.iter().filter(|frame| frame.session() == request.session() && frame.pos <= request.pos).count()
+    let had = |request: &Frame| {
+        batches.iter().filter(|wake| wake.session() == request.session() && wake.pos < request.pos).count()
     };
-    own.iter().map(|request| (*request, count(&own, request), count(&batches, request))).collect()
+    let sent = |request: &Frame| {
+        own.iter()
+            .filter(|other| other.session() == request.session() && other.pos <= request.pos && had(other) > 0)
+            .count()
+    };
+    own.iter().map(|request| (*request, sent(request), had(request))).collect()
 }
 
 fn once_per_batch(case: &Case, rulings: &mut Rulings) {

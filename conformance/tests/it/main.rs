@@ -1,0 +1,5 @@
+//! The runner, through its command line.
+
+mod docs;
+mod project;
+mod reference;

@@ -1,0 +1,3 @@
+//! Clients that are right or wrong on purpose.
+
+pub mod host;

@@ -1,0 +1,58 @@
+//! Every sensible design passes, whether or not it declares its policy.
+
+use std::{collections::BTreeSet, thread};
+
+use acp_conformance::judge::Status;
+use serde_json::{Value, json};
+
+use crate::trial::{self, HOST, host};
+
+const RACES: [&str; 4] = ["busy", "wake", "quiescence", "framing"];
+
+/// Returns the scenarios that passed.
+fn passes(profile: &Value, areas: &[&str]) -> BTreeSet<String> {
+    let (report, printed) = trial::run(profile, areas);
+    assert!(report.results.iter().all(|outcome| outcome.findings.is_empty()), "{}\n{printed}", profile["command"]);
+    assert_eq!(report.exit_code(), 0, "{printed}");
+    report
+        .results
+        .into_iter()
+        .filter(|outcome| outcome.status == Status::Pass)
+        .map(|outcome| outcome.scenario)
+        .collect()
+}
+
+#[test]
+fn each_legal_policy_passes_declared_and_undeclared() {
+    let busy_errors = json!([
+        {"code": -32003}, {"code": -32600}, {"code": -32602}, {"data": "Prompt already in progress"},
+        {"data": {"details": {"$contains": "already"}}},
+    ]);
+    let policies = [
+        ("never", json!({"times": 0}), &["busy"][..]),
+        ("once-after-idle", json!({"times": 1, "after": "idle", "timeout": "2s"}), &RACES),
+        ("after-silence", json!({"errors": busy_errors, "times": 3, "after": {"silence": "2s"}}), &RACES[..2]),
+        ("backoff", json!({"errors": busy_errors, "times": 4, "after": {"delay": "250ms"}}), &RACES[..2]),
+    ];
+    thread::scope(|scope| {
+        for (style, retry, areas) in policies {
+            for policy in [json!({}), json!({"retry": retry, "waits_for_quiescence": true})] {
+                scope.spawn(move || {
+                    let passed = passes(&host(&["--style", style, "--timeout=2s"], policy), areas);
+                    for scenario in ["busy/same-chunk", "busy/storm", "busy/never-idle", "busy/fresh-budget"] {
+                        assert!(passed.contains(scenario), "{style} did not pass {scenario}");
+                    }
+                });
+            }
+        }
+    });
+}
+
+#[test]
+fn waiting_for_an_idle_signal_that_never_comes_is_undecided() {
+    let profile = json!({"command": [HOST, "{agent}", "--prompt", "{prompt}"]});
+    let (report, printed) = trial::run(&profile, &["busy/never-idle", "--time-scale=0.4"]);
+    let outcome = &report.results[0];
+    assert_eq!((outcome.status, report.exit_code()), (Status::Skip, 3), "{printed}");
+    assert!(outcome.reason.as_ref().unwrap().contains("policy.retry.timeout"), "{printed}");
+}

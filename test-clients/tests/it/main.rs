@@ -1,0 +1,5 @@
+//! Proves the rules end to end: each fires on a client that breaks it, and stays quiet on those that do not.
+
+mod legal;
+mod proofs;
+mod trial;

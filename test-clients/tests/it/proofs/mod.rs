@@ -1,0 +1,54 @@
+//! A faulty client for each rule.
+
+mod races;
+mod transport;
+
+use std::{collections::BTreeSet, sync::Mutex, thread};
+
+use acp_conformance::judge;
+use serde_json::Value;
+
+use crate::trial;
+
+/// A client that breaks `rule` in `scenario`, and no other rule there.
+pub struct Proof {
+    pub rule: &'static str,
+    pub scenario: &'static str,
+    pub profile: Value,
+}
+
+pub fn proof(rule: &'static str, scenario: &'static str, profile: Value) -> Proof {
+    Proof { rule, scenario, profile }
+}
+
+/// Runs the proofs side by side, since most of their time is spent waiting for a deadline.
+pub fn prove(proofs: Vec<Proof>) {
+    let (queue, failures) = (Mutex::new(proofs.iter()), Mutex::new(Vec::new()));
+    let next = || queue.lock().unwrap().next();
+    thread::scope(|scope| {
+        for _ in 0..12 {
+            scope.spawn(|| {
+                while let Some(Proof { rule, scenario, profile }) = next() {
+                    let (report, printed) = trial::run(profile, &[scenario, "--time-scale=0.4"]);
+                    let findings = report.results.iter().flat_map(|outcome| &outcome.findings);
+                    let broken: BTreeSet<_> = findings.map(|exhibit| exhibit.finding.rule.as_str()).collect();
+                    if broken != BTreeSet::from([*rule]) {
+                        failures
+                            .lock()
+                            .unwrap()
+                            .push(format!("expected only {rule} from {}:\n{printed}", profile["command"]));
+                    }
+                }
+            });
+        }
+    });
+    assert!(failures.lock().unwrap().is_empty(), "{}", failures.lock().unwrap().join("\n\n"));
+}
+
+#[test]
+fn every_rule_has_a_client_that_breaks_it() {
+    let proofs = [races::proofs(), transport::proofs()];
+    let proven: BTreeSet<_> = proofs.iter().flatten().map(|proof| proof.rule).collect();
+    let unproven: Vec<_> = judge::rules().map(|rule| rule.id).filter(|id| !proven.contains(id)).collect();
+    assert_eq!(unproven, [""; 0]);
+}
