@@ -14,7 +14,7 @@ use acp_fake_agent::trace::{Event, Note};
 
 use self::{case::Case, ruling::Rulings};
 pub use self::{
-    rules::{Rule, rule, rules},
+    rules::{Gap, Rule, gaps, rule, rules},
     verdict::{Finding, Level, Status, Verdict},
 };
 use crate::{conversation::Conversation, profile::Policy};

@@ -2,6 +2,7 @@
 
 mod busy;
 mod fs;
+mod gap;
 mod policy;
 mod quiescence;
 mod rpc;
@@ -10,6 +11,7 @@ mod stdio;
 mod turn;
 mod wake;
 
+pub use self::gap::Gap;
 pub(super) use self::wake::is_wake;
 use super::{Level, case::Case, ruling::Rulings};
 
@@ -53,6 +55,14 @@ const AREAS: &[&[Rule]] = &[
     quiescence::RULES,
     scenario::RULES,
 ];
+
+/// What each area leaves unchecked.
+const GAPS: &[&[Gap]] = &[stdio::GAPS];
+
+/// Every obligation that has no rule of its own, or that its rule checks only in part.
+pub fn gaps() -> impl Iterator<Item = &'static Gap> {
+    GAPS.iter().copied().flatten()
+}
 
 /// Every rule, by area.
 pub fn rules() -> impl Iterator<Item = &'static Rule> {

@@ -3,11 +3,11 @@
 use acp_fake_agent::wire::{self, Kind};
 use serde::de::IgnoredAny;
 
-use super::Rule;
+use super::{Gap, Rule};
 use crate::{
     conversation::{Frame, Side},
     judge::{
-        Level::Must,
+        Level::{Must, Should},
         case::Case,
         ruling::{Rulings, breach},
     },
@@ -51,6 +51,15 @@ pub(super) const RULES: &[Rule] = &[
         spec: Some("v1/transports#stdio"),
         check: None,
     },
+];
+
+pub(super) const GAPS: &[Gap] = &[
+    Gap::Unchecked {
+        id: "stdio/supported",
+        level: Should,
+        why: "It is a precondition: with a client that never starts the agent, the run ends with code 3 and no verdict.",
+    },
+    Gap::Unchecked { id: "transport/custom-keeps-rules", level: Must, why: "The kit speaks stdio only." },
 ];
 
 fn is_utf8(frame: &Frame) -> bool {
