@@ -1,6 +1,7 @@
 //! A profile says how to start and drive one client, and what the client declares about itself.
 
 mod action;
+mod built_in;
 mod placeholders;
 mod policy;
 
@@ -25,9 +26,6 @@ pub use self::{
 
 /// The version of the profile format. A file that names none has version 1.
 pub const FORMAT: u32 = 1;
-
-const BUILT_IN: &[(&str, &str)] =
-    &[("reference", include_str!("../../profiles/reference.yaml")), ("acpx", include_str!("../../profiles/acpx.yaml"))];
 
 /// How to start and drive one client.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -87,14 +85,15 @@ struct Head {
 impl Profile {
     /// The names of the built-in profiles.
     pub fn built_in() -> impl Iterator<Item = &'static str> {
-        BUILT_IN.iter().map(|(name, _)| *name)
+        built_in::ALL.iter().map(|profile| profile.name)
     }
 
     /// The built-in profile of that name, or else the file. It need not have a command.
     pub fn find(name: &str) -> Result<Self, Error> {
         let path = Path::new(name);
-        let text = match BUILT_IN.iter().find(|(known, _)| *known == name) {
-            Some((_, text)) => (*text).to_owned(),
+        let built_in = built_in::ALL.iter().find(|profile| profile.name == name);
+        let text = match built_in {
+            Some(profile) => profile.text.to_owned(),
             None => fs::read_to_string(path).map_err(|cause| {
                 let known = choices(Self::built_in());
                 Error::Invalid(format!("cannot read the profile {name}: {cause}. The built-in profiles are: {known}"))
@@ -110,6 +109,7 @@ impl Profile {
             Some(_) => {}
         }
         let mut profile: Self = yaml::parse(&text, name)?;
+        built_in.inspect(|built_in| built_in.insert_driver(&mut profile.command));
         profile.name = profile.name.or_else(|| Some(path.file_stem()?.to_string_lossy().into_owned()));
         profile.folder =
             std::path::absolute(path).ok().and_then(|path| Some(path.parent()?.to_owned())).unwrap_or_default();

@@ -1,0 +1,92 @@
+// Drives the official TypeScript SDK. Usage: node typescript-sdk.mjs AGENT
+//
+// The SDK leaves the agent's process and the open permission requests to its caller, so those are handled here.
+import { spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+import { Readable, Writable } from "node:stream";
+import * as acp from "@agentclientprotocol/sdk";
+
+/** @typedef {{ do: string, session: number, text: string }} Command */
+/** @typedef {{ request: acp.RequestPermissionRequest, answer: (outcome: acp.RequestPermissionOutcome) => void }} Question */
+
+/** @param {object} event */
+const report = (event) => console.log(JSON.stringify(event));
+/** @type {Promise<string>[]} The id of each of the user's sessions. */
+const sessions = [];
+/** @type {Map<string, number>} */
+const numbers = new Map();
+/** @type {Question[]} */
+let questions = [];
+
+const child = spawn(process.argv.at(-1) ?? "", { stdio: ["pipe", "pipe", "inherit"] });
+const connection = acp
+  .client({ name: "typescript-sdk" })
+  .onNotification("session/update", ({ params: { sessionId, update } }) => {
+    // An update can be handled before the result that names its session.
+    const session = numbers.get(sessionId) ?? (numbers.size < sessions.length ? sessions.length : undefined);
+    if (session && update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
+      report({ event: "text", session, text: update.content.text });
+    }
+  })
+  .onRequest("session/request_permission", ({ params: request }) => {
+    report({ event: "permission" });
+    return new Promise((resolve) => questions.push({ request, answer: (outcome) => resolve({ outcome }) }));
+  })
+  .connect(acp.ndJsonStream(Writable.toWeb(child.stdin), /** @type {ReadableStream} */ (Readable.toWeb(child.stdout))));
+// A child of the agent's can hold its stdout open. The delay lets its last words be read.
+const exited = new Promise((resolve) => child.on("exit", resolve));
+void exited.then(() => setTimeout(() => connection.close(new Error("the agent has exited")), 1000));
+
+const { agent } = connection;
+const place = { cwd: process.cwd(), mcpServers: [] };
+const initialized = agent.request("initialize", { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} });
+
+function open() {
+  const number = sessions.length + 1;
+  sessions.push(
+    initialized.then(async () => {
+      const { sessionId } = await agent.request("session/new", place);
+      numbers.set(sessionId, number);
+      return sessionId;
+    }),
+  );
+  return sessions[number - 1];
+}
+
+/** @param {Command} command */
+async function obey({ do: action, session, text }) {
+  if (action === "prompt") {
+    const sessionId = await (sessions[session - 1] ?? open());
+    const { stopReason } = await agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
+    report({ event: "turn_end", session, stopReason });
+  } else if (action === "cancel") {
+    const sessionId = await sessions[session - 1];
+    await agent.notify("session/cancel", { sessionId });
+    for (const { request, answer } of questions) if (request.sessionId === sessionId) answer({ outcome: "cancelled" });
+    questions = questions.filter(({ request }) => request.sessionId !== sessionId);
+  } else if (action === "allow" || action === "deny") {
+    const question = questions.shift();
+    const kinds = action === "allow" ? ["allow_once", "allow_always"] : ["reject_once", "reject_always"];
+    const [option] = kinds.flatMap((kind) => question?.request.options.filter((option) => option.kind === kind) ?? []);
+    question?.answer(option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" });
+  } else if (action === "new_session") {
+    await open();
+    report({ event: "done" });
+  } else if (action === "load") {
+    if (!(await initialized).agentCapabilities?.loadSession) throw new Error("the agent cannot load sessions");
+    await agent.request("session/load", { sessionId: await sessions[0], ...place });
+    report({ event: "done" });
+  }
+}
+
+initialized.catch(console.error);
+for await (const line of createInterface({ input: process.stdin })) {
+  /** @type {Command} */
+  const command = JSON.parse(line);
+  const event = command.do === "prompt" ? "turn_end" : "done";
+  obey(command).catch((error) => report({ event, session: command.session, error: String(error) }));
+}
+child.kill();
+setTimeout(() => child.kill("SIGKILL"), 1000);
+await exited;
+process.exit();
