@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 mod atomic;
+mod baseline;
 pub mod cli;
 pub mod control;
 pub mod conversation;
@@ -17,5 +18,6 @@ mod platform;
 pub mod profile;
 mod reference;
 pub mod report;
+mod shard;
 pub mod snapshot;
 mod suite;

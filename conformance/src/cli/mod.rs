@@ -2,6 +2,7 @@
 
 mod catalog;
 mod client;
+mod outputs;
 mod run;
 mod show;
 
@@ -39,7 +40,7 @@ struct Cli {
 enum Command {
     /// Run a client through scenarios, and judge it
     #[command(after_help = run::EXAMPLES)]
-    Run(run::Args),
+    Run(Box<run::Args>),
     /// List the scenarios or the rules
     List(catalog::ListArgs),
     /// Explain a rule, or print a scenario
@@ -62,7 +63,7 @@ pub fn main() -> ExitCode {
         return acp_fake_agent::cli::main(&[AGENT]);
     }
     let outcome = match Cli::parse().command {
-        Command::Run(args) => until_interrupted(run::run(args)),
+        Command::Run(args) => until_interrupted(run::run(*args)),
         Command::List(args) => catalog::list(&args),
         Command::Explain { name } => catalog::explain(&name),
         Command::Show(args) => show::show(&args),

@@ -1,23 +1,22 @@
 //! `acp-conformance run`.
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    path::{Path, PathBuf},
-    rc::Rc,
-};
+use std::{collections::BTreeMap, num::NonZeroU16, path::PathBuf, rc::Rc};
 
 use acp_fake_agent::{cli::key_value, trace::Record};
 
 use super::{
     Failure,
     client::{self, ClientArgs},
+    outputs::{ReportArgs, check_file, check_folder},
 };
 use crate::{
     atomic,
+    baseline::{self, Baseline},
     control::SCENARIO as CONTROL,
-    judge::{Level, Status},
+    judge::Status,
+    profile::Profile,
     report::{Outcome, Report, progress::Progress, terminal},
+    shard::{Part, Shard},
     snapshot::Store,
     suite::{Entry, Runner, Trial, select},
 };
@@ -27,8 +26,10 @@ Examples:
   acp-conformance run --client reference
   acp-conformance run -- acpx --agent {agent} --approve-all exec {prompt}
   acp-conformance run 'busy/*' ./scenarios --client my-client.yaml --snapshots snapshots
+  acp-conformance run --client my-client.yaml --baseline baseline.yaml --update
+  acp-conformance run busy/same-chunk --client my-client.yaml --repeat 50
 
-Exit codes: 0 passed, 1 findings or snapshot drift, 2 bad usage or a bad file, 3 could not be judged.";
+Exit codes: 0 passed, 1 findings, snapshot drift or a stale baseline, 2 bad usage or a bad file, 3 could not be judged.";
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -38,115 +39,191 @@ pub(super) struct Args {
     /// Set a parameter, in each scenario that has it
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
     set: Vec<(String, String)>,
-    /// The levels of finding that fail the run
-    #[arg(long, value_name = "LEVELS", value_delimiter = ',', default_value = "must,resilience")]
-    fail_on: Vec<Level>,
-    /// Write the report as JSON
+    /// Run each scenario N times, and give each finding's rate
+    #[arg(long, value_name = "N", default_value = "1")]
+    repeat: NonZeroU16,
+    /// Run only part I of N of the scenarios. `merge` joins the JSON reports
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Let the findings listed in FILE pass, and fail on any change from it
     #[arg(long, value_name = "FILE")]
-    json: Option<PathBuf>,
+    baseline: Option<PathBuf>,
     /// Compare each wire trace with DIR/<client>/<scenario>.snap
     #[arg(long, value_name = "DIR")]
     snapshots: Option<PathBuf>,
-    /// Accept this run's snapshots
-    #[arg(long, requires = "snapshots")]
+    /// Accept this run into the baseline and the snapshots
+    #[arg(long)]
     update: bool,
     /// Keep each trace as DIR/<scenario>.jsonl
     #[arg(long, value_name = "DIR")]
     traces: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportArgs,
     #[command(flatten)]
     client: ClientArgs,
 }
 
 pub(super) async fn run(args: Args) -> Result<u8, Failure> {
     let profile = args.client.profile()?;
-    let entries: Vec<_> = select(&args.scenarios, &args.set)?.into_iter().map(Rc::new).collect();
+    let (entries, shard) = args.select(&profile)?;
     args.check_outputs()?;
+    let baseline = args.read_baseline()?;
 
-    let progress = Progress::new(entries.len(), CONTROL);
+    let repeat = usize::from(args.repeat.get());
+    let progress = Progress::new(entries.len() * repeat, CONTROL);
     let (runner, control_entry, control_trial) =
         Runner::start(profile, args.client.jobs.map(Into::into), args.client.time_scale).await;
     let runner = Rc::new(runner);
-    let name = client::name(&runner.profile, &runner.control);
+    let client = client::name(&runner.profile, &runner.control);
     if !runner.is_blocked() {
-        progress.print(&terminal::introduction(&name, &runner.control));
+        progress.print(&terminal::introduction(&client, &runner.control));
     }
-    let snapshots =
-        args.snapshots.as_ref().filter(|_| !runner.is_blocked()).map(|root| Store::new(root, &name, args.update));
 
     let is_control = |entry: &Rc<Entry>| entry.name == CONTROL && entry.source.text == control_entry.source.text;
-    let (selected_control, rest): (Vec<_>, Vec<_>) = entries.into_iter().partition(is_control);
-    let mut left: BTreeSet<_> = rest.iter().map(|entry| entry.name.clone()).collect();
-    let (mut results, mut failure) = (Vec::new(), None);
-    let mut finish = |index: usize, entry: &Entry, trial: Trial, snapshots: Option<&Store>| {
-        let launched = trial.evidence.is_some();
-        let outcome = args.conclude(entry, trial, &runner, snapshots, &mut failure);
-        if launched || !runner.is_blocked() {
-            progress.print(&terminal::line(&outcome));
-        }
-        left.remove(&entry.name);
-        progress.advance(left.iter().take(3).cloned().collect::<Vec<_>>().join(", "));
-        results.push((index, outcome));
-    };
+    let selects_control = entries.iter().any(is_control);
     // What the control turn finds is not reported again, so it is listed whenever it finds something.
-    if !selected_control.is_empty() || runner.is_blocked() || !control_trial.verdict.findings.is_empty() {
-        finish(0, &control_entry, control_trial, snapshots.as_ref().filter(|_| !selected_control.is_empty()));
+    let lists_control = selects_control || runner.is_blocked() || !control_trial.verdict.findings.is_empty();
+    let rest: Vec<_> = entries.into_iter().filter(|entry| !is_control(entry)).collect();
+    let listed: Vec<_> = lists_control.then(|| Rc::new(control_entry)).into_iter().chain(rest).collect();
+    let repeat = if runner.is_blocked() { 1 } else { repeat };
+    let mut runs: Vec<_> = (0..listed.len()).flat_map(|index| std::iter::repeat_n(index, repeat)).collect();
+
+    let mut ledger =
+        Ledger { args: &args, runner: &runner, client: &client, baseline, results: BTreeMap::new(), failure: None };
+    let mut finish = |index: usize, trial: Trial| {
+        let is_selected = selects_control || !lists_control || index > 0;
+        let outcome = ledger.enter(index, &listed[index], trial, is_selected);
+        if outcome.runs == repeat {
+            let outcome = ledger.close(index);
+            // Skips are listed at the end, by reason.
+            if !outcome.is_blocked() && (outcome.status != Status::Skip || outcome.fails()) {
+                progress.print(&terminal::line(outcome));
+            }
+        }
+        let left =
+            (0..listed.len()).filter(|index| ledger.results.get(index).is_none_or(|so_far| so_far.runs < repeat));
+        progress.advance(left.take(3).map(|index| listed[index].name.as_str()).collect::<Vec<_>>().join(", "));
+    };
+    if lists_control {
+        finish(runs.remove(0), control_trial);
     }
-    runner.run_all(&rest, |index, trial| finish(index + 1, &rest[index], trial, snapshots.as_ref())).await;
+    let queue: Vec<_> = runs.iter().map(|&index| listed[index].clone()).collect();
+    runner.run_all(&queue, |at, trial| finish(runs[at], trial)).await;
     drop(progress);
 
-    results.sort_by_key(|(index, _)| *index);
-    let report = Report::new(name, runner.control.clone(), results.into_iter().map(|(_, outcome)| outcome).collect());
-    terminal::print(&terminal::conclusion(&report));
-    if let Some(path) = &args.json {
-        atomic::write(path, serde_json::to_string_pretty(&report)? + "\n")
-            .map_err(|cause| format!("--json {}: {cause}", path.display()))?;
+    let Ledger { results, mut failure, .. } = ledger;
+    let report = Report { shard, ..Report::new(client, runner.control.clone(), results.into_values().collect()) };
+    if let Some(path) = args.baseline.as_ref().filter(|_| args.update) {
+        let said = match report.has_judged().then(|| baseline::update(path, &report.results, &args.report.fail_on)) {
+            Some(Ok(true)) => "was updated",
+            Some(Ok(false)) => "is up to date",
+            None => "was left alone, because nothing could be judged",
+            Some(Err(cause)) => {
+                failure = Some(cause);
+                "could not be updated"
+            }
+        };
+        terminal::print(&format!("\nThe baseline {} {said}.\n", path.display()));
     }
-    failure.map_or(Ok(report.exit_code()), |failure| Err(failure.into()))
+    let code = args.report.publish(&report)?;
+    failure.map_or(Ok(code), |failure| Err(failure.into()))
 }
 
 impl Args {
-    /// Finds out now, and not after the run, that its results cannot be kept.
-    fn check_outputs(&self) -> Result<(), String> {
-        let nearest =
-            |path: &Path| std::path::absolute(path).ok()?.ancestors().find_map(|path| fs::metadata(path).ok());
-        for (flag, path) in [("--snapshots", &self.snapshots), ("--traces", &self.traces)] {
-            if let Some(path) = path.as_ref().filter(|path| nearest(path).is_none_or(|found| !found.is_dir())) {
-                return Err(format!("{flag} {}: this is not a folder", path.display()));
-            }
-        }
-        match &self.json {
-            Some(path) if path.is_dir() || (!path.exists() && nearest(path).is_none_or(|found| !found.is_dir())) => {
-                Err(format!("--json {}: no file can be written there", path.display()))
-            }
-            _ => Ok(()),
-        }
+    /// This shard's scenarios, and what its report says of the whole.
+    fn select(&self, profile: &Profile) -> Result<(Vec<Rc<Entry>>, Option<Part>), Failure> {
+        let entries = select(&self.scenarios, &self.set)?;
+        let part = self.shard.map(|shard| {
+            let all: Vec<_> = entries.iter().map(|entry| (&entry.name, &entry.source.text, &entry.set)).collect();
+            let gates = (&self.report.fail_on, self.baseline.is_some(), self.snapshots.is_some());
+            Part::new(shard, &(all, gates, self.repeat, &profile.policy))
+        });
+        let taken = entries.into_iter().enumerate().filter(|(at, _)| self.shard.is_none_or(|shard| shard.takes(*at)));
+        Ok((taken.map(|(_, entry)| Rc::new(entry)).collect(), part))
     }
 
-    /// Makes a trial's outcome and keeps its files. A file that cannot be kept is a `failure`, and the run goes on.
-    fn conclude(
-        &self,
-        entry: &Entry,
-        trial: Trial,
-        runner: &Runner,
-        snapshots: Option<&Store>,
-        failure: &mut Option<String>,
-    ) -> Outcome {
-        let talk = trial.evidence.as_ref().map(|evidence| &evidence.talk);
-        let mut outcome = Outcome::new(&entry.name, Some(&entry.source), trial.verdict, talk, &self.fail_on);
-        outcome.duration_ms = trial.duration.as_millis() as u64;
-        let set = entry.set.iter().flat_map(|(key, value)| ["--set".into(), format!("{key}={value}")]);
-        let words: Vec<_> = ["run".into(), entry.source.origin.clone()].into_iter().chain(set).collect();
-        outcome.reproduce = Some(self.client.command_line(&words));
-        if let Some(store) = snapshots.filter(|_| outcome.status != Status::Error) {
-            let compared = store.compare(&entry.name, talk, &runner.control);
-            outcome.snapshot = compared.map_err(|cause| failure.get_or_insert(cause)).ok().flatten();
+    /// Finds out now, and not after the run, that its results cannot be kept.
+    fn check_outputs(&self) -> Result<(), String> {
+        if self.update && self.baseline.is_none() && self.snapshots.is_none() {
+            return Err("--update has nothing to write: add --baseline FILE or --snapshots DIR".into());
         }
-        if let (Some(folder), Some(evidence)) = (&self.traces, &trial.evidence) {
+        self.baseline.iter().try_for_each(|path| check_file("--baseline", path))?;
+        self.snapshots.iter().try_for_each(|path| check_folder("--snapshots", path))?;
+        self.traces.iter().try_for_each(|path| check_folder("--traces", path))?;
+        self.report.check()
+    }
+
+    fn read_baseline(&self) -> Result<Option<Baseline>, String> {
+        let Some(path) = &self.baseline else { return Ok(None) };
+        if !self.update && !path.exists() {
+            return Err(format!("--baseline {}: there is no such file; --update writes it", path.display()));
+        }
+        Ok(Some(Baseline::read(path)?.unwrap_or_default()))
+    }
+}
+
+/// Turns trials into outcomes, and keeps their files.
+struct Ledger<'a> {
+    args: &'a Args,
+    runner: &'a Runner,
+    client: &'a str,
+    baseline: Option<Baseline>,
+    /// By the scenario's place in the run.
+    results: BTreeMap<usize, Outcome>,
+    /// A file could not be kept. The run goes on.
+    failure: Option<String>,
+}
+
+impl Ledger<'_> {
+    /// Adds one run of a scenario, and returns its outcome so far.
+    fn enter(&mut self, index: usize, entry: &Entry, trial: Trial, is_selected: bool) -> &Outcome {
+        let (args, earlier) = (self.args, self.results.remove(&index));
+        let talk = trial.evidence.as_ref().map(|evidence| &evidence.talk);
+        let mut outcome = Outcome::new(&entry.name, Some(&entry.source), trial.verdict, talk, &args.report.fail_on);
+        outcome.duration_ms = trial.duration.as_millis() as u64;
+        outcome.unselected = !is_selected;
+        let set = entry.set.iter().flat_map(|(key, value)| ["--set".into(), format!("{key}={value}")]);
+        let repeat = (args.repeat.get() > 1).then(|| format!("--repeat={}", args.repeat));
+        let words: Vec<_> = ["run".into(), entry.source.origin.clone()].into_iter().chain(set).chain(repeat).collect();
+        outcome.reproduce = Some(args.client.command_line(&words));
+
+        // Of several runs, the first is the one accepted, and the first that differs is the one reported.
+        let stored = earlier.as_ref().and_then(|earlier| earlier.snapshot.as_ref());
+        let is_comparable = is_selected && outcome.status != Status::Error && !self.runner.is_blocked();
+        outcome.snapshot = match args.snapshots.as_ref().filter(|_| is_comparable) {
+            Some(root) if !stored.is_some_and(|stored| stored.state.is_drift()) => {
+                let store = Store::new(root, self.client, args.update && stored.is_none());
+                let compared = store.compare(&entry.name, talk, &self.runner.control);
+                let compared = compared.map_err(|cause| self.failure.get_or_insert(cause)).ok().flatten();
+                compared.filter(|new| new.state.is_drift() || stored.is_none()).or(stored.cloned())
+            }
+            _ => stored.cloned(),
+        };
+        if let (Some(folder), Some(evidence)) = (&args.traces, &trial.evidence)
+            && earlier.as_ref().is_none_or(|earlier| outcome.outweighs(earlier))
+        {
             let path = folder.join(format!("{}.jsonl", entry.name));
             match atomic::write(&path, json_lines(&evidence.records)) {
                 Ok(()) => outcome.trace = Some(path),
-                Err(cause) => drop(failure.get_or_insert(format!("{}: {cause}", path.display()))),
+                Err(cause) => drop(self.failure.get_or_insert(format!("{}: {cause}", path.display()))),
             }
+        }
+        if let Some(mut earlier) = earlier {
+            let snapshot = outcome.snapshot.clone();
+            earlier.add(outcome);
+            outcome = Outcome { snapshot, ..earlier };
+        }
+        self.results.entry(index).or_insert(outcome)
+    }
+
+    /// Holds a scenario against the baseline, once all its runs are in.
+    fn close(&mut self, index: usize) -> &Outcome {
+        let (outcome, failing) = (self.results.get_mut(&index).expect("it was entered"), &self.args.report.fail_on);
+        if let Some(baseline) = self.baseline.as_mut().filter(|_| !self.runner.is_blocked()) {
+            if self.args.update {
+                baseline.accept(outcome, failing);
+            }
+            baseline.apply(outcome, failing);
         }
         outcome
     }

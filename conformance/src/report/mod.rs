@@ -1,23 +1,24 @@
 //! What a run found, as data. `--json` writes it as it is, and each other report is a view of it.
 
+mod causes;
+pub(crate) mod junit;
+mod outcome;
 pub(crate) mod progress;
 pub(crate) mod terminal;
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::collections::BTreeSet;
 
-use acp_fake_agent::{
-    scenario::Source,
-    trace::{Event, Stream},
-    wire,
-};
 use serde::{Deserialize, Serialize};
 
+use self::outcome::Label;
+pub use self::outcome::{Exhibit, Outcome};
+pub use crate::{
+    baseline::Stale,
+    shard::{Part, Shard},
+};
 use crate::{
     control::Control,
-    conversation::Conversation,
-    judge::{self, Finding, Level, Status, Verdict, output},
-    notation::{self, Row},
-    snapshot::Comparison,
+    judge::{self, Level, Status},
 };
 
 /// The version of the JSON report.
@@ -32,54 +33,13 @@ pub struct Report {
     pub client: String,
     /// What the control turn showed of it.
     pub control: Control,
+    /// With `--shard`, which part of the run this is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Part>,
     /// The totals.
     pub summary: Summary,
     /// Each scenario, in the order selected.
     pub results: Vec<Outcome>,
-}
-
-/// How one scenario went.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-pub struct Outcome {
-    /// Its name.
-    pub scenario: String,
-    /// Its status.
-    pub status: Status,
-    /// Why it is a skip or an error.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-    /// The rules that were broken.
-    pub findings: Vec<Exhibit>,
-    /// The rules that were exercised and held.
-    pub held: BTreeSet<String>,
-    /// Wall time, with the run that confirmed a finding.
-    pub duration_ms: u64,
-    /// The end of the client's stderr, if anything went wrong.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub stderr: String,
-    /// The command that runs this scenario alone.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reproduce: Option<String>,
-    /// With `--snapshots`, how it compares.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub snapshot: Option<Comparison>,
-    /// With `--traces`, its trace.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub trace: Option<PathBuf>,
-}
-
-/// A finding with its evidence.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-pub struct Exhibit {
-    /// The finding.
-    #[serde(flatten)]
-    pub finding: Finding,
-    /// The scenario's file and the text of the finding's line.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub step: Option<(String, String)>,
-    /// The frames around it.
-    #[serde(default)]
-    pub frames: Vec<Row>,
 }
 
 /// The totals of a run.
@@ -92,6 +52,10 @@ pub struct Summary {
     pub error: usize,
     /// Snapshots that changed, are missing or are stale.
     pub drift: usize,
+    /// Scenarios among `pass` with a finding that is in the baseline.
+    pub known: usize,
+    /// Scenarios for which the baseline is out of date.
+    pub stale: usize,
     pub must: Tally,
     pub resilience: Tally,
     pub should: Tally,
@@ -106,61 +70,6 @@ pub struct Tally {
     pub broken: usize,
     /// Never put to the test, which is not a pass.
     pub unexercised: usize,
-}
-
-impl Outcome {
-    pub(crate) fn new(
-        name: &str,
-        source: Option<&Source>,
-        verdict: Verdict,
-        talk: Option<&Conversation>,
-        failing: &[Level],
-    ) -> Self {
-        let status = verdict.status(failing);
-        let exhibit = |finding: Finding| {
-            let line = finding.line.or_else(|| last_line(talk?, finding.pos?));
-            let step = source
-                .zip(line)
-                .and_then(|(source, line)| Some((source.origin.clone(), source.line(line)?.trim().to_owned())));
-            let frames = talk.zip(finding.pos).map(|(talk, pos)| notation::excerpt(talk, pos)).unwrap_or_default();
-            Exhibit { finding: Finding { line, ..finding }, step, frames }
-        };
-        let went_wrong = status == Status::Error || !verdict.findings.is_empty();
-        Self {
-            scenario: name.to_owned(),
-            status,
-            reason: verdict.trouble.or(verdict.undecided).filter(|_| matches!(status, Status::Skip | Status::Error)),
-            findings: verdict.findings.into_iter().map(exhibit).collect(),
-            held: verdict.held.into_iter().map(str::to_owned).collect(),
-            duration_ms: 0,
-            stderr: talk.filter(|_| went_wrong).map(stderr_tail).unwrap_or_default(),
-            reproduce: None,
-            snapshot: None,
-            trace: None,
-        }
-    }
-
-    /// Whether its snapshot fails the run.
-    pub fn has_drift(&self) -> bool {
-        self.snapshot.as_ref().is_some_and(|snapshot| snapshot.state.is_drift())
-    }
-}
-
-/// The scenario line that the script had got to by a place.
-fn last_line(talk: &Conversation, pos: usize) -> Option<u32> {
-    talk.between(0, pos.saturating_add(1)).iter().rev().map(|frame| frame.line).find(|&line| line > 0)
-}
-
-/// A client on a terminal has no stderr of its own, and one that failed to start may have said why on stdout.
-fn stderr_tail(talk: &Conversation) -> String {
-    let stop = talk.first(|event| *event == Event::Stop).map_or(usize::MAX, |stop| stop.pos);
-    let mut text = output::printed(talk, Stream::Stderr, &..stop);
-    if text.is_empty() && talk.frames.is_empty() {
-        text = output::printed(talk, Stream::Stdout, &..stop);
-    }
-    let lines: Vec<_> = text.lines().rev().filter(|line| !line.trim().is_empty()).take(12).collect();
-    let plain = |line: &&str| wire::shorten(&anstream::adapter::strip_str(line).to_string(), 240);
-    lines.iter().rev().map(plain).collect::<Vec<_>>().join("\n")
 }
 
 impl Report {
@@ -180,25 +89,81 @@ impl Report {
             }
             tally
         };
+        let is_excused = |outcome: &&Outcome| {
+            outcome.status == Status::Pass && outcome.findings.iter().any(|exhibit| exhibit.known.is_some())
+        };
         let summary = Summary {
             pass: count(Status::Pass),
             fail: count(Status::Fail),
             skip: count(Status::Skip),
             error: count(Status::Error),
             drift: results.iter().filter(|outcome| outcome.has_drift()).count(),
+            known: results.iter().filter(is_excused).count(),
+            stale: results.iter().filter(|outcome| !outcome.stale.is_empty()).count(),
             must: tally(Level::Must),
             resilience: tally(Level::Resilience),
             should: tally(Level::Should),
         };
-        Self { format: FORMAT, client, control, summary, results }
+        Self { format: FORMAT, client, control, shard: None, summary, results }
     }
 
-    /// 0 if it passed, 1 for findings or drift, and 3 if something or everything could not be judged.
+    /// 0 if it passed, 1 for findings, drift or a stale baseline, and 3 if something or everything could not be judged.
     pub fn exit_code(&self) -> u8 {
-        match &self.summary {
-            Summary { fail: 1.., .. } | Summary { drift: 1.., .. } => 1,
-            Summary { error: 1.., .. } | Summary { pass: 0, .. } => 3,
-            _ => 0,
+        if self.results.iter().any(Outcome::fails) {
+            1
+        } else if self.summary.error > 0 || !self.has_judged() {
+            3
+        } else {
+            0
         }
+    }
+
+    /// Whether any selected scenario was decided, and the control turn blocked none.
+    pub(crate) fn has_judged(&self) -> bool {
+        let is_decided = |outcome: &Outcome| matches!(outcome.status, Status::Pass | Status::Fail);
+        self.results.iter().any(|outcome| is_decided(outcome) && !outcome.unselected)
+            && !self.results.iter().any(Outcome::is_blocked)
+    }
+
+    fn verdict(&self) -> &'static str {
+        match self.exit_code() {
+            0 => "PASSED",
+            1 => "FAILED",
+            _ if self.has_judged() => "NOT EVERYTHING COULD BE JUDGED",
+            _ => "NOTHING WAS JUDGED",
+        }
+    }
+
+    /// The totals in words, each with its heading.
+    fn totals(&self) -> [(&'static str, String); 4] {
+        let summary = &self.summary;
+        let rules =
+            |tally: Tally| format!("{} held, {} broken, {} not exercised", tally.held, tally.broken, tally.unexercised);
+        let mut scenarios = format!(
+            "{} passed, {} failed, {} skipped",
+            summary.pass.saturating_sub(summary.known),
+            summary.fail,
+            summary.skip
+        );
+        for (count, what) in [
+            (summary.known, "with known findings"),
+            (summary.error, "with errors"),
+            (summary.drift, "with snapshot drift"),
+            (summary.stale, "with a stale baseline"),
+        ] {
+            scenarios.extend((count > 0).then(|| format!(", {count} {what}")));
+        }
+        let blocked = self.results.iter().filter(|outcome| outcome.is_blocked()).count();
+        scenarios.extend((blocked > 0).then(|| format!(" ({blocked} blocked by {})", crate::control::SCENARIO)));
+        [
+            ("spec (must)", rules(summary.must)),
+            ("spec (should)", rules(summary.should)),
+            ("resilience", rules(summary.resilience)),
+            ("scenarios", scenarios),
+        ]
+    }
+
+    pub(crate) fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a report is plain data") + "\n"
     }
 }

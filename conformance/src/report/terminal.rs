@@ -3,9 +3,10 @@
 use std::{fmt::Write as _, io::Write as _};
 
 use acp_fake_agent::wire;
+use anstream::adapter::strip_str;
 use anstyle::{AnsiColor, Style};
 
-use super::{Exhibit, Outcome, Report, Tally};
+use super::{Exhibit, Label, Outcome, Report};
 use crate::{
     control::Control,
     judge::{self, Level, Status},
@@ -15,13 +16,26 @@ use crate::{
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();
-const RED: Style = AnsiColor::Red.on_default().bold();
-const GREEN: Style = AnsiColor::Green.on_default();
-const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub(crate) const RED: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
+pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default();
+const CYAN: Style = AnsiColor::Cyan.on_default();
+
+/// The room for a list of names.
+const LIST_WIDTH: usize = 88;
 
 /// Writes to stdout, with colours if it is a terminal. A reader that has left, such as `head`, is no error.
 pub(crate) fn print(text: &str) {
-    let _ = anstream::stdout().lock().write_all(text.as_bytes());
+    let _ = anstream::stdout().lock().write_all(inert(text).as_bytes());
+}
+
+/// CI runners take `##[…]` and `##vso[…]` anywhere in a line of output, and `::…` at its start, as commands.
+pub(crate) fn inert(text: &str) -> String {
+    let is_command = |line: &str| line.contains("::") && strip_str(line).to_string().trim_start().starts_with("::");
+    let lines = text
+        .split_inclusive('\n')
+        .map(|line| if is_command(line) { line.replacen("::", "\\::", 1) } else { line.into() });
+    lines.collect::<String>().replace("##[", "##\\[").replace("##vso[", "##vso\\[")
 }
 
 /// What the control turn showed, since skips follow from it.
@@ -40,46 +54,88 @@ pub(crate) fn introduction(client: &str, control: &Control) -> String {
 
 /// One scenario's line.
 pub(crate) fn line(outcome: &Outcome) -> String {
-    let (style, word) = match outcome.status {
-        Status::Fail => (RED, "FAIL"),
-        Status::Error => (RED, "ERROR"),
-        _ if outcome.has_drift() => (RED, "DRIFT"),
-        Status::Skip => (DIM, "skip"),
-        Status::Pass if outcome.findings.is_empty() => (GREEN, "pass"),
-        Status::Pass => (YELLOW, "warn"),
+    let word = outcome.label().to_string();
+    let (style, word) = match outcome.label() {
+        Label::Fail | Label::Error | Label::Drift | Label::Stale => (RED, word.to_uppercase()),
+        Label::Warn => (YELLOW, word),
+        Label::Known => (CYAN, word),
+        Label::Pass => (GREEN, word),
+        Label::Skip => (DIM, word),
     };
-    let rules: Vec<_> = outcome.findings.iter().map(|exhibit| exhibit.finding.rule.as_str()).collect();
-    let note = outcome.reason.clone().unwrap_or_else(|| rules.join(", "));
+    let note = outcome.note();
     let note = if note.is_empty() { note } else { format!("  {DIM}{}{DIM:#}", printable(&note)) };
     format!("{style}{word:<5}{style:#} {}{note}\n", printable(&outcome.scenario))
 }
 
-/// The details of all that went wrong, and the totals.
+/// The skips, the details of all that went wrong with the gravest last, and the totals.
 pub(crate) fn conclusion(report: &Report) -> String {
     let mut text = String::new();
-    // One cause is reported once, with the scenarios that it showed in.
-    let mut causes: Vec<(&Outcome, &Exhibit, Vec<&str>)> = Vec::new();
-    for (outcome, exhibit) in
-        report.results.iter().flat_map(|outcome| outcome.findings.iter().map(move |exhibit| (outcome, exhibit)))
-    {
-        match causes.iter_mut().find(|(_, first, _)| first.finding.rule == exhibit.finding.rule) {
-            Some((.., others)) => others.push(&outcome.scenario),
-            None => causes.push((outcome, exhibit, Vec::new())),
-        }
+    for (index, group) in report.reasons(Status::Skip).iter().enumerate() {
+        let (gap, count) = (if index == 0 { "\n" } else { "" }, group.outcomes.len());
+        let _ = writeln!(text, "{gap}{DIM}{count:>3} skipped:{DIM:#} {}", printable(group.key));
+        let _ = writeln!(text, "{DIM}{:13}{}{DIM:#}", "", printable(&digest(&group.outcomes)));
     }
-    causes.sort_by_key(|(_, exhibit, _)| std::cmp::Reverse(exhibit.finding.level == Level::Should));
-    for (outcome, exhibit, others) in &causes {
-        finding(&mut text, outcome, exhibit, others);
+    for cause in report.causes() {
+        finding(&mut text, cause.outcome, cause.exhibit, &cause.others);
     }
-    let blocked = |outcome: &&Outcome| outcome.reason.as_ref().is_some_and(|reason| reason.starts_with("blocked by"));
-    for outcome in report.results.iter().filter(|outcome| outcome.status == Status::Error && !blocked(outcome)) {
-        let reason = printable(outcome.reason.as_deref().unwrap_or_default());
-        let _ = writeln!(text, "\n{RED}error{RED:#} in {BOLD}{}{BOLD:#}: {reason}", printable(&outcome.scenario));
-        trailer(&mut text, outcome);
+    for group in report.reasons(Status::Error) {
+        error(&mut text, group.outcomes[0], &group.names()[1..]);
     }
     drift(&mut text, report);
-    totals(&mut text, report, report.results.iter().filter(blocked).count());
+    for group in report.stale() {
+        let _ = writeln!(text, "\n{RED}stale baseline{RED:#}: {}", printable(&group.key));
+        field(&mut text, "in", &list(&group.names()));
+    }
+    if report.summary.stale > 0 {
+        text.push_str("\nRun again with --update to bring the baseline up to date.\n");
+    }
+    text.push('\n');
+    for (name, total) in report.totals() {
+        let _ = writeln!(text, "{name:<16}{total}");
+    }
+    let style = if report.exit_code() == 0 { GREEN } else { RED };
+    let shard = report.shard.as_ref().map(|shard| format!(" (shard {})", shard.part));
+    let _ = writeln!(text, "{style}{}{style:#}{}", report.verdict(), shard.unwrap_or_default());
     text
+}
+
+/// All that went wrong in one scenario.
+pub(super) fn details(outcome: &Outcome) -> String {
+    let mut text = String::new();
+    outcome.findings.iter().for_each(|exhibit| finding(&mut text, outcome, exhibit, &[]));
+    if outcome.status == Status::Error {
+        error(&mut text, outcome, &[]);
+    }
+    outcome.snapshot.iter().filter(|snapshot| snapshot.state.is_drift()).for_each(|snapshot| diff(&mut text, snapshot));
+    for stale in &outcome.stale {
+        let _ = writeln!(text, "\n{RED}stale baseline{RED:#}: {}", printable(&stale.to_string()));
+    }
+    text
+}
+
+/// The names if they fit on a line, or else how many each area has.
+fn digest(outcomes: &[&Outcome]) -> String {
+    let names = outcomes.iter().map(|outcome| outcome.scenario.as_str()).collect::<Vec<_>>().join(", ");
+    let count = |area: &[&Outcome]| match area {
+        [only] => only.scenario.clone(),
+        _ => format!("{} in {}", area.len(), area[0].area()),
+    };
+    match names.len() <= LIST_WIDTH {
+        true => names,
+        false => outcomes.chunk_by(|a, b| a.area() == b.area()).map(count).collect::<Vec<_>>().join(", "),
+    }
+}
+
+/// Names with commas, on as many lines as they need.
+fn list(names: &[String]) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for name in names {
+        match lines.last_mut().filter(|line| line.len() + name.len() < LIST_WIDTH) {
+            Some(line) => line.extend([", ", &printable(name)]),
+            None => lines.push(printable(name).into()),
+        }
+    }
+    lines.join(",\n")
 }
 
 fn field(text: &mut String, name: &str, value: &str) {
@@ -88,16 +144,19 @@ fn field(text: &mut String, name: &str, value: &str) {
     }
 }
 
-fn finding(text: &mut String, outcome: &Outcome, exhibit: &Exhibit, others: &[&str]) {
+fn finding(text: &mut String, outcome: &Outcome, exhibit: &Exhibit, others: &[String]) {
     let found = &exhibit.finding;
-    let style = if found.level == Level::Should { YELLOW } else { RED };
-    let _ = writeln!(
-        text,
-        "\n{style}{}{style:#} ({}) in {BOLD}{}{BOLD:#}",
-        found.rule,
-        found.level,
-        printable(&outcome.scenario)
-    );
+    let (style, known) = match found.level {
+        _ if exhibit.known.is_some() => (CYAN, ", known"),
+        Level::Should => (YELLOW, ""),
+        _ => (RED, ""),
+    };
+    let (id, scenario, rate) = (printable(&found.rule), printable(&outcome.scenario), outcome.rate(exhibit));
+    let _ = writeln!(text, "\n{style}{id}{style:#} ({}{known}) in {BOLD}{scenario}{BOLD:#}{rate}", found.level);
+    if let Some(reason) = &exhibit.known {
+        field(text, "reason", reason);
+        return field(text, "also in", &list(others));
+    }
     let rule = judge::rule(&found.rule);
     field(text, "rule", rule.map_or("", |rule| rule.summary));
     field(text, "expected", &printable(&found.expected));
@@ -114,62 +173,49 @@ fn finding(text: &mut String, outcome: &Outcome, exhibit: &Exhibit, others: &[&s
         text.push('\n');
     }
     field(text, "fix", rule.map_or("", |rule| rule.fix));
-    field(text, "also in", &others.chunks(4).map(|names| names.join(", ")).collect::<Vec<_>>().join(",\n"));
-    trailer(text, outcome);
+    trailer(text, outcome, others);
 }
 
-fn trailer(text: &mut String, outcome: &Outcome) {
+fn error(text: &mut String, outcome: &Outcome, others: &[String]) {
+    let reason = printable(outcome.reason.as_deref().unwrap_or_default());
+    let _ = writeln!(text, "\n{RED}error{RED:#} in {BOLD}{}{BOLD:#}: {reason}", printable(&outcome.scenario));
+    trailer(text, outcome, others);
+}
+
+fn trailer(text: &mut String, outcome: &Outcome, others: &[String]) {
+    field(text, "also in", &list(others));
     field(text, "stderr", &outcome.stderr);
     field(text, "trace", &outcome.trace.as_ref().map(|path| path.display().to_string()).unwrap_or_default());
     field(text, "reproduce", outcome.reproduce.as_deref().unwrap_or_default());
 }
 
-fn drift(text: &mut String, report: &Report) {
-    let in_state =
-        |state| report.results.iter().filter_map(|outcome| outcome.snapshot.as_ref()).filter(move |s| s.state == state);
-    let path = |snapshot: &Comparison| printable(&snapshot.path.display().to_string()).into_owned();
-    for snapshot in in_state(State::Changed) {
-        let _ = writeln!(text, "\n{RED}snapshot changed{RED:#}: {BOLD}{}{BOLD:#}", path(snapshot));
-        for line in snapshot.diff.lines() {
-            let style = [('-', AnsiColor::Red.on_default()), ('+', GREEN)]
-                .into_iter()
-                .find(|(sign, _)| line.starts_with(*sign));
-            let style = style.map_or(DIM, |(_, style)| style);
-            let _ = writeln!(text, "  {style}{}{style:#}", printable(line));
-        }
+fn diff(text: &mut String, snapshot: &Comparison) {
+    let what = match snapshot.state {
+        State::Missing => "snapshot missing",
+        State::Stale => "snapshot of a scenario that is now skipped",
+        _ => "snapshot changed",
+    };
+    let _ = writeln!(text, "\n{RED}{what}{RED:#}: {BOLD}{}{BOLD:#}", printable(&snapshot.path.display().to_string()));
+    for line in snapshot.diff.lines() {
+        let style = match line.chars().next() {
+            Some('-') => AnsiColor::Red.on_default(),
+            Some('+') => GREEN,
+            _ => DIM,
+        };
+        let _ = writeln!(text, "  {style}{}{style:#}", printable(line));
     }
-    for (state, what) in
-        [(State::Missing, "snapshot missing"), (State::Stale, "snapshot of a scenario that is now skipped")]
-    {
-        for (index, snapshot) in in_state(state).enumerate() {
-            let _ = writeln!(text, "{}{RED}{what}{RED:#}: {}", if index == 0 { "\n" } else { "" }, path(snapshot));
-        }
+}
+
+fn drift(text: &mut String, report: &Report) {
+    for group in report.drift() {
+        diff(text, group.outcomes[0].snapshot.as_ref().expect("only a snapshot drifts"));
+        field(text, "also in", &list(&group.names()[1..]));
     }
     if report.summary.drift > 0 {
         text.push_str("\nThis run's traces are in .snap.new files. Run again with --update to accept them.\n");
     }
-    if let updated @ 1.. = in_state(State::Updated).count() {
+    let snapshots = report.results.iter().filter_map(|outcome| outcome.snapshot.as_ref());
+    if let updated @ 1.. = snapshots.filter(|snapshot| snapshot.state == State::Updated).count() {
         let _ = writeln!(text, "\nsnapshots updated: {updated}");
     }
-}
-
-fn totals(text: &mut String, report: &Report, blocked: usize) {
-    let summary = &report.summary;
-    let rules =
-        |tally: Tally| format!("{} held, {} broken, {} not exercised", tally.held, tally.broken, tally.unexercised);
-    let _ = writeln!(text, "\nspec (must)     {}", rules(summary.must));
-    let _ = writeln!(text, "spec (should)   {}", rules(summary.should));
-    let _ = writeln!(text, "resilience      {}", rules(summary.resilience));
-    let _ = write!(text, "scenarios       {} passed, {} failed, {} skipped", summary.pass, summary.fail, summary.skip);
-    for (count, what) in [(summary.error, "with errors"), (summary.drift, "with snapshot drift")] {
-        text.extend((count > 0).then(|| format!(", {count} {what}")));
-    }
-    text.extend((blocked > 0).then(|| format!(" ({blocked} blocked by {})", crate::control::SCENARIO)));
-    let (style, verdict) = match report.exit_code() {
-        0 => (GREEN, "PASSED"),
-        1 => (RED, "FAILED"),
-        _ if summary.pass == 0 => (RED, "NOTHING WAS JUDGED"),
-        _ => (RED, "NOT EVERYTHING COULD BE JUDGED"),
-    };
-    let _ = writeln!(text, "\n{style}{verdict}{style:#}");
 }

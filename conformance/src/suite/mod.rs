@@ -24,6 +24,8 @@ use crate::{
 const MOST_OPEN: usize = 32;
 /// How much longer the second run waits, when a finding rests on time.
 const CONFIRMATION: f64 = 2.0;
+/// How the reason for a skip ends when the second run did not confirm the first.
+pub(crate) const DOUBT: &str = "was broken in one run of two, which may be the machine's load";
 
 /// One scenario's run.
 #[derive(Debug, Default)]
@@ -128,8 +130,7 @@ impl Runner {
         for doubtful in
             kept.verdict.findings.extract_if(.., |finding| finding.timed && !other.verdict.broke(&finding.rule))
         {
-            kept.verdict.undecided =
-                Some(format!("`{}` was broken in one run of two, which may be the machine's load", doubtful.rule));
+            kept.verdict.undecided = Some(format!("`{}` {DOUBT}", doubtful.rule));
         }
         kept
     }
@@ -144,7 +145,7 @@ impl Runner {
         let evidence =
             launch(&Plan { name, source, set, scenario, profile: &self.profile, control, time_scale }, slot).await;
         let mut verdict = judge(&evidence.talk, &self.profile.policy);
-        let everywhere = &self.control_verdict.findings;
+        let everywhere = if name == control::SCENARIO { &[][..] } else { &self.control_verdict.findings };
         verdict.findings.retain(|finding| {
             !everywhere.iter().any(|known| known.rule == finding.rule && known.expected == finding.expected)
         });

@@ -1,0 +1,168 @@
+//! The findings that a project knows of and lives with, so that only a change fails its run.
+
+mod comments;
+mod file;
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::file::update;
+use crate::{
+    judge::{self, Level, Status},
+    report::{Exhibit, Outcome},
+};
+
+/// The version of the baseline format.
+pub const FORMAT: u32 = 1;
+/// How a reason begins until a user has written one.
+const UNEXPLAINED: &str = "TODO: ";
+
+/// The findings that do not fail a run, and the scenarios that must go on being judged.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Baseline {
+    /// The version of this format.
+    format: u32,
+    /// The known findings.
+    #[serde(default)]
+    known: Vec<Entry>,
+    /// Scenarios that may be judged in one run and skipped in the next.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    sometimes_skipped: BTreeSet<String>,
+    /// Scenarios that fail the run if they are skipped.
+    #[serde(default)]
+    judged: BTreeSet<String>,
+}
+
+/// One rule that is known to be broken in some scenarios, for one reason.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    /// The rule's id.
+    rule: String,
+    /// Why the project lives with it.
+    reason: String,
+    /// It may or may not occur in any one run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    flaky: bool,
+    /// Where it occurs.
+    scenarios: BTreeSet<String>,
+}
+
+/// A way in which the baseline no longer describes a scenario. Each fails the run.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Stale {
+    /// A known finding did not occur.
+    Fixed {
+        /// Its rule.
+        rule: String,
+    },
+    /// The scenario used to be judged.
+    Skipped,
+}
+
+impl std::fmt::Display for Stale {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Fixed { rule } => write!(f, "{rule} is in the baseline and no longer occurs"),
+            Self::Skipped => f.write_str("used to be judged and is now skipped"),
+        }
+    }
+}
+
+impl Default for Baseline {
+    fn default() -> Self {
+        Self { format: FORMAT, known: Vec::new(), sometimes_skipped: BTreeSet::new(), judged: BTreeSet::new() }
+    }
+}
+
+impl Entry {
+    /// Whether it should have been found in this outcome and was not. A rule that cannot fail the run is let be.
+    fn is_fixed(&self, outcome: &Outcome, failing: &[Level]) -> bool {
+        self.scenarios.contains(&outcome.scenario)
+            && !self.flaky
+            && outcome.findings.iter().all(|exhibit| exhibit.finding.rule != self.rule)
+            && judge::rule(&self.rule).is_none_or(|rule| failing.contains(&rule.level))
+    }
+}
+
+/// Whether an outcome shows what the client does. One that the set-up, the control turn or load spoiled does not.
+fn is_telling(outcome: &Outcome) -> bool {
+    outcome.status != Status::Error && !outcome.is_blocked() && !outcome.doubtful
+}
+
+impl Baseline {
+    fn entry(&self, scenario: &str, rule: &str) -> Option<&Entry> {
+        self.known.iter().find(|entry| entry.rule == rule && entry.scenarios.contains(scenario))
+    }
+
+    /// Excuses an outcome's known findings, and notes where the baseline is out of date.
+    pub fn apply(&self, outcome: &mut Outcome, failing: &[Level]) {
+        let name = &outcome.scenario;
+        for exhibit in &mut outcome.findings {
+            exhibit.known = self.entry(name, &exhibit.finding.rule).map(|entry| entry.reason.clone());
+        }
+        let is_new = |exhibit: &Exhibit| exhibit.known.is_none() && failing.contains(&exhibit.finding.level);
+        if outcome.status == Status::Fail && !outcome.findings.iter().any(is_new) {
+            outcome.status = Status::Pass;
+        }
+        let entries = || self.known.iter().filter(|entry| entry.scenarios.contains(name));
+        outcome.stale = match outcome.status {
+            _ if !is_telling(outcome) => Vec::new(),
+            Status::Skip => {
+                let was_judged = self.judged.contains(name) || entries().any(|entry| entry.is_fixed(outcome, failing));
+                let may_skip = self.sometimes_skipped.contains(name) || entries().any(|entry| entry.flaky);
+                Vec::from_iter((was_judged && !may_skip).then_some(Stale::Skipped))
+            }
+            _ => entries()
+                .filter(|entry| entry.is_fixed(outcome, failing))
+                .map(|entry| Stale::Fixed { rule: entry.rule.clone() })
+                .collect(),
+        };
+    }
+
+    /// Changes as little as it takes for this outcome to pass.
+    pub fn accept(&mut self, outcome: &Outcome, failing: &[Level]) {
+        let name = &outcome.scenario;
+        if outcome.status != Status::Error {
+            for exhibit in outcome.findings.iter().filter(|exhibit| failing.contains(&exhibit.finding.level)) {
+                self.accept_finding(name, exhibit, exhibit.seen < outcome.runs);
+            }
+        }
+        let is_skip = outcome.status == Status::Skip;
+        if is_telling(outcome) && !(is_skip && self.sometimes_skipped.contains(name)) {
+            for entry in self.known.iter_mut().filter(|entry| entry.is_fixed(outcome, failing)) {
+                entry.scenarios.remove(name);
+            }
+            if (1..outcome.runs).contains(&outcome.skipped_runs) {
+                self.sometimes_skipped.insert(name.clone());
+            }
+            match is_skip || self.sometimes_skipped.contains(name) {
+                true => self.judged.remove(name),
+                false => self.judged.insert(name.clone()),
+            };
+        }
+        self.known.retain(|entry| !entry.scenarios.is_empty());
+    }
+
+    /// A user's reason is about the scenarios that they saw, so a new finding never joins an entry that has one.
+    fn accept_finding(&mut self, scenario: &str, exhibit: &Exhibit, flaky: bool) {
+        let rule = &exhibit.finding.rule;
+        let reason = match self.entry(scenario, rule) {
+            Some(entry) if entry.flaky || !flaky => return,
+            Some(entry) => entry.reason.clone(),
+            None => format!("{UNEXPLAINED}{}", judge::rule(rule).map_or("explain this", |rule| rule.fix)),
+        };
+        for entry in self.known.iter_mut().filter(|entry| entry.rule == *rule) {
+            entry.scenarios.remove(scenario);
+        }
+        let new = Entry { rule: rule.clone(), reason, flaky, scenarios: [scenario.to_owned()].into() };
+        match self.known.iter_mut().find(|old| (&old.rule, &old.reason, old.flaky) == (rule, &new.reason, flaky)) {
+            Some(old) => old.scenarios.extend(new.scenarios),
+            None => self.known.insert(self.known.iter().take_while(|old| old.rule <= *rule).count(), new),
+        }
+    }
+}

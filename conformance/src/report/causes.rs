@@ -1,0 +1,91 @@
+//! One cause is reported once, with the scenarios that it showed in.
+
+use super::{Exhibit, Outcome, Report, Stale};
+use crate::{
+    judge::{Level, Status},
+    snapshot::State,
+};
+
+/// The outcomes that share one key, in the report's order.
+pub(super) struct Group<'a, K> {
+    pub key: K,
+    pub outcomes: Vec<&'a Outcome>,
+}
+
+fn group<'a, K: PartialEq>(pairs: impl Iterator<Item = (K, &'a Outcome)>) -> Vec<Group<'a, K>> {
+    let mut groups: Vec<Group<K>> = Vec::new();
+    for (key, outcome) in pairs {
+        match groups.iter_mut().find(|group| group.key == key) {
+            Some(group) => group.outcomes.push(outcome),
+            None => groups.push(Group { key, outcomes: vec![outcome] }),
+        }
+    }
+    groups
+}
+
+/// A rule that was broken. It is shown by its first exhibit.
+pub(super) struct Cause<'a> {
+    pub outcome: &'a Outcome,
+    pub exhibit: &'a Exhibit,
+    /// The other scenarios, with their rates.
+    pub others: Vec<String>,
+}
+
+impl Report {
+    /// The broken rules, the lightest first. Those with different reasons in the baseline are different causes.
+    pub(super) fn causes(&self) -> Vec<Cause<'_>> {
+        let keys = self.results.iter().flat_map(|outcome| {
+            outcome.findings.iter().map(move |exhibit| ((&exhibit.finding.rule, &exhibit.known), outcome))
+        });
+        let mut causes: Vec<_> = group(keys)
+            .into_iter()
+            .filter_map(|Group { key: (rule, _), outcomes }| {
+                let mut exhibits = outcomes.into_iter().filter_map(|outcome| {
+                    Some((outcome, outcome.findings.iter().find(|exhibit| exhibit.finding.rule == *rule)?))
+                });
+                let (outcome, exhibit) = exhibits.next()?;
+                let others =
+                    exhibits.map(|(outcome, exhibit)| format!("{}{}", outcome.scenario, outcome.rate(exhibit)));
+                Some(Cause { outcome, exhibit, others: others.collect() })
+            })
+            .collect();
+        causes.sort_by_key(|cause| (cause.exhibit.known.is_none(), cause.exhibit.finding.level != Level::Should));
+        causes
+    }
+
+    /// The skips or the errors by reason, the commonest first, without those that the control turn blocked.
+    pub(super) fn reasons(&self, status: Status) -> Vec<Group<'_, &str>> {
+        let outcomes = self.results.iter().filter(|outcome| outcome.status == status && !outcome.is_blocked());
+        let mut groups = group(outcomes.map(|outcome| (outcome.reason.as_deref().unwrap_or_default(), outcome)));
+        groups.sort_by_key(|group| std::cmp::Reverse(group.outcomes.len()));
+        groups
+    }
+
+    /// The snapshots that drifted, together if the same lines came and went.
+    pub(super) fn drift(&self) -> Vec<Group<'_, (State, Vec<&str>)>> {
+        group(self.results.iter().filter(|outcome| outcome.has_drift()).filter_map(|outcome| {
+            let snapshot = outcome.snapshot.as_ref()?;
+            let changes = snapshot.diff.lines().filter(|line| line.starts_with(['+', '-']));
+            Some(((snapshot.state, changes.collect()), outcome))
+        }))
+    }
+
+    /// What is out of date in the baseline, in words.
+    pub(super) fn stale(&self) -> Vec<Group<'_, String>> {
+        let words = |stale: &Stale, outcome: &Outcome| match (stale, &outcome.reason) {
+            (Stale::Skipped, Some(reason)) => format!("{stale}: {reason}"),
+            _ => stale.to_string(),
+        };
+        group(
+            self.results
+                .iter()
+                .flat_map(|outcome| outcome.stale.iter().map(move |stale| (words(stale, outcome), outcome))),
+        )
+    }
+}
+
+impl<K> Group<'_, K> {
+    pub fn names(&self) -> Vec<String> {
+        self.outcomes.iter().map(|outcome| outcome.scenario.clone()).collect()
+    }
+}

@@ -1,0 +1,229 @@
+//! How one scenario went.
+
+use std::{collections::BTreeSet, fmt, path::PathBuf};
+
+use acp_fake_agent::{
+    scenario::Source,
+    trace::{Event, Stream},
+    wire,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    baseline::Stale,
+    conversation::Conversation,
+    judge::{Finding, Level, Status, Verdict, output},
+    notation::{self, Row},
+    snapshot::Comparison,
+};
+
+/// How one scenario went.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Outcome {
+    /// Its name.
+    pub scenario: String,
+    /// Its status.
+    pub status: Status,
+    /// Why it is a skip or an error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The rules that were broken.
+    pub findings: Vec<Exhibit>,
+    /// The rules that were exercised and held.
+    pub held: BTreeSet<String>,
+    /// Wall time, with the run that confirmed a finding.
+    pub duration_ms: u64,
+    /// The end of the client's stderr, if anything went wrong.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub stderr: String,
+    /// The command that runs this scenario alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reproduce: Option<String>,
+    /// With `--snapshots`, how it compares.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<Comparison>,
+    /// With `--traces`, its trace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<PathBuf>,
+    /// With `--baseline`, where that is out of date.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stale: Vec<Stale>,
+    /// How often it was run.
+    pub runs: usize,
+    /// How many of those runs decided nothing.
+    pub skipped_runs: usize,
+    /// Something was found once and not in the run that was to confirm it, which may be the machine's load.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub doubtful: bool,
+    /// It is the control turn, which was not selected and is listed for what it found.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unselected: bool,
+}
+
+/// A finding with its evidence.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Exhibit {
+    /// The finding.
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// The scenario's file and the text of the finding's line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<(String, String)>,
+    /// The frames around it.
+    #[serde(default)]
+    pub frames: Vec<Row>,
+    /// In how many of the scenario's runs it was found.
+    pub seen: usize,
+    /// The baseline's reason, if it is listed there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<String>,
+}
+
+/// An outcome in one word, the gravest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Label {
+    Fail,
+    Error,
+    /// The snapshot differs.
+    Drift,
+    /// The baseline is out of date.
+    Stale,
+    Warn,
+    /// All that was found is in the baseline.
+    Known,
+    Pass,
+    Skip,
+}
+
+impl fmt::Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Outcome {
+    pub(crate) fn new(
+        name: &str,
+        source: Option<&Source>,
+        verdict: Verdict,
+        talk: Option<&Conversation>,
+        failing: &[Level],
+    ) -> Self {
+        let status = verdict.status(failing);
+        let exhibit = |finding: Finding| {
+            let line = finding.line.or_else(|| last_line(talk?, finding.pos?));
+            let step = source
+                .zip(line)
+                .and_then(|(source, line)| Some((source.origin.clone(), source.line(line)?.trim().to_owned())));
+            let frames = talk.zip(finding.pos).map(|(talk, pos)| notation::excerpt(talk, pos)).unwrap_or_default();
+            Exhibit { finding: Finding { line, ..finding }, step, frames, seen: 1, known: None }
+        };
+        let went_wrong = status == Status::Error || !verdict.findings.is_empty();
+        Self {
+            scenario: name.to_owned(),
+            status,
+            doubtful: verdict.undecided.as_ref().is_some_and(|reason| reason.ends_with(crate::suite::DOUBT)),
+            reason: verdict.trouble.or(verdict.undecided).filter(|_| matches!(status, Status::Skip | Status::Error)),
+            findings: verdict.findings.into_iter().map(exhibit).collect(),
+            held: verdict.held.into_iter().map(str::to_owned).collect(),
+            duration_ms: 0,
+            stderr: talk.filter(|_| went_wrong).map(stderr_tail).unwrap_or_default(),
+            reproduce: None,
+            snapshot: None,
+            trace: None,
+            stale: Vec::new(),
+            runs: 1,
+            skipped_runs: usize::from(status == Status::Skip),
+            unselected: false,
+        }
+    }
+
+    /// Whether its snapshot fails the run.
+    pub fn has_drift(&self) -> bool {
+        self.snapshot.as_ref().is_some_and(|snapshot| snapshot.state.is_drift())
+    }
+
+    /// Whether it fails the run, by a finding, its snapshot or its baseline.
+    pub fn fails(&self) -> bool {
+        self.status == Status::Fail || self.has_drift() || !self.stale.is_empty()
+    }
+
+    /// Whether it was not run because the control turn failed.
+    pub(crate) fn is_blocked(&self) -> bool {
+        self.reason.as_ref().is_some_and(|reason| reason.starts_with("blocked by"))
+    }
+
+    pub(crate) fn area(&self) -> &str {
+        self.scenario.split_once('/').map_or("other", |(area, _)| area)
+    }
+
+    pub(crate) fn label(&self) -> Label {
+        match self.status {
+            Status::Fail => Label::Fail,
+            Status::Error => Label::Error,
+            _ if self.has_drift() => Label::Drift,
+            _ if !self.stale.is_empty() => Label::Stale,
+            Status::Skip => Label::Skip,
+            _ if self.findings.is_empty() => Label::Pass,
+            _ if self.findings.iter().all(|exhibit| exhibit.known.is_some()) => Label::Known,
+            _ => Label::Warn,
+        }
+    }
+
+    /// A finding's rate, such as ` (3/10 runs)`, if there was more than one run.
+    pub(crate) fn rate(&self, exhibit: &Exhibit) -> String {
+        if self.runs > 1 { format!(" ({}/{} runs)", exhibit.seen, self.runs) } else { String::new() }
+    }
+
+    /// What there is to say of it, in one line.
+    pub(crate) fn note(&self) -> String {
+        let rules = self.findings.iter().map(|exhibit| format!("{}{}", exhibit.finding.rule, self.rate(exhibit)));
+        let drift = self.has_drift().then(|| "the snapshot does not match".to_owned());
+        let unsteady = (1..self.runs).contains(&self.skipped_runs);
+        let skips = unsteady.then(|| format!("undecided in {}/{} runs", self.skipped_runs, self.runs));
+        let notes = rules.chain(self.stale.iter().map(Stale::to_string)).chain(drift).chain(skips);
+        notes.chain(self.reason.clone()).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Whether this run is a better one to show than `other`: it is graver, or has found more.
+    pub(crate) fn outweighs(&self, other: &Self) -> bool {
+        (self.label(), other.findings.len()) < (other.label(), self.findings.len())
+    }
+
+    /// Adds another run of the same scenario. The gravest run's status and evidence stand for all.
+    pub(crate) fn add(&mut self, mut other: Self) {
+        if other.outweighs(self) {
+            std::mem::swap(self, &mut other);
+        }
+        for exhibit in other.findings {
+            match self.findings.iter_mut().find(|own| own.finding.rule == exhibit.finding.rule) {
+                Some(own) => own.seen += exhibit.seen,
+                None => self.findings.push(exhibit),
+            }
+        }
+        self.held.extend(other.held);
+        self.held.retain(|rule| self.findings.iter().all(|exhibit| exhibit.finding.rule != *rule));
+        self.doubtful |= other.doubtful;
+        self.duration_ms += other.duration_ms;
+        self.runs += other.runs;
+        self.skipped_runs += other.skipped_runs;
+    }
+}
+
+/// The scenario line that the script had got to by a place.
+fn last_line(talk: &Conversation, pos: usize) -> Option<u32> {
+    talk.between(0, pos.saturating_add(1)).iter().rev().map(|frame| frame.line).find(|&line| line > 0)
+}
+
+/// A client on a terminal has no stderr of its own, and one that failed to start may have said why on stdout.
+fn stderr_tail(talk: &Conversation) -> String {
+    let stop = talk.first(|event| *event == Event::Stop).map_or(usize::MAX, |stop| stop.pos);
+    let mut text = output::printed(talk, Stream::Stderr, &..stop);
+    if text.is_empty() && talk.frames.is_empty() {
+        text = output::printed(talk, Stream::Stdout, &..stop);
+    }
+    let lines: Vec<_> = text.lines().rev().filter(|line| !line.trim().is_empty()).take(12).collect();
+    let plain = |line: &&str| wire::shorten(&anstream::adapter::strip_str(line).to_string(), 240);
+    lines.iter().rev().map(plain).collect::<Vec<_>>().join("\n")
+}
