@@ -107,6 +107,8 @@ pub struct Process {
     pub scripted: bool,
     /// The client's frames, in order.
     received: Vec<usize>,
+    /// The agent's results for `initialize`.
+    handshakes: Vec<usize>,
     streams: [Stream; 2],
 }
 
@@ -224,6 +226,8 @@ impl Conversation {
         }
         if side == Side::Client {
             self.processes[process].received.push(index);
+        } else if method == "initialize" && json["result"].is_object() {
+            self.processes[process].handshakes.push(index);
         }
         let (pos, line, taken, chunks, burst, terminated) = (self.next_pos(), 0, None, 0..=0, false, true);
         self.frames.push(Frame {
@@ -310,6 +314,12 @@ impl Conversation {
             .iter()
             .map(|&index| &self.frames[index])
             .find(|frame| frame.calls("initialize"))
+    }
+
+    /// The `initialize` result that was in force when a frame was sent.
+    pub fn handshake(&self, frame: &Frame) -> Option<&Frame> {
+        let results = self.processes[frame.process].handshakes.iter().map(|&index| &self.frames[index]);
+        results.rev().find(|result| result.pos <= frame.pos)
     }
 
     /// What the client advertised to one process, or null.

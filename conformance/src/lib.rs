@@ -18,6 +18,7 @@ mod platform;
 pub mod profile;
 mod reference;
 pub mod report;
+pub mod schema;
 mod shard;
 pub mod snapshot;
 mod suite;

@@ -1,0 +1,236 @@
+//! ACP's schema, one payload at a time. The build derives it from the official crate, unstable parts included.
+//!
+//! ```
+//! use acp_conformance::{conversation::Side, schema::Version};
+//! use acp_fake_agent::wire::Kind;
+//! use serde_json::json;
+//!
+//! let schema = Version::V1.payload(Side::Client, "session/new", Kind::Request).unwrap();
+//! let params = json!({"cwd": 7, "mcpServers": [], "model": "large"});
+//! assert_eq!(schema.misfits(&params)[0].path, "/cwd");
+//! assert_eq!(schema.stray_keys(&params), ["/model"]);
+//! ```
+
+use std::sync::{LazyLock, OnceLock};
+
+use acp_fake_agent::wire::{self, Kind};
+use jsonschema::{ValidationError, Validator, error::ValidationErrorKind};
+use serde_json::Value;
+
+use crate::conversation::{Conversation, Frame, Side};
+
+/// The version, the side that calls the method, the method, the kind of message, and the schema of its payload.
+type Row = (Version, Side, &'static str, Kind, &'static str);
+
+static PAYLOADS: LazyLock<Vec<Payload>> = LazyLock::new(|| {
+    let rows: &[Row] = include!(concat!(env!("OUT_DIR"), "/schemas.rs"));
+    rows.iter().map(|row| Payload { row, compiled: OnceLock::new() }).collect()
+});
+
+/// A protocol version that has a schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Version {
+    /// Version 1.
+    V1,
+    /// Version 2.
+    V2,
+}
+
+impl Version {
+    /// The version that a frame has to be in: for `initialize` the one that it offers, and after that the agent's choice.
+    /// A client that carries on with a newer agent is held to its own. `None` if that version has no schema.
+    pub fn of(talk: &Conversation, frame: &Frame) -> Option<Self> {
+        let handshake = talk.handshake(frame).filter(|_| !frame.calls("initialize"));
+        let offer = handshake.map_or(Some(frame), |result| talk.peer(result));
+        let offered = offer.and_then(|offer| offer.params()["protocolVersion"].as_u64());
+        let chosen = handshake.and_then(|result| result.json["result"]["protocolVersion"].as_u64());
+        match offered.into_iter().chain(chosen).min() {
+            None | Some(1) => Some(Self::V1),
+            Some(2) => Some(Self::V2),
+            Some(_) => None,
+        }
+    }
+
+    /// The schema of the params of a method that `caller` calls, or for [`Kind::Response`] that of its result.
+    pub fn payload(self, caller: Side, method: &str, kind: Kind) -> Option<&'static Payload> {
+        PAYLOADS.iter().find(|Payload { row, .. }| (row.0, row.1, row.2, row.3) == (self, caller, method, kind))
+    }
+
+    /// Whether `caller` can call this method, as a request or as a notification.
+    pub fn has_method(self, caller: Side, method: &str) -> bool {
+        [Kind::Request, Kind::Notification].into_iter().any(|kind| self.payload(caller, method, kind).is_some())
+    }
+
+    /// A frame's params or result, and their schema. An error has none, and neither has an unknown method.
+    pub fn payload_of(self, frame: &Frame) -> Option<(&Value, &'static Payload)> {
+        static NO_PARAMS: LazyLock<Value> = LazyLock::new(|| serde_json::Map::new().into());
+        let (caller, value) = match (frame.kind, frame.side) {
+            (Kind::Response, _) if frame.error().is_some() => return None,
+            (Kind::Response, Side::Client) => (Side::Agent, frame.json.get("result")?),
+            (Kind::Response, Side::Agent) => (Side::Client, frame.json.get("result")?),
+            (_, side) => (side, Some(frame.params()).filter(|params| !params.is_null()).unwrap_or(&NO_PARAMS)),
+        };
+        Some((value, self.payload(caller, &frame.method, frame.kind)?))
+    }
+}
+
+/// The schema of one method's params or result. It is compiled when it is first used.
+#[derive(Debug)]
+pub struct Payload {
+    row: &'static Row,
+    compiled: OnceLock<(Value, Validator)>,
+}
+
+/// One way in which a value departs from its schema.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Misfit {
+    /// A JSON pointer to the value, or to where a missing one belongs.
+    pub path: String,
+    /// What is wrong there.
+    pub problem: String,
+}
+
+impl Payload {
+    fn compiled(&self) -> &(Value, Validator) {
+        self.compiled.get_or_init(|| {
+            let schema = serde_json::from_str(self.row.4).expect("the build wrote JSON");
+            let validator = jsonschema::draft202012::new(&schema).expect("a test compiles every schema");
+            (schema, validator)
+        })
+    }
+
+    /// Each way in which a value departs from the schema.
+    pub fn misfits(&self, value: &Value) -> Vec<Misfit> {
+        let validator = &self.compiled().1;
+        match validator.is_valid(value) {
+            true => Vec::new(),
+            false => validator.iter_errors(value).map(|error| misfit(&error)).collect(),
+        }
+    }
+
+    /// JSON pointers to the keys that the schema does not name. Validation lets those pass.
+    pub fn stray_keys(&self, value: &Value) -> Vec<String> {
+        let (root, mut strays) = (&self.compiled().0, Vec::new());
+        find_strays(root, vec![root], value, "", &mut strays);
+        strays
+    }
+}
+
+/// "It fits no variant" helps nobody, so this reports what is wrong with the variant that was most likely meant.
+fn misfit(error: &ValidationError) -> Misfit {
+    let path = error.instance_path().to_string();
+    let meant = match error.kind() {
+        ValidationErrorKind::AnyOf { context } | ValidationErrorKind::OneOfNotValid { context } => {
+            let is_other_variant =
+                |error: &ValidationError| matches!(error.kind(), ValidationErrorKind::Constant { .. });
+            let tagged_alike = context.iter().filter(|errors| !errors.iter().any(is_other_variant));
+            tagged_alike.min_by_key(|errors| errors.len()).and_then(|errors| errors.first())
+        }
+        ValidationErrorKind::Required { property } => {
+            let path = format!("{path}/{}", property.as_str().unwrap_or_default());
+            return Misfit { path, problem: "it is missing".into() };
+        }
+        _ => None,
+    };
+    meant.map_or_else(
+        || {
+            let value = wire::shorten(&error.instance().to_string(), 80);
+            let problem = match error.kind().keyword() {
+                "anyOf" | "oneOf" => format!("{value} is none of the variants"),
+                _ => error.masked_with(value).to_string(),
+            };
+            Misfit { path, problem }
+        },
+        misfit,
+    )
+}
+
+/// `schemas` all describe `value`. A key is known if any of them, or any variant with the value's tag, names it.
+fn find_strays<'a>(root: &'a Value, mut schemas: Vec<&'a Value>, value: &Value, path: &str, strays: &mut Vec<String>) {
+    let mut next = 0;
+    while let Some(&schema) = schemas.get(next) {
+        next += 1;
+        schemas.extend(schema["$ref"].as_str().and_then(|target| root.pointer(target.strip_prefix('#')?)));
+        let parts = ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
+        schemas.extend(parts.filter(|part| has_tag_of(part, value)));
+    }
+    let inner =
+        |pick: &dyn Fn(&'a Value) -> Option<&'a Value>| schemas.iter().filter_map(|s| pick(s)).collect::<Vec<_>>();
+    match value {
+        Value::Array(items) => {
+            let schemas = inner(&|schema| schema.get("items"));
+            for (index, item) in items.iter().enumerate() {
+                find_strays(root, schemas.clone(), item, &format!("{path}/{index}"), strays);
+            }
+        }
+        Value::Object(fields) if schemas.iter().any(|schema| schema.get("properties").is_some()) => {
+            let is_open =
+                schemas.iter().any(|schema| schema.get("additionalProperties").is_some_and(|more| more != false));
+            let is_unknown_variant = |schema: &&Value| {
+                let variants = ["anyOf", "oneOf"].into_iter().find_map(|key| schema[key].as_array());
+                variants.is_some_and(|variants| !variants.iter().any(|variant| has_tag_of(variant, value)))
+            };
+            let is_open = is_open || schemas.iter().any(is_unknown_variant);
+            for (key, field) in fields {
+                match inner(&|schema| schema["properties"].get(key)) {
+                    schemas if !schemas.is_empty() => {
+                        find_strays(root, schemas, field, &format!("{path}/{key}"), strays)
+                    }
+                    _ if is_open || key == "_meta" => {}
+                    _ => strays.push(format!("{path}/{key}")),
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Whether a value has each constant that a variant is told by.
+fn has_tag_of(variant: &Value, value: &Value) -> bool {
+    let mut properties = variant["properties"].as_object().into_iter().flatten();
+    properties.all(|(key, property)| property.get("const").is_none_or(|tag| value[key] == *tag))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn request(method: &str) -> &'static Payload {
+        Version::V1.payload(Side::Client, method, Kind::Request).unwrap()
+    }
+
+    #[test]
+    fn every_schema_compiles_and_each_stable_method_has_one() {
+        for payload in PAYLOADS.iter() {
+            assert!(payload.compiled().0["x-method"] == payload.row.2);
+        }
+        assert!(wire::CLIENT_METHODS.iter().all(|method| Version::V1.has_method(Side::Client, method)));
+        assert!(
+            Version::V2.has_method(Side::Client, "auth/login") && !Version::V1.has_method(Side::Client, "auth/login")
+        );
+        assert!(!Version::V1.has_method(Side::Client, wire::UPDATE));
+    }
+
+    #[test]
+    fn a_misfit_names_the_field_of_the_variant_that_was_meant() {
+        let misfits = |block| request(wire::PROMPT).misfits(&json!({"sessionId": "s", "prompt": [block]}));
+        let only = |path: &str, problem: &str| vec![Misfit { path: path.into(), problem: problem.into() }];
+        assert_eq!(misfits(json!({"type": "text", "text": "hi"})), []);
+        assert_eq!(misfits(json!({"type": "image", "data": ""})), only("/prompt/0/mimeType", "it is missing"));
+        assert_eq!(misfits(json!({"type": "text", "text": 1})), only("/prompt/0/text", r#"1 is not of type "string""#));
+        assert_eq!(misfits(json!({"type": "x"})), only("/prompt/0", r#"{"type":"x"} is none of the variants"#));
+    }
+
+    #[test]
+    fn stray_keys_are_found_at_any_depth_but_not_under_meta() {
+        let params = json!({
+            "protocolVersion": 1, "capabilities": {}, "_meta": {"mine": {"too": 1}},
+            "clientCapabilities": {"fs": {"readTextFile": true, "list": true, "_meta": {"x": 1}}},
+        });
+        assert_eq!(request("initialize").stray_keys(&params), ["/capabilities", "/clientCapabilities/fs/list"]);
+        let prompt = json!({"prompt": [{"type": "text", "text": "", "uri": ""}, {"type": "resource_link", "uri": ""}]});
+        assert_eq!(request(wire::PROMPT).stray_keys(&prompt), ["/prompt/0/uri"]);
+    }
+}
