@@ -4,6 +4,7 @@ mod load;
 mod outcome;
 mod params;
 mod pattern;
+mod schema;
 mod settings;
 mod shorthand;
 mod step;
@@ -18,6 +19,7 @@ pub use self::{
     outcome::{Need, Outcome, Text},
     params::{Count, MAX_COUNT, Param, Params, Span},
     pattern::{check_pattern, matches},
+    schema::json_schema,
     settings::{Auth, Pace, Reaction, Settings, WakeNames},
     step::*,
     template::escape,

@@ -7,7 +7,7 @@ use super::shorthand::shorthand;
 
 /// Something that a client must have for a scenario to apply.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", rename_all = "snake_case")]
+#[serde(remote = "Need", rename_all = "snake_case")]
 pub enum Need {
     /// It advertises this capability, such as `fs.readTextFile`.
     Capability(String),
@@ -29,7 +29,7 @@ pub enum Need {
 
 /// Something that must hold once the run is over.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", rename_all = "snake_case")]
+#[serde(remote = "Outcome", rename_all = "snake_case")]
 pub enum Outcome {
     /// The client's output has these texts in this order, as far as the agent got to send them.
     Shows(Text),
@@ -41,7 +41,7 @@ pub enum Outcome {
 
 /// Texts to look for in the client's output.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", deny_unknown_fields)]
+#[serde(remote = "Text", deny_unknown_fields)]
 pub struct Text {
     /// One text or a list.
     #[serde(deserialize_with = "one_or_many")]

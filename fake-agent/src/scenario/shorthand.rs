@@ -1,7 +1,8 @@
 //! Short spellings: `idle` for `idle: {}`, and `say: hi` for `say: {text: hi}`.
 //!
 //! Untagged enums would do the same, but lose both the line and the cause of an error. These adapters turn the short
-//! spelling into the long one and hand it to the derived code, which `#[serde(remote = "Self")]` leaves callable.
+//! spelling into the long one and hand it to the derived code, which `#[serde(remote = …)]` leaves callable.
+//! A type gives its own name there and not `Self`, because its JSON Schema is named after that.
 
 use std::{fmt, iter, marker::PhantomData};
 
@@ -107,9 +108,12 @@ pub(super) fn shorten(main: Option<&str>, long: Value, blank: &Value) -> Value {
     }
 }
 
-/// Gives `#[serde(remote = "Self")]` types their short spelling. A struct names its main field.
+/// Gives `#[serde(remote = …)]` types their short spelling. A struct names its main field.
 macro_rules! shorthand {
-    ($($type:ident $(. $main:literal)?),+ $(,)?) => {$(
+    ($($type:ident $(. $main:literal)?),+ $(,)?) => {
+        /// The name and the main field of each type in this module that has a short spelling.
+        pub(super) const SHORTHANDS: &[(&str, Option<&str>)] = &[$((stringify!($type), shorthand!(@main $($main)?))),+];
+    $(
         impl $crate::scenario::shorthand::Shorthand for $type {
             const MAIN: Option<&'static str> = shorthand!(@main $($main)?);
 

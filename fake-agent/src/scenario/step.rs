@@ -17,7 +17,7 @@ pub type Steps = Vec<Located<Step>>;
 
 /// One thing that the agent does or waits for.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", rename_all = "snake_case")]
+#[serde(remote = "Step", rename_all = "snake_case")]
 pub enum Step {
     /// Wait for a request or notification from the client. A request becomes the current one.
     Expect(Expect),
@@ -123,7 +123,7 @@ shorthand!(
 
 /// A frame that the client sends.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", default, deny_unknown_fields)]
+#[serde(remote = "Expect", default, deny_unknown_fields)]
 pub struct Expect {
     /// The method. The default is `session/prompt`.
     pub method: Option<String>,
@@ -149,7 +149,7 @@ impl Expect {
 
 /// A window in which the client must hold back.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", deny_unknown_fields)]
+#[serde(remote = "Silence", deny_unknown_fields)]
 pub struct Silence {
     /// How long.
     #[serde(rename = "for")]
@@ -226,7 +226,7 @@ pub struct Split {
 
 /// A result. With neither field it is the well-behaved agent's.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", default, deny_unknown_fields)]
+#[serde(remote = "Respond", default, deny_unknown_fields)]
 pub struct Respond {
     /// The whole result.
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
@@ -237,7 +237,7 @@ pub struct Respond {
 
 /// An error: `busy`, or a code and a message.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", default, deny_unknown_fields)]
+#[serde(remote = "Reject", default, deny_unknown_fields)]
 pub struct Reject {
     /// An error that the dialect spells.
     pub like: Option<KnownError>,
@@ -259,7 +259,7 @@ pub enum KnownError {
 
 /// How a turn ends.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", default, deny_unknown_fields)]
+#[serde(remote = "EndTurn", default, deny_unknown_fields)]
 pub struct EndTurn {
     /// The default is `end_turn`.
     pub stop_reason: Option<String>,
@@ -267,7 +267,7 @@ pub struct EndTurn {
 
 /// A chunk of the agent's message.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", deny_unknown_fields)]
+#[serde(remote = "Say", deny_unknown_fields)]
 pub struct Say {
     /// The text.
     pub text: String,
@@ -277,7 +277,7 @@ pub struct Say {
 
 /// The unscripted answer.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", default, deny_unknown_fields)]
+#[serde(remote = "Echo", default, deny_unknown_fields)]
 pub struct Echo {
     /// How many chunks: the echo, then numbered ones. The default is 1.
     pub chunks: Option<Count>,
@@ -285,7 +285,7 @@ pub struct Echo {
 
 /// A notification.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", deny_unknown_fields)]
+#[serde(remote = "Notify", deny_unknown_fields)]
 pub struct Notify {
     /// The method.
     pub method: String,
@@ -295,7 +295,7 @@ pub struct Notify {
 
 /// Bytes for stdout.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", default, deny_unknown_fields)]
+#[serde(remote = "Raw", default, deny_unknown_fields)]
 pub struct Raw {
     /// Text.
     pub text: Option<String>,
@@ -305,7 +305,7 @@ pub struct Raw {
 
 /// A request to the client.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", default, deny_unknown_fields)]
+#[serde(remote = "Request", default, deny_unknown_fields)]
 pub struct Request {
     /// The method.
     pub method: Option<String>,
@@ -329,7 +329,7 @@ pub struct Request {
 
 /// Busy as a state.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", default, deny_unknown_fields)]
+#[serde(remote = "Busy", default, deny_unknown_fields)]
 pub struct Busy {
     /// When it ends by itself. Without this it lasts until `idle`.
     #[serde(rename = "for")]
@@ -342,7 +342,7 @@ pub struct Busy {
 
 /// Jobs or subagents.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", default, deny_unknown_fields)]
+#[serde(remote = "Work", default, deny_unknown_fields)]
 pub struct Work {
     /// How many. The default is 1.
     pub count: Option<Count>,
@@ -352,7 +352,7 @@ pub struct Work {
 
 /// How subagents finish.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", default, deny_unknown_fields)]
+#[serde(remote = "Settle", default, deny_unknown_fields)]
 pub struct Settle {
     /// `done` (the default), `error` or `cancelled`.
     pub status: Option<String>,
@@ -362,7 +362,7 @@ pub struct Settle {
 
 /// A wake notification.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", default, deny_unknown_fields)]
+#[serde(remote = "Wake", default, deny_unknown_fields)]
 pub struct Wake {
     /// The default is `async-jobs-settled`.
     pub reason: Option<String>,
@@ -372,7 +372,7 @@ pub struct Wake {
 
 /// What a user does in the client.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", rename_all = "snake_case")]
+#[serde(remote = "Action", rename_all = "snake_case")]
 pub enum Action {
     /// Send a prompt, once the session's last turn has ended.
     Prompt(Prompt),
@@ -407,7 +407,7 @@ impl Action {
 
 /// A user's prompt.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", deny_unknown_fields)]
+#[serde(remote = "Prompt", deny_unknown_fields)]
 pub struct Prompt {
     /// What the user types. Give each prompt its own text: that is how a resend is told from a new prompt.
     pub text: String,
@@ -417,7 +417,7 @@ pub struct Prompt {
 
 /// The session that an action is for.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(remote = "Self", default, deny_unknown_fields)]
+#[serde(remote = "Target", default, deny_unknown_fields)]
 pub struct Target {
     /// Which of the user's sessions, from 1. The default is the first.
     pub session: Option<u32>,
