@@ -163,10 +163,31 @@ pub fn timeline(talk: &Conversation, width: usize) -> Vec<Row> {
     items(talk).iter().map(|item| row(talk, item, width, false)).collect()
 }
 
+/// The conversation with the rows at `places` marked. Of a long one, only what is near those rows and its two ends.
+pub(crate) fn overview(talk: &Conversation, places: &[usize]) -> Vec<Row> {
+    const NEAR: usize = 30;
+    let items = items(talk);
+    let marks: Vec<_> = places.iter().map(|&pos| row_at(&items, pos)).collect();
+    let is_near = |index: usize| marks.iter().chain(&[0, items.len()]).any(|at| at.abs_diff(index) <= NEAR);
+    let indices: Vec<_> = (0..items.len()).collect();
+    let rows = |run: &[usize]| match is_near(run[0]) {
+        true => run.iter().map(|index| row(talk, &items[*index], 600, marks.contains(index))).collect(),
+        false => {
+            vec![Row { ms: items[run[0]].1, text: format!("      (rows left out: {})", run.len()), marked: false }]
+        }
+    };
+    indices.chunk_by(|a, b| is_near(*a) == is_near(*b)).flat_map(rows).collect()
+}
+
+/// The last row at or before a place.
+fn row_at(items: &[(usize, f64, Item)], pos: usize) -> usize {
+    items.partition_point(|(own, ..)| *own <= pos).saturating_sub(1)
+}
+
 /// The few rows around a place.
 pub fn excerpt(talk: &Conversation, pos: usize) -> Vec<Row> {
     let items = items(talk);
-    let at = items.partition_point(|(own, ..)| *own <= pos).saturating_sub(1);
+    let at = row_at(&items, pos);
     let near = items.iter().enumerate().take(at + 4).skip(at.saturating_sub(5));
     near.map(|(index, item)| row(talk, item, 200, index == at)).collect()
 }

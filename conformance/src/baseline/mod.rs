@@ -99,6 +99,10 @@ impl Baseline {
         self.known.iter().find(|entry| entry.rule == rule && entry.scenarios.contains(scenario))
     }
 
+    pub fn knows(&self, scenario: &str, rule: &str) -> bool {
+        self.entry(scenario, rule).is_some()
+    }
+
     /// Excuses an outcome's known findings, and notes where the baseline is out of date.
     pub fn apply(&self, outcome: &mut Outcome, failing: &[Level]) {
         let name = &outcome.scenario;

@@ -12,7 +12,7 @@ use crate::{
 
 #[derive(Debug, clap::Args)]
 pub(super) struct ListArgs {
-    /// As for `run` [default: all built-in scenarios]
+    /// As for `run` [default: the built-in scenarios and acp-tests/scenarios]
     #[arg(value_name = "GLOB|FILE|DIR", conflicts_with = "rules")]
     scenarios: Vec<String>,
     /// List the rules instead
@@ -25,7 +25,10 @@ pub(super) fn list(args: &ListArgs) -> Result<u8, Failure> {
         true => judge::rules()
             .map(|rule| (rule.id.to_owned(), format!("{:<11} {}", rule.level.to_string(), rule.summary)))
             .collect(),
-        false => select(&args.scenarios, &[])?.into_iter().map(|entry| (entry.name, entry.scenario.about)).collect(),
+        false => select(&super::project::patterns(&args.scenarios), &[])?
+            .into_iter()
+            .map(|entry| (entry.name, entry.scenario.about))
+            .collect(),
     };
     let width = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
     let line = |(name, text): &(String, String)| {

@@ -4,13 +4,13 @@ use std::{num::NonZeroUsize, path::Path};
 
 use acp_fake_agent::trace::Masker;
 
-use super::Failure;
+use super::{Failure, project};
 use crate::{control::Control, profile::Profile};
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(about = None, long_about = None, next_help_heading = "Client")]
 pub(super) struct ClientArgs {
-    /// A built-in profile or a profile file. `reference` is a correct client
+    /// A built-in profile or a profile file. `reference` is a correct client [default: acp-tests/client.yaml]
     #[arg(long, value_name = "NAME|FILE")]
     client: Option<String>,
     /// Have at most N scenarios open at once [default: one working for each core, and more that only wait]
@@ -29,14 +29,23 @@ fn factor(text: &str) -> Result<f64, &'static str> {
 }
 
 impl ClientArgs {
+    /// Whether the client is the one that `init` set up, because no other is named.
+    pub fn is_project(&self) -> bool {
+        self.client.is_none() && self.command.is_empty() && Path::new(project::PROFILE).exists()
+    }
+
+    /// The same options, for the client that `init` set up.
+    pub fn for_project(self) -> Self {
+        Self { client: None, command: Vec::new(), ..self }
+    }
+
     pub fn profile(&self) -> Result<Profile, Failure> {
-        let mut profile = self.client.as_deref().map(Profile::find).transpose()?.unwrap_or_default();
+        let name = self.client.as_deref().or(self.is_project().then_some(project::PROFILE));
+        let mut profile = name.map(Profile::find).transpose()?.unwrap_or_default();
         if !self.command.is_empty() {
             profile.command.clone_from(&self.command);
         }
-        profile
-            .validate()
-            .map_err(|cause| self.client.as_ref().map_or(cause.clone(), |name| format!("{name}: {cause}")))?;
+        profile.validate().map_err(|cause| name.map_or(cause.clone(), |name| format!("{name}: {cause}")))?;
         Ok(profile)
     }
 

@@ -2,7 +2,11 @@
 
 mod catalog;
 mod client;
+mod editing;
+mod init;
+mod merge;
 mod outputs;
+mod project;
 mod run;
 mod show;
 
@@ -19,18 +23,25 @@ use tokio::{
     task::LocalSet,
 };
 
-use crate::{launch::keeper, notation::printable, reference};
+use crate::{launch::keeper, notation::printable, reference, report::terminal::inert};
 
 /// The subcommand that is `acp-fake-agent`, which the runner carries inside it.
 pub(crate) const AGENT: &str = "agent";
 pub(crate) const KEEPER: &str = "keeper";
+
+const EXAMPLES: &str = "\
+Examples:
+  acp-conformance run --client reference                 see a correct client pass
+  acp-conformance init -- my-client {agent} {prompt}     judge your client, and write its baseline
+  acp-conformance run                                    after init: fail if anything has changed
+  acp-conformance explain busy/same-chunk                read a scenario or a rule";
 
 /// Bad usage or a bad file, which is exit code 2.
 type Failure = Box<dyn std::error::Error>;
 
 /// Runs any ACP client against scripted races, judges it, and snapshots the wire.
 #[derive(Debug, Parser)]
-#[command(name = "acp-conformance", version, after_help = run::EXAMPLES)]
+#[command(name = "acp-conformance", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -38,9 +49,15 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Set a project up: try its client, and write a profile, a baseline and a CI job
+    #[command(after_help = init::EXAMPLES)]
+    Init(init::Args),
     /// Run a client through scenarios, and judge it
     #[command(after_help = run::EXAMPLES)]
     Run(Box<run::Args>),
+    /// Join the JSON reports of a run's shards into one verdict
+    #[command(after_help = merge::EXAMPLES)]
+    Merge(merge::Args),
     /// List the scenarios or the rules
     List(catalog::ListArgs),
     /// Explain a rule, or print a scenario
@@ -50,6 +67,12 @@ enum Command {
     },
     /// Print a trace as a timeline
     Show(show::Args),
+    /// Print the JSON Schema of a file format, for editors
+    #[command(after_help = editing::SCHEMA_EXAMPLES)]
+    Schema { format: editing::Format },
+    /// Print a shell's completion script
+    #[command(after_help = editing::COMPLETION_EXAMPLES)]
+    Completions { shell: clap_complete::Shell },
     /// Be the reference client, which takes the driver protocol on stdin
     #[command(hide = true)]
     Reference(reference::Args),
@@ -64,6 +87,10 @@ pub fn main() -> ExitCode {
     }
     let outcome = match Cli::parse().command {
         Command::Run(args) => until_interrupted(run::run(*args)),
+        Command::Init(args) => until_interrupted(init::init(args)),
+        Command::Merge(args) => merge::merge(&args),
+        Command::Schema { format } => editing::schema(format).map_err(Into::into),
+        Command::Completions { shell } => editing::completions(shell).map_err(Into::into),
         Command::List(args) => catalog::list(&args),
         Command::Explain { name } => catalog::explain(&name),
         Command::Show(args) => show::show(&args),
@@ -73,7 +100,7 @@ pub fn main() -> ExitCode {
     outcome.map_or_else(
         |failure| {
             let text: String = failure.to_string().lines().map(|line| printable(line) + "\n").collect();
-            let _ = write!(io::stderr(), "error: {text}");
+            let _ = write!(io::stderr(), "error: {}", inert(&text));
             2.into()
         },
         Into::into,

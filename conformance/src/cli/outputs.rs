@@ -1,7 +1,8 @@
 //! The options that say what fails a run and where its report goes, for every command that gives a verdict.
 
 use std::{
-    fs,
+    env, fs,
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
@@ -9,7 +10,7 @@ use super::Failure;
 use crate::{
     atomic,
     judge::Level,
-    report::{Report, junit, terminal},
+    report::{Report, github, html, junit, terminal},
 };
 
 #[derive(Clone, Debug, clap::Args)]
@@ -30,7 +31,7 @@ impl std::ops::Deref for ReportArgs {
     }
 }
 
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 #[command(about = None, long_about = None, next_help_heading = "Report")]
 pub(super) struct Outputs {
     /// Write the report as JSON
@@ -39,20 +40,42 @@ pub(super) struct Outputs {
     /// Write the report as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Write the report as one HTML file, with a sequence diagram of each scenario
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// On GitHub Actions, write no annotations and no job summary
+    #[arg(long)]
+    no_github: bool,
 }
 
 type Render = fn(&Report) -> String;
 
 impl Outputs {
     fn files(&self) -> impl Iterator<Item = (&'static str, &PathBuf, Render)> {
-        let all: [(_, _, Render); _] =
-            [("--json", &self.json, Report::to_json), ("--junit", &self.junit, junit::render)];
+        let all: [(_, _, Render); _] = [
+            ("--json", &self.json, Report::to_json),
+            ("--junit", &self.junit, junit::render),
+            ("--html", &self.html, html::render),
+        ];
         all.into_iter().filter_map(|(flag, path, render)| Some((flag, path.as_ref()?, render)))
     }
 
     /// Finds out now, and not after the run, that its report cannot be kept.
     pub fn check(&self) -> Result<(), String> {
+        self.files().try_for_each(|(flag, path, _)| self.check_apart(flag, path))?;
         self.files().try_for_each(|(flag, path, _)| check_file(flag, path))
+    }
+
+    /// Refuses to write a report over the file that another option names.
+    pub fn check_apart(&self, flag: &str, path: &Path) -> Result<(), String> {
+        let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        match self
+            .files()
+            .find(|(other, own, _)| *other != flag && place(own) == place(path) && !path.starts_with("/dev"))
+        {
+            Some((other, ..)) => Err(format!("{flag} and {other} both name {}", path.display())),
+            None => Ok(()),
+        }
     }
 
     /// Prints the findings and totals, writes each report that was asked for, and returns the exit code.
@@ -69,7 +92,20 @@ impl Outputs {
                 outcome = Err(format!("{flag} {}: {cause}", path.display()).into());
             }
         }
+        if !self.no_github && env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
+            tell_github(report);
+        }
         outcome
+    }
+}
+
+/// Nobody asked for this output, so a failure to write it changes no verdict.
+fn tell_github(report: &Report) {
+    let _ = io::stdout().write_all(github::annotations(report).as_bytes());
+    let Some(path) = env::var_os("GITHUB_STEP_SUMMARY") else { return };
+    let file = fs::File::options().append(true).create(true).open(path);
+    if let Err(cause) = file.and_then(|mut file| file.write_all(github::summary(report).as_bytes())) {
+        let _ = writeln!(io::stderr(), "warning: cannot write the job summary: {cause}");
     }
 }
 

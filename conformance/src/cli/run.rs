@@ -1,28 +1,32 @@
 //! `acp-conformance run`.
 
+mod ledger;
+
 use std::{collections::BTreeMap, num::NonZeroU16, path::PathBuf, rc::Rc};
 
-use acp_fake_agent::{cli::key_value, trace::Record};
+use acp_fake_agent::cli::key_value;
+use clap::{Args as _, FromArgMatches};
 
+use self::ledger::Ledger;
 use super::{
     Failure,
     client::{self, ClientArgs},
     outputs::{ReportArgs, check_file, check_folder},
+    project,
 };
 use crate::{
-    atomic,
     baseline::{self, Baseline},
     control::SCENARIO as CONTROL,
     judge::Status,
     profile::Profile,
-    report::{Outcome, Report, progress::Progress, terminal},
+    report::{Report, progress::Progress, terminal},
     shard::{Part, Shard},
-    snapshot::Store,
     suite::{Entry, Runner, Trial, select},
 };
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
+  acp-conformance run                     in a project that `init` has set up
   acp-conformance run --client reference
   acp-conformance run -- acpx --agent {agent} --approve-all exec {prompt}
   acp-conformance run 'busy/*' ./scenarios --client my-client.yaml --snapshots snapshots
@@ -33,7 +37,7 @@ Exit codes: 0 passed, 1 findings, snapshot drift or a stale baseline, 2 bad usag
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// Built-in names, areas or globs, and scenario files or folders [default: all built-in scenarios]
+    /// Built-in names, areas or globs, and scenario files or folders [default: the built-in scenarios and acp-tests/scenarios]
     #[arg(value_name = "GLOB|FILE|DIR")]
     scenarios: Vec<String>,
     /// Set a parameter, in each scenario that has it
@@ -48,6 +52,9 @@ pub(super) struct Args {
     /// Let the findings listed in FILE pass, and fail on any change from it
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+    /// Leave acp-tests/baseline.yaml out, to see known findings in full
+    #[arg(long, conflicts_with = "baseline")]
+    no_baseline: bool,
     /// Compare each wire trace with DIR/<client>/<scenario>.snap
     #[arg(long, value_name = "DIR")]
     snapshots: Option<PathBuf>,
@@ -63,7 +70,8 @@ pub(super) struct Args {
     client: ClientArgs,
 }
 
-pub(super) async fn run(args: Args) -> Result<u8, Failure> {
+pub(super) async fn run(mut args: Args) -> Result<u8, Failure> {
+    args.take_project_defaults();
     let profile = args.client.profile()?;
     let (entries, shard) = args.select(&profile)?;
     args.check_outputs()?;
@@ -130,9 +138,24 @@ pub(super) async fn run(args: Args) -> Result<u8, Failure> {
 }
 
 impl Args {
+    /// The run with which `init` makes a project's baseline.
+    pub fn first(scenarios: Vec<String>, client: ClientArgs) -> Self {
+        let args = Self::augment_args(clap::Command::new("run")).get_matches_from(["run", "--update"]);
+        Self { scenarios, client, ..Self::from_arg_matches(&args).expect("the arguments are valid") }
+    }
+
+    fn take_project_defaults(&mut self) {
+        if self.client.is_project() {
+            let (baseline, snapshots) = (PathBuf::from(project::BASELINE), PathBuf::from(project::SNAPSHOTS));
+            let has_baseline = !self.no_baseline && (self.update || baseline.exists());
+            self.baseline = self.baseline.take().or(has_baseline.then_some(baseline));
+            self.snapshots = self.snapshots.take().or(snapshots.is_dir().then_some(snapshots));
+        }
+    }
+
     /// This shard's scenarios, and what its report says of the whole.
     fn select(&self, profile: &Profile) -> Result<(Vec<Rc<Entry>>, Option<Part>), Failure> {
-        let entries = select(&self.scenarios, &self.set)?;
+        let entries = select(&project::patterns(&self.scenarios), &self.set)?;
         let part = self.shard.map(|shard| {
             let all: Vec<_> = entries.iter().map(|entry| (&entry.name, &entry.source.text, &entry.set)).collect();
             let gates = (&self.report.fail_on, self.baseline.is_some(), self.snapshots.is_some());
@@ -148,6 +171,7 @@ impl Args {
             return Err("--update has nothing to write: add --baseline FILE or --snapshots DIR".into());
         }
         self.baseline.iter().try_for_each(|path| check_file("--baseline", path))?;
+        self.baseline.iter().try_for_each(|path| self.report.check_apart("--baseline", path))?;
         self.snapshots.iter().try_for_each(|path| check_folder("--snapshots", path))?;
         self.traces.iter().try_for_each(|path| check_folder("--traces", path))?;
         self.report.check()
@@ -160,75 +184,4 @@ impl Args {
         }
         Ok(Some(Baseline::read(path)?.unwrap_or_default()))
     }
-}
-
-/// Turns trials into outcomes, and keeps their files.
-struct Ledger<'a> {
-    args: &'a Args,
-    runner: &'a Runner,
-    client: &'a str,
-    baseline: Option<Baseline>,
-    /// By the scenario's place in the run.
-    results: BTreeMap<usize, Outcome>,
-    /// A file could not be kept. The run goes on.
-    failure: Option<String>,
-}
-
-impl Ledger<'_> {
-    /// Adds one run of a scenario, and returns its outcome so far.
-    fn enter(&mut self, index: usize, entry: &Entry, trial: Trial, is_selected: bool) -> &Outcome {
-        let (args, earlier) = (self.args, self.results.remove(&index));
-        let talk = trial.evidence.as_ref().map(|evidence| &evidence.talk);
-        let mut outcome = Outcome::new(&entry.name, Some(&entry.source), trial.verdict, talk, &args.report.fail_on);
-        outcome.duration_ms = trial.duration.as_millis() as u64;
-        outcome.unselected = !is_selected;
-        let set = entry.set.iter().flat_map(|(key, value)| ["--set".into(), format!("{key}={value}")]);
-        let repeat = (args.repeat.get() > 1).then(|| format!("--repeat={}", args.repeat));
-        let words: Vec<_> = ["run".into(), entry.source.origin.clone()].into_iter().chain(set).chain(repeat).collect();
-        outcome.reproduce = Some(args.client.command_line(&words));
-
-        // Of several runs, the first is the one accepted, and the first that differs is the one reported.
-        let stored = earlier.as_ref().and_then(|earlier| earlier.snapshot.as_ref());
-        let is_comparable = is_selected && outcome.status != Status::Error && !self.runner.is_blocked();
-        outcome.snapshot = match args.snapshots.as_ref().filter(|_| is_comparable) {
-            Some(root) if !stored.is_some_and(|stored| stored.state.is_drift()) => {
-                let store = Store::new(root, self.client, args.update && stored.is_none());
-                let compared = store.compare(&entry.name, talk, &self.runner.control);
-                let compared = compared.map_err(|cause| self.failure.get_or_insert(cause)).ok().flatten();
-                compared.filter(|new| new.state.is_drift() || stored.is_none()).or(stored.cloned())
-            }
-            _ => stored.cloned(),
-        };
-        if let (Some(folder), Some(evidence)) = (&args.traces, &trial.evidence)
-            && earlier.as_ref().is_none_or(|earlier| outcome.outweighs(earlier))
-        {
-            let path = folder.join(format!("{}.jsonl", entry.name));
-            match atomic::write(&path, json_lines(&evidence.records)) {
-                Ok(()) => outcome.trace = Some(path),
-                Err(cause) => drop(self.failure.get_or_insert(format!("{}: {cause}", path.display()))),
-            }
-        }
-        if let Some(mut earlier) = earlier {
-            let snapshot = outcome.snapshot.clone();
-            earlier.add(outcome);
-            outcome = Outcome { snapshot, ..earlier };
-        }
-        self.results.entry(index).or_insert(outcome)
-    }
-
-    /// Holds a scenario against the baseline, once all its runs are in.
-    fn close(&mut self, index: usize) -> &Outcome {
-        let (outcome, failing) = (self.results.get_mut(&index).expect("it was entered"), &self.args.report.fail_on);
-        if let Some(baseline) = self.baseline.as_mut().filter(|_| !self.runner.is_blocked()) {
-            if self.args.update {
-                baseline.accept(outcome, failing);
-            }
-            baseline.apply(outcome, failing);
-        }
-        outcome
-    }
-}
-
-fn json_lines(records: &[Record]) -> String {
-    records.iter().filter_map(|record| Some(serde_json::to_string(record).ok()? + "\n")).collect()
 }

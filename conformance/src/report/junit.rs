@@ -32,7 +32,7 @@ pub(crate) fn render(report: &Report) -> String {
 }
 
 fn case(class: &str, outcome: &Outcome) -> TestCase {
-    let details = text(&anstream::adapter::strip_str(&terminal::details(outcome)).to_string());
+    let details = text(&terminal::details(outcome));
     let mut status = match outcome.status {
         Status::Error => TestCaseStatus::non_success(NonSuccessKind::Error),
         _ if outcome.fails() => TestCaseStatus::non_success(NonSuccessKind::Failure),

@@ -1,7 +1,10 @@
 //! What a run found, as data. `--json` writes it as it is, and each other report is a view of it.
 
 mod causes;
+pub(crate) mod github;
+pub(crate) mod html;
 pub(crate) mod junit;
+mod merge;
 mod outcome;
 pub(crate) mod progress;
 pub(crate) mod terminal;

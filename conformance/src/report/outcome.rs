@@ -22,6 +22,9 @@ use crate::{
 pub struct Outcome {
     /// Its name.
     pub scenario: String,
+    /// What happens in it.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub about: String,
     /// Its status.
     pub status: Status,
     /// Why it is a skip or an error.
@@ -58,6 +61,9 @@ pub struct Outcome {
     /// It is the control turn, which was not selected and is listed for what it found.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unselected: bool,
+    /// The conversation. Of a long one, only the two ends and the rows around each finding.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub timeline: Vec<Row>,
 }
 
 /// A finding with its evidence.
@@ -77,6 +83,9 @@ pub struct Exhibit {
     /// The baseline's reason, if it is listed there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<String>,
+    /// This run's `--update` put it there, so it is news to the reader.
+    #[serde(skip)]
+    pub(crate) just_accepted: bool,
 }
 
 /// An outcome in one word, the gravest first.
@@ -117,11 +126,14 @@ impl Outcome {
                 .zip(line)
                 .and_then(|(source, line)| Some((source.origin.clone(), source.line(line)?.trim().to_owned())));
             let frames = talk.zip(finding.pos).map(|(talk, pos)| notation::excerpt(talk, pos)).unwrap_or_default();
-            Exhibit { finding: Finding { line, ..finding }, step, frames, seen: 1, known: None }
+            Exhibit { finding: Finding { line, ..finding }, step, frames, seen: 1, known: None, just_accepted: false }
         };
         let went_wrong = status == Status::Error || !verdict.findings.is_empty();
+        let places: Vec<_> = verdict.findings.iter().filter_map(|finding| finding.pos).collect();
         Self {
             scenario: name.to_owned(),
+            about: String::new(),
+            timeline: talk.map(|talk| notation::overview(talk, &places)).unwrap_or_default(),
             status,
             doubtful: verdict.undecided.as_ref().is_some_and(|reason| reason.ends_with(crate::suite::DOUBT)),
             reason: verdict.trouble.or(verdict.undecided).filter(|_| matches!(status, Status::Skip | Status::Error)),

@@ -99,7 +99,7 @@ pub(crate) fn conclusion(report: &Report) -> String {
     text
 }
 
-/// All that went wrong in one scenario.
+/// All that went wrong in one scenario, without colours.
 pub(super) fn details(outcome: &Outcome) -> String {
     let mut text = String::new();
     outcome.findings.iter().for_each(|exhibit| finding(&mut text, outcome, exhibit, &[]));
@@ -110,7 +110,7 @@ pub(super) fn details(outcome: &Outcome) -> String {
     for stale in &outcome.stale {
         let _ = writeln!(text, "\n{RED}stale baseline{RED:#}: {}", printable(&stale.to_string()));
     }
-    text
+    strip_str(text.trim_start()).to_string()
 }
 
 /// The names if they fit on a line, or else how many each area has.
@@ -147,13 +147,14 @@ fn field(text: &mut String, name: &str, value: &str) {
 fn finding(text: &mut String, outcome: &Outcome, exhibit: &Exhibit, others: &[String]) {
     let found = &exhibit.finding;
     let (style, known) = match found.level {
+        _ if exhibit.just_accepted => (CYAN, ", added to the baseline"),
         _ if exhibit.known.is_some() => (CYAN, ", known"),
         Level::Should => (YELLOW, ""),
         _ => (RED, ""),
     };
     let (id, scenario, rate) = (printable(&found.rule), printable(&outcome.scenario), outcome.rate(exhibit));
     let _ = writeln!(text, "\n{style}{id}{style:#} ({}{known}) in {BOLD}{scenario}{BOLD:#}{rate}", found.level);
-    if let Some(reason) = &exhibit.known {
+    if let Some(reason) = exhibit.known.as_ref().filter(|_| !exhibit.just_accepted) {
         field(text, "reason", reason);
         return field(text, "also in", &list(others));
     }

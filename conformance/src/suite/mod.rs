@@ -11,7 +11,7 @@ use std::{
 use acp_fake_agent::wire;
 use tokio::{sync::Semaphore, task::JoinSet};
 
-pub(crate) use self::select::{Entry, select};
+pub(crate) use self::select::{Entry, scenario_files, select};
 use crate::{
     control::{self, Control},
     conversation::Side,

@@ -130,7 +130,7 @@ fn name_of(file: &Path) -> String {
     format!("{}/{}", part(file.parent().and_then(Path::file_name)), part(file.file_stem()))
 }
 
-fn scenario_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+pub(crate) fn scenario_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;

@@ -1,0 +1,113 @@
+//! `acp-conformance init`.
+
+use std::{collections::BTreeMap, path::Path};
+
+use acp_fake_agent::{trace::Masker, yaml};
+use serde_json::{Value, json};
+
+use super::{
+    Failure,
+    client::{self, ClientArgs},
+    outputs::check_folder,
+    project::{BASELINE, FOLDER, PROFILE, SCENARIOS},
+    run,
+};
+use crate::{
+    atomic,
+    control::SCENARIO as CONTROL,
+    judge::Level,
+    profile::{self, Profile},
+    report::{Outcome, Report, terminal},
+    suite::{Runner, select},
+};
+
+pub(super) const EXAMPLES: &str = "\
+Examples:
+  acp-conformance init -- npx acpx --agent {agent} --approve-all exec {prompt}
+  acp-conformance init -- python -m my_client --agent {agent} {prompt}
+  acp-conformance init --client python-sdk
+
+It writes acp-tests/ and overwrites nothing. After that, `acp-conformance run` needs no arguments.";
+
+const WORKFLOW: &str = "acp-tests/github-workflow.yml";
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// The scenarios to make the baseline from [default: all]
+    #[arg(value_name = "GLOB|FILE|DIR")]
+    scenarios: Vec<String>,
+    #[command(flatten)]
+    client: ClientArgs,
+}
+
+pub(super) async fn init(args: Args) -> Result<u8, Failure> {
+    let is_taken = |path: &str| Path::new(path).symlink_metadata().is_ok();
+    if let Some(path) = [PROFILE, BASELINE].into_iter().find(|path| is_taken(path)) {
+        return Err(format!("{path} exists, and init overwrites nothing. `run --update` renews the baseline.").into());
+    }
+    check_folder("init:", Path::new(FOLDER))?;
+    select(&args.scenarios, &[])?;
+
+    let (runner, entry, trial) = Runner::start(args.client.profile()?, None, args.client.time_scale).await;
+    let name = client::name(&runner.profile, &runner.control);
+    if runner.is_blocked() {
+        let talk = trial.evidence.as_ref().map(|evidence| &evidence.talk);
+        let outcome = Outcome::new(CONTROL, Some(&entry.source), trial.verdict, talk, &Level::FAILING);
+        terminal::print(&terminal::conclusion(&Report::new(name, runner.control, vec![outcome])));
+        terminal::print("\nThe client did not get through a plain turn, so nothing was written.\n");
+        return Ok(3);
+    }
+
+    let profile = profile_text(Profile { name: Some(name), ..runner.profile });
+    let files = [
+        (PROFILE, &*profile),
+        (&format!("{SCENARIOS}/example.yaml"), include_str!("../../templates/example.yaml")),
+        (WORKFLOW, include_str!("../../templates/github-workflow.yml")),
+    ];
+    for (path, text) in files.into_iter().filter(|(path, _)| !is_taken(path)) {
+        atomic::write(Path::new(path), text).map_err(|cause| format!("cannot write {path}: {cause}"))?;
+    }
+    let code = run::run(run::Args::first(args.scenarios, args.client.for_project())).await?;
+    let baseline = if is_taken(BASELINE) { "what was found: give each entry a reason" } else { "not written" };
+    terminal::print(&format!(
+        "\n{PROFILE:<31}how to start the client; add `actions` to have fewer scenarios skipped\n\
+         {BASELINE:<31}{baseline}\n\
+         {SCENARIOS:<31}your own scenarios\n\
+         {WORKFLOW:<31}a CI job to move to .github/workflows/\n\n\
+         Commit {FOLDER}/. `acp-conformance run` now fails when something changes.\n"
+    ));
+    let command = json!(Profile::find(PROFILE)?.command).to_string();
+    if Masker::masked(&command) != command {
+        terminal::print(&format!("The command in {PROFILE} seems to hold a secret. Take it out first.\n"));
+    }
+    Ok(code)
+}
+
+/// What the profile sets, and then as comments the sections of the template that it does not.
+fn profile_text(profile: Profile) -> String {
+    let mut text = include_str!("../../templates/client.yaml").split("\n\n").map(str::trim_end);
+    let mut parts = vec![text.next().unwrap_or_default().to_owned()];
+    let folder = profile.folder.clone();
+    let mut set = json!(Profile { format: Some(profile::FORMAT), ..profile });
+    drop_defaults(&mut set, &json!(Profile::default()));
+    let own = set.as_object().into_iter().flatten().map(|(key, value)| yaml::render(&BTreeMap::from([(key, value)])));
+    // The profile's file has moved, and what it names has not.
+    let from_here = std::env::current_dir().ok().and_then(|here| Some(folder.strip_prefix(here).ok()?.to_owned()));
+    let folder = from_here.map_or(folder, |inner| Path::new("{profile_dir}/..").join(inner));
+    parts.push(own.collect::<String>().trim_end().replace("{profile_dir}", &folder.to_string_lossy()));
+    let sets = |section: &str| {
+        section
+            .lines()
+            .filter_map(|line| line.strip_prefix("# ")?.split_once(':'))
+            .any(|(key, _)| set.get(key).is_some())
+    };
+    parts.extend(text.filter(|section| !sets(section)).map(Into::into));
+    parts.join("\n\n") + "\n"
+}
+
+fn drop_defaults(value: &mut Value, default: &Value) {
+    if let (Value::Object(fields), Value::Object(defaults)) = (value, default) {
+        fields.retain(|key, field| defaults.get(key) != Some(field));
+        fields.iter_mut().for_each(|(key, field)| drop_defaults(field, &default[key]));
+    }
+}

@@ -1,0 +1,95 @@
+//! What a run keeps of each trial.
+
+use std::collections::BTreeMap;
+
+use acp_fake_agent::trace::Record;
+
+use super::Args;
+use crate::{
+    atomic,
+    baseline::Baseline,
+    judge::Status,
+    report::Outcome,
+    snapshot::Store,
+    suite::{Entry, Runner, Trial},
+};
+
+/// Turns trials into outcomes, and keeps their files.
+pub(super) struct Ledger<'a> {
+    pub args: &'a Args,
+    pub runner: &'a Runner,
+    pub client: &'a str,
+    pub baseline: Option<Baseline>,
+    /// By the scenario's place in the run.
+    pub results: BTreeMap<usize, Outcome>,
+    /// A file could not be kept. The run goes on.
+    pub failure: Option<String>,
+}
+
+impl Ledger<'_> {
+    /// Adds one run of a scenario, and returns its outcome so far.
+    pub fn enter(&mut self, index: usize, entry: &Entry, trial: Trial, is_selected: bool) -> &Outcome {
+        let (args, earlier) = (self.args, self.results.remove(&index));
+        let talk = trial.evidence.as_ref().map(|evidence| &evidence.talk);
+        let mut outcome = Outcome::new(&entry.name, Some(&entry.source), trial.verdict, talk, &args.report.fail_on);
+        outcome.duration_ms = trial.duration.as_millis() as u64;
+        outcome.about = entry.scenario.about.trim().into();
+        outcome.unselected = !is_selected;
+        let set = entry.set.iter().flat_map(|(key, value)| ["--set".into(), format!("{key}={value}")]);
+        let repeat = (args.repeat.get() > 1).then(|| format!("--repeat={}", args.repeat));
+        let words: Vec<_> = ["run".into(), entry.source.origin.clone()]
+            .into_iter()
+            .chain(set)
+            .chain(repeat)
+            .chain(args.client.is_project().then(|| "--no-baseline".into()))
+            .collect();
+        outcome.reproduce = Some(args.client.command_line(&words));
+
+        // Of several runs, the first is the one accepted, and the first that differs is the one reported.
+        let stored = earlier.as_ref().and_then(|earlier| earlier.snapshot.as_ref());
+        let is_comparable = is_selected && outcome.status != Status::Error && !self.runner.is_blocked();
+        outcome.snapshot = match args.snapshots.as_ref().filter(|_| is_comparable) {
+            Some(root) if !stored.is_some_and(|stored| stored.state.is_drift()) => {
+                let store = Store::new(root, self.client, args.update && stored.is_none());
+                let compared = store.compare(&entry.name, talk, &self.runner.control);
+                let compared = compared.map_err(|cause| self.failure.get_or_insert(cause)).ok().flatten();
+                compared.filter(|new| new.state.is_drift() || stored.is_none()).or(stored.cloned())
+            }
+            _ => stored.cloned(),
+        };
+        if let (Some(folder), Some(evidence)) = (&args.traces, &trial.evidence)
+            && earlier.as_ref().is_none_or(|earlier| outcome.outweighs(earlier))
+        {
+            let path = folder.join(format!("{}.jsonl", entry.name));
+            match atomic::write(&path, json_lines(&evidence.records)) {
+                Ok(()) => outcome.trace = Some(path),
+                Err(cause) => drop(self.failure.get_or_insert(format!("{}: {cause}", path.display()))),
+            }
+        }
+        if let Some(mut earlier) = earlier {
+            let snapshot = outcome.snapshot.clone();
+            earlier.add(outcome);
+            outcome = Outcome { snapshot, ..earlier };
+        }
+        self.results.entry(index).or_insert(outcome)
+    }
+
+    /// Holds a scenario against the baseline, once all its runs are in.
+    pub fn close(&mut self, index: usize) -> &Outcome {
+        let (outcome, failing) = (self.results.get_mut(&index).expect("it was entered"), &self.args.report.fail_on);
+        if let Some(baseline) = self.baseline.as_mut().filter(|_| !self.runner.is_blocked()) {
+            if self.args.update {
+                for exhibit in outcome.findings.iter_mut().filter(|exhibit| failing.contains(&exhibit.finding.level)) {
+                    exhibit.just_accepted = !baseline.knows(&outcome.scenario, &exhibit.finding.rule);
+                }
+                baseline.accept(outcome, failing);
+            }
+            baseline.apply(outcome, failing);
+        }
+        outcome
+    }
+}
+
+fn json_lines(records: &[Record]) -> String {
+    records.iter().filter_map(|record| Some(serde_json::to_string(record).ok()? + "\n")).collect()
+}

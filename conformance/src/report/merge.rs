@@ -1,0 +1,88 @@
+//! Joins the reports of a run's shards.
+
+use std::{collections::BTreeMap, fs, path::Path};
+
+use serde::Deserialize;
+
+use super::{FORMAT, Outcome, Report};
+
+#[derive(Deserialize)]
+struct Head {
+    format: u32,
+}
+
+impl Report {
+    /// Reads what `--json` wrote.
+    pub(crate) fn read(path: &Path) -> Result<Self, String> {
+        let origin = path.display();
+        let text = fs::read_to_string(path).map_err(|cause| format!("cannot read {origin}: {cause}"))?;
+        let text = text.trim_start_matches('\u{feff}');
+        let foreign = |cause| format!("{origin} is not a report from --json: {cause}");
+        match serde_json::from_str::<Head>(text).map_err(foreign)?.format {
+            FORMAT => serde_json::from_str(text).map_err(foreign),
+            other => Err(format!("{origin}: this is format {other}, and this release reads {FORMAT}")),
+        }
+    }
+
+    /// The report of the whole run, from each shard's file name and report. One unsharded report is its own whole.
+    pub(crate) fn merge(mut parts: Vec<(String, Self)>) -> Result<Self, String> {
+        check(&parts)?;
+        parts.sort_by_key(|(_, report)| report.shard.as_ref().map(|shard| shard.part.index()));
+        let (_, introduced) = parts.iter().find(|(_, report)| report.has_met()).unwrap_or(&parts[0]);
+        let (client, control) = (introduced.client.clone(), introduced.control.clone());
+        let mut results: BTreeMap<String, Outcome> = BTreeMap::new();
+        for outcome in parts.into_iter().flat_map(|(_, report)| report.results) {
+            // Each shard runs the control turn, and lists it if it found something. The worst stands for all.
+            let kept = results.entry(outcome.scenario.clone()).or_insert_with(|| outcome.clone());
+            let unselected = kept.unselected && outcome.unselected;
+            if outcome.outweighs(kept) {
+                *kept = outcome;
+            }
+            kept.unselected = unselected;
+        }
+        Ok(Self::new(client, control, results.into_values().collect()))
+    }
+
+    /// Whether the client got as far as saying who it is.
+    fn has_met(&self) -> bool {
+        !self.control.initialize.is_null()
+    }
+}
+
+/// Each shard of one run must be there, once.
+fn check(parts: &[(String, Report)]) -> Result<(), String> {
+    let mut shards = BTreeMap::new();
+    let mut whole = None;
+    for (file, report) in parts {
+        let shard = match &report.shard {
+            None if parts.len() == 1 => return Ok(()),
+            None => return Err(format!("{file} is not a shard: its run had no --shard")),
+            Some(shard) => shard,
+        };
+        let (first, expected) = *whole.get_or_insert((file, shard));
+        let foreign = |why: String| Err(format!("{first} and {file} are not from the same run: {why}"));
+        if shard.part.count() != expected.part.count() {
+            return foreign(format!("they are shards {} and {}", expected.part, shard.part));
+        }
+        if shard.plan != expected.plan {
+            return foreign("their scenarios, options, client profiles or releases of acp-conformance differ".into());
+        }
+        if let Some(twin) = shards.insert(shard.part.index(), file) {
+            return Err(format!("{twin} and {file} are both shard {}", shard.part));
+        }
+    }
+    let mut met = parts.iter().filter(|(_, report)| report.has_met());
+    let identity = |report: &Report| format!("{} {}", report.client, report.control.initialize["clientInfo"]);
+    if let Some((first, expected)) = met.next()
+        && let Some((file, other)) = met.find(|(_, report)| identity(report) != identity(expected))
+    {
+        let (one, other) = (identity(expected), identity(other));
+        return Err(format!("{first} and {file} are not from the same run: their clients are {one} and {other}"));
+    }
+    let count = whole.ok_or("there is no report to merge")?.1.part.count();
+    let missing = (1..=count).filter(|index| !shards.contains_key(index)).take(20);
+    match missing.map(|index| format!("{index}/{count}")).collect::<Vec<_>>() {
+        missing if missing.is_empty() => Ok(()),
+        missing => Err(format!("only {} of {count} shards are here; missing: {}", shards.len(), missing.join(", "))),
+    }
+}
