@@ -67,7 +67,8 @@ class Driver:
             case {"do": "prompt", "session": session, "text": text}:
                 if not self.sessions:
                     await self.open()
-                result = await self.agent.prompt(session_id=self.sessions[session - 1], prompt=[acp.text_block(text)])
+                block = schema.TextContentBlock(type="text", text=text)
+                result = await self.agent.prompt(session_id=self.sessions[session - 1], prompt=[block])
                 report("turn_end", session=session, stopReason=result.stop_reason)
             case {"do": "cancel", "session": session}:
                 await self.agent.cancel(session_id=self.sessions[session - 1])
