@@ -111,6 +111,7 @@ impl Control {
                 let needs_text = scenario.prompt.is_some() && !profile.takes_prompt_text();
                 needs_text.then(|| "the scenario has its own prompt: put {prompt} in the client's command".into())
             })
+            .or_else(|| profile.cannot_convey(scenario.first_prompt(), steps.iter().filter_map(|step| step.action())))
     }
 
     fn lacks(&self, need: &Need, profile: &Profile) -> Option<String> {

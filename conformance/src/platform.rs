@@ -18,7 +18,8 @@ mod linux {
         working: bool,
     }
 
-    fn process_table() -> Vec<Entry> {
+    /// The processes in `/proc`, or the threads in a process's `task` folder.
+    fn table(folder: &str) -> Vec<Entry> {
         let entry = |entry: fs::DirEntry| {
             let pid = entry.file_name().to_str()?.parse().ok()?;
             let stat = fs::read(entry.path().join("stat")).ok()?;
@@ -27,7 +28,7 @@ mod linux {
             let working = matches!(fields.next()?, "R" | "D");
             Some(Entry { pid, parent: fields.next()?.parse().ok()?, working })
         };
-        fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(entry).collect()
+        fs::read_dir(folder).into_iter().flatten().flatten().filter_map(entry).collect()
     }
 
     /// Makes this process the parent of any descendant whose own parent dies.
@@ -37,20 +38,20 @@ mod linux {
 
     /// Kills this process's children. Theirs then become its own, so it is called until none is left.
     pub(crate) fn kill_children(_client: Pid) {
-        let children = process_table().into_iter().filter(|entry| entry.parent == getpid().as_raw_pid());
+        let children = table("/proc").into_iter().filter(|entry| entry.parent == getpid().as_raw_pid());
         for pid in children.filter_map(|entry| Pid::from_raw(entry.pid)) {
             let _ = kill_process(pid, Signal::KILL);
         }
     }
 
-    /// Whether any of these processes or their descendants is running, as opposed to waiting for something.
+    /// Whether any thread of these processes or their descendants is running, as opposed to waiting for something.
     pub(crate) fn is_working(roots: impl Iterator<Item = u32>) -> bool {
-        let (table, mut open): (_, Vec<_>) = (process_table(), roots.map(|pid| pid as i32).collect());
+        let (processes, mut open): (_, Vec<_>) = (table("/proc"), roots.map(|pid| pid as i32).collect());
         while let Some(pid) = open.pop() {
-            if table.iter().any(|entry| entry.pid == pid && entry.working) {
+            if table(&format!("/proc/{pid}/task")).iter().any(|thread| thread.working) {
                 return true;
             }
-            open.extend(table.iter().filter(|entry| entry.parent == pid).map(|entry| entry.pid));
+            open.extend(processes.iter().filter(|entry| entry.parent == pid).map(|entry| entry.pid));
         }
         false
     }

@@ -7,84 +7,120 @@ use acp_fake_agent::{
     wire::Lines,
 };
 
-use super::process::TERMINAL_SIZE;
+use super::terminal::{SCROLLBACK, Sign, Terminal};
 use crate::{driver::Report, profile::Profile};
 
-/// How much is kept of what the client prints on stdout and on stderr. An agent's stderr often ends up in the second.
-const KEPT: [usize; 2] = [96 << 20, 4 << 20];
+/// How much is kept of what the client prints on stdout, in bytes and in events. More than that ends the run.
+const MOST_STDOUT: (usize, usize) = (96 << 20, 500_000);
+/// The same for stderr. The rest is dropped, since an agent's stderr often ends up there.
+const MOST_STDERR: (usize, usize) = (4 << 20, 100_000);
+
+/// A text that the user looks out for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Cue {
+    /// The profile's `ready_text`.
+    Ready,
+    /// Its `permission_text`.
+    Question,
+    /// What the user has just typed.
+    Echo,
+}
 
 pub(super) struct Display {
     driver_lines: Option<Lines>,
-    terminal: Option<vt100::Parser>,
+    terminal: Option<Terminal>,
+    signs: HashMap<Cue, Sign>,
     maskers: HashMap<(usize, bool), Masker>,
-    printed: [usize; 2],
-    /// What has been printed since the user last did something.
-    recent: Vec<u8>,
+    stdout: (usize, usize),
+    stderr: (usize, usize),
 }
 
 pub(super) enum Seen {
     Event(Event),
     Report(Report),
+    /// The terminal's answer to a question of the client's.
+    Reply(Vec<u8>),
 }
 
 impl Display {
     pub fn new(profile: &Profile) -> Self {
+        let texts = [(Cue::Ready, &profile.ready_text), (Cue::Question, &profile.permission_text)];
         Self {
             driver_lines: profile.is_driver().then(Lines::default),
-            terminal: profile.terminal.then(|| vt100::Parser::new(TERMINAL_SIZE.0, TERMINAL_SIZE.1, 0)),
+            terminal: profile.terminal.then(Terminal::new),
+            signs: texts.into_iter().filter_map(|(cue, text)| Some((cue, Sign::new(text.as_ref()?, None)))).collect(),
             maskers: HashMap::new(),
-            printed: [0; 2],
-            recent: Vec::new(),
+            stdout: (0, 0),
+            stderr: (0, 0),
         }
     }
 
     /// Takes bytes from a command. `main` says that it is the one that the profile's `command` started.
     pub fn take(&mut self, command: usize, main: bool, stream: Stream, bytes: Vec<u8>) -> Vec<Seen> {
         let is_stderr = stream == Stream::Stderr;
-        let total = &mut self.printed[usize::from(is_stderr)];
-        let was_full = *total > KEPT[usize::from(is_stderr)];
-        *total += bytes.len();
-        if *total > KEPT[usize::from(is_stderr)] {
-            let reason = || Event::Abandoned(format!("the client printed over {} MiB", KEPT[0] >> 20));
-            return (!is_stderr && !was_full).then(reason).map(Seen::Event).into_iter().collect();
+        let (total, most) = if is_stderr { (&mut self.stderr, MOST_STDERR) } else { (&mut self.stdout, MOST_STDOUT) };
+        let is_full = |total: &(usize, usize)| total.0 > most.0 || total.1 > most.1;
+        if is_full(total) {
+            return Vec::new();
         }
-        let mut seen = Vec::new();
-        let mut output = Vec::new();
+        total.0 += bytes.len();
+        let (mut seen, mut output) = (Vec::new(), Vec::new());
         match (&mut self.driver_lines, &mut self.terminal) {
-            (Some(lines), _) if main && !is_stderr => lines.feed(&bytes, |line| match serde_json::from_slice(line) {
-                Ok(report) => seen.push(Seen::Report(report)),
-                Err(_) => output.extend([line, b"\n"].concat()),
+            (Some(lines), _) if main && !is_stderr => lines.feed(&bytes, |line| match parse(line) {
+                Some(report) => seen.push(report),
+                None => output.extend([line, b"\n"].concat()),
             }),
             (_, Some(terminal)) if main => {
-                terminal.process(&bytes);
+                seen.extend(Some(terminal.draw(&bytes)).filter(|reply| !reply.is_empty()).map(Seen::Reply));
                 output = bytes;
             }
             _ => output = bytes,
         }
         if !output.is_empty() {
-            self.recent.drain(..self.recent.len().saturating_sub(64 << 10));
-            self.recent.extend_from_slice(&output);
+            self.signs.values_mut().for_each(|sign| sign.look(&output, self.terminal.as_ref()));
             self.maskers.entry((command, is_stderr)).or_default().mask(&mut output);
             seen.insert(0, Seen::Event(Event::Output { stream, data: Bytes(output) }));
+        }
+        total.1 += seen.len();
+        if is_full(total) && !is_stderr {
+            let reason = format!("the client printed over {} MiB, or over {} times", most.0 >> 20, most.1);
+            seen.push(Seen::Event(Event::Abandoned(reason)));
+        } else if self.terminal.as_mut().is_some_and(Terminal::has_overflowed) {
+            seen.push(Seen::Event(Event::Abandoned(format!("over {SCROLLBACK} rows scrolled off the terminal"))));
+            self.stdout.0 = usize::MAX;
         }
         seen
     }
 
-    /// The text on the terminal, if there is one.
-    pub fn screen(&self) -> Option<Event> {
-        let text = Masker::masked(&self.terminal.as_ref()?.screen().contents());
+    /// The text that has come onto the terminal since this was last called, if there is a terminal.
+    pub fn screen(&mut self) -> Option<Event> {
+        let text = Masker::masked(&self.terminal.as_mut()?.read());
         Some(Event::Output { stream: Stream::Screen, data: Bytes(text.into()) })
     }
 
-    pub fn forget_recent(&mut self) {
-        self.recent.clear();
+    pub fn watch(&mut self, cue: Cue, text: &str) {
+        self.signs.insert(cue, Sign::new(text, self.terminal.as_ref()));
     }
 
-    /// Whether `text` has been shown since the user last did something. It is drawn on a blank terminal for that, since
-    /// the real one may still show the last question.
-    pub fn has_shown(&self, text: &str) -> bool {
-        let mut blank = vt100::Parser::new(TERMINAL_SIZE.0, TERMINAL_SIZE.1, 0);
-        blank.process(&self.recent);
-        crate::judge::output::squeeze(&blank.screen().contents()).contains(&crate::judge::output::squeeze(text))
+    /// From now on, only a new appearance of the text counts.
+    pub fn forget(&mut self, cue: Cue) {
+        if let Some(sign) = self.signs.get_mut(&cue) {
+            sign.reset(self.terminal.as_ref());
+        }
     }
+
+    /// `None` if there is no such text to look out for.
+    pub fn shows(&self, cue: Cue) -> Option<bool> {
+        self.signs.get(&cue).map(|sign| sign.seen)
+    }
+}
+
+/// A line that names one of the protocol's events and does not fit it is a fault of the driver's, not of the client's.
+fn parse(line: &[u8]) -> Option<Seen> {
+    let value: serde_json::Value = serde_json::from_slice(line).ok()?;
+    let event = *["text", "turn_end", "permission", "done"].iter().find(|name| value["event"] == **name)?;
+    Some(match serde_json::from_value(value) {
+        Ok(report) => Seen::Report(report),
+        Err(cause) => Seen::Event(Event::Trouble(format!("the driver sent a bad `{event}` event: {cause}"))),
+    })
 }

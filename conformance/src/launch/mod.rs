@@ -7,6 +7,8 @@ mod patience;
 mod process;
 pub(crate) mod scratch;
 mod stage;
+mod terminal;
+mod turn;
 mod user;
 
 use acp_fake_agent::{
@@ -73,6 +75,10 @@ pub(crate) async fn launch(plan: &Plan<'_>, slot: Option<OwnedSemaphorePermit>) 
         Ok(()) => user.tear_down().await,
         Err(Halt::Expired(expired)) => {
             user.stage.record(0, Event::Deadline(expired.0.as_millis() as u64));
+            user.tear_down().await
+        }
+        Err(Halt::Stuck(reason)) => {
+            user.stage.record(0, Event::Abandoned(reason));
             user.tear_down().await
         }
         Err(Halt::Trouble(trouble)) => Err(trouble),

@@ -42,6 +42,11 @@ impl<'a> Patience<'a> {
         bound.mul_f64(self.plan.time_scale)
     }
 
+    /// How long a command of the client's may take to get going.
+    pub fn startup(&self) -> Duration {
+        Duration::from_millis(self.plan.control.map_or(0, |control| control.startup_ms * 2))
+    }
+
     /// Waits until `done`, or until the run is abandoned.
     pub async fn until(&mut self, stage: &mut Stage, mut done: impl FnMut(&mut Stage) -> bool) -> Result<(), Expired> {
         let mut glanced = Instant::now();
@@ -70,17 +75,17 @@ impl<'a> Patience<'a> {
         Ok(())
     }
 
-    /// Waits until `done`, for `most` at the longest, and says whether it is.
+    /// Waits until `done`, and says whether it is. It gives up after `most`, or later if the client is still at work.
     pub async fn briefly(
         &mut self,
         stage: &mut Stage,
         most: Duration,
         mut done: impl FnMut(&mut Stage) -> bool,
     ) -> bool {
-        let (start, end) = (Instant::now(), Instant::now() + self.scaled(most));
-        while !done(stage) && Instant::now() < end {
+        let (start, most) = (Instant::now(), self.scaled(most));
+        while !done(stage) && (start.elapsed() < most || (start.elapsed() < most * 4 && is_working(stage))) {
             self.slot.take_if(|_| start.elapsed() > GLANCE * 10 && !is_working(stage));
-            stage.advance(end.min(Instant::now() + GLANCE * 5)).await;
+            stage.advance(Instant::now() + most.saturating_sub(start.elapsed()).clamp(GLANCE, GLANCE * 5)).await;
         }
         done(stage)
     }
@@ -88,8 +93,10 @@ impl<'a> Patience<'a> {
     fn bound(&self, stage: &Stage) -> Duration {
         let talk = &stage.evidence.talk;
         let Some(prompt) = talk.calls(Side::Client, wire::PROMPT).next_back() else {
+            let gave_up = talk.first(|event| matches!(event, Event::TurnEnded { .. })).is_some();
             return self.scaled(match self.plan.control {
-                Some(control) => REACTION + Duration::from_millis(control.startup_ms * 2),
+                Some(_) => REACTION + self.startup(),
+                None if gave_up => REACTION,
                 None => self.plan.profile.start_timeout.map_or(START, |span| span.0),
             });
         };

@@ -2,7 +2,6 @@
 
 use std::{
     env, future, io,
-    num::NonZeroU16,
     os::fd::{AsFd, OwnedFd},
     process::{Child, Command, Stdio},
 };
@@ -19,11 +18,12 @@ use tokio::{
     task::{self, JoinHandle},
 };
 
-use super::{keeper::News, scratch::Scratch, stage::Happening};
-
-/// Rows and columns. It is tall, so that a turn's text does not scroll away.
-pub(super) const TERMINAL_SIZE: (NonZeroU16, NonZeroU16) =
-    (NonZeroU16::new(200).unwrap(), NonZeroU16::new(160).unwrap());
+use super::{
+    keeper::News,
+    scratch::Scratch,
+    stage::Happening,
+    terminal::{COLUMNS, ROWS},
+};
 
 /// What a command's stdin is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -127,7 +127,7 @@ type Ends = (Option<pipe::Sender>, [Option<pipe::Receiver>; 2]);
 fn connect(command: &mut Command, input: Input) -> io::Result<Ends> {
     if input == Input::Terminal {
         let (pty, device) = pty_process::blocking::open().map_err(io::Error::other)?;
-        pty.resize(pty_process::Size::new(TERMINAL_SIZE.0.get(), TERMINAL_SIZE.1.get())).map_err(io::Error::other)?;
+        pty.resize(pty_process::Size::new(ROWS.get(), COLUMNS.get())).map_err(io::Error::other)?;
         let (pty, device) = (OwnedFd::from(pty), device.as_fd().try_clone_to_owned()?);
         command.stdin(device.try_clone()?).stdout(device.try_clone()?).stderr(device);
         rustix::io::ioctl_fionbio(&pty, true)?;

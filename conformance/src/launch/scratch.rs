@@ -3,9 +3,9 @@
 use std::{
     env,
     ffi::OsString,
-    fs::{self, File},
+    fs::{self, DirBuilder, File},
     io::{self, BufReader},
-    os::unix::fs::{PermissionsExt, symlink},
+    os::unix::fs::{DirBuilderExt, PermissionsExt, symlink},
     path::{Path, PathBuf},
 };
 
@@ -70,6 +70,7 @@ impl Scratch {
         let usable = |root: &PathBuf| root.to_str().is_some_and(|root| root.len() <= 64 && is_plain(root));
         let root =
             env::temp_dir().canonicalize().ok().filter(usable).map_or_else(|| Path::new("/tmp").canonicalize(), Ok)?;
+        let (cwd, runner) = (env::current_dir()?, env::current_exe()?);
         let private = fs::Permissions::from_mode(0o700);
         let path = tempfile::Builder::new().prefix(PREFIX).permissions(private).tempdir_in(root)?.keep();
         let text = |path: &Path| path.display().to_string();
@@ -78,9 +79,9 @@ impl Scratch {
             prompt: plan.scenario.first_prompt().into(),
             session: "1".into(),
             home: text(&path.join("home")),
-            cwd: text(&env::current_dir()?),
+            cwd: text(&cwd),
             profile_dir: text(&plan.profile.folder),
-            runner: text(&env::current_exe()?),
+            runner: text(&runner),
         };
         let mut scratch = Self { path, placeholders, env: Vec::new() };
         scratch.install_agent(plan)?;
@@ -108,7 +109,7 @@ impl Scratch {
             self.env.extend(real.map(|path| (name.into(), path.into())));
         }
         for (name, folder) in PRIVATE_FOLDERS {
-            fs::create_dir_all(self.path.join(folder))?;
+            DirBuilder::new().recursive(true).mode(0o700).create(self.path.join(folder))?;
             self.env.push((name.into(), self.path.join(folder).into()));
         }
         for (path, text) in &plan.profile.files {
@@ -154,5 +155,15 @@ pub(super) fn remove(scratch: &Path) {
             let _ = fs::remove_dir_all(path);
         }
     }
-    let _ = fs::remove_dir_all(scratch);
+    if fs::remove_dir_all(scratch).is_err() {
+        unlock(scratch);
+        let _ = fs::remove_dir_all(scratch);
+    }
+}
+
+/// Makes folders writable, and follows no link. Some package managers leave read-only ones under the home.
+fn unlock(folder: &Path) {
+    let _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).for_each(|entry| unlock(&entry.path()));
 }

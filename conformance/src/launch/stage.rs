@@ -9,6 +9,7 @@ use std::{
 use acp_fake_agent::{
     scenario::Action,
     trace::{self, Event, Masker, Note, Reader, Record, Stream},
+    wire,
 };
 use tokio::{
     net::{UnixListener, unix::OwnedWriteHalf},
@@ -19,14 +20,15 @@ use tokio::{
 use super::{
     Evidence,
     agents::Agents,
-    display::{Display, Seen},
+    display::{Cue, Display, Seen},
     process::{Input, Process},
     scratch::{self, Scratch},
+    turn::Turn,
 };
-use crate::{driver::Report, profile::Profile};
+use crate::{conversation::Side, driver::Report, profile::Profile};
 
 /// How much a client may send in one scenario, in bytes and in frames.
-const MOST_INPUT: (usize, usize) = (256 << 20, 500_000);
+const MOST_INPUT: (usize, usize) = (128 << 20, 500_000);
 
 /// News from a task that watches a process.
 #[derive(Debug)]
@@ -36,16 +38,6 @@ pub(super) enum Happening {
     Gone(u32),
     Output(usize, Stream, Vec<u8>),
     Exited(usize, Option<i32>),
-}
-
-/// A prompt of the user's that the client has not called over.
-#[derive(Debug)]
-pub(super) struct Turn {
-    pub session: u32,
-    /// The command whose exit ends it.
-    pub command: Option<usize>,
-    /// The place in the conversation where it began.
-    pub pos: usize,
 }
 
 pub(super) struct Stage {
@@ -58,11 +50,10 @@ pub(super) struct Stage {
     pub turns: Vec<Turn>,
     /// The actions that scripts want, with the agent that wants each.
     pub wanted: VecDeque<(u32, Action)>,
-    /// How many `permission` and `done` reports a driver has sent.
-    pub permissions_shown: usize,
+    /// How many permission requests a driver has put to the user that are still open.
+    pub questions: usize,
+    /// How many `done` reports it has sent.
     pub commands_done: usize,
-    /// How many of those permission requests the user has dealt with.
-    pub permissions_decided: usize,
     /// An action that is under way: the count of `done` reports before it, and its command if it has one.
     pub awaited: Option<(usize, Option<usize>)>,
     /// When the conversation last moved. Output alone does not count: a spinner is no progress.
@@ -88,9 +79,8 @@ impl Stage {
             main: None,
             turns: Vec::new(),
             wanted: VecDeque::new(),
-            permissions_shown: 0,
+            questions: 0,
             commands_done: 0,
-            permissions_decided: 0,
             awaited: None,
             moved: Instant::now(),
             abandoned: false,
@@ -137,7 +127,19 @@ impl Stage {
         if !matches!(record.event, Event::Output { .. }) {
             self.moved = Instant::now();
         }
+        let known = self.evidence.talk.frames.len();
         self.evidence.push(record);
+        if self.questions > 0 {
+            self.questions = self.questions.min(self.open_requests());
+        }
+        // A client that is only now sending the prompt was not ready for the next, whatever it drew on the way.
+        if self.evidence.talk.frames[known..].iter().any(|frame| frame.calls(wire::PROMPT)) && !self.turns.is_empty() {
+            self.display.forget(Cue::Ready);
+        }
+    }
+
+    fn open_requests(&self) -> usize {
+        self.evidence.talk.unanswered(Side::Agent).count()
     }
 
     pub fn read_trace(&mut self) {
@@ -162,12 +164,15 @@ impl Stage {
             Some(Happening::Gone(pid)) => self.record(pid, Event::Gone),
             Some(Happening::Exited(command, code)) => self.exited(command, code),
             Some(Happening::Output(command, stream, bytes)) => {
+                self.read_trace();
                 for seen in self.display.take(command, self.main == Some(command), stream, bytes) {
                     match seen {
                         Seen::Event(event) => self.record(0, event),
                         Seen::Report(report) => self.reported(report),
+                        Seen::Reply(reply) => self.commands[command].write(reply),
                     }
                 }
+                self.notice_ready_text();
             }
         }
     }
@@ -176,7 +181,7 @@ impl Stage {
         match report {
             Report::Text { session, text } => self.record(0, Event::Shown { session, text: Masker::masked(&text) }),
             Report::TurnEnd { session, stop_reason, error } => self.end_turn(session, stop_reason, error),
-            Report::Permission => self.permissions_shown += 1,
+            Report::Permission => self.questions = (self.questions + 1).min(self.open_requests()),
             Report::Done { error: None } => self.commands_done += 1,
             Report::Done { error: Some(error) } => {
                 self.record(
@@ -191,7 +196,29 @@ impl Stage {
         }
     }
 
-    pub fn end_turn(&mut self, session: u32, stop_reason: Option<String>, error: Option<String>) {
+    /// Opens the turn of the prompt that the user has just given.
+    pub fn begin_turn(&mut self, session: u32, command: Option<usize>) {
+        let asked = self.evidence.talk.moments.iter().rfind(|moment| matches!(moment.event, Event::User(_)));
+        self.turns.push(Turn { session, command, pos: asked.map_or(0, |moment| moment.pos) });
+    }
+
+    /// Ends the oldest turn if the client shows that it is ready again, and the wire does not gainsay that.
+    fn notice_ready_text(&mut self) {
+        let (Some(turn), Some(true)) = (self.turns.first(), self.display.shows(Cue::Ready)) else { return };
+        let talk = &self.evidence.talk;
+        let spoke = talk.between(turn.pos, usize::MAX).iter().any(|frame| frame.side == Side::Agent);
+        let has_agent = talk.processes.is_empty() || self.agents.running().next().is_some();
+        let is_waiting =
+            turn.answer(talk).is_none() && talk.unanswered(Side::Client).any(|request| request.pos > turn.pos);
+        if !has_agent || (spoke && !is_waiting) || turn.is_cut_short(talk) {
+            self.end_turn(turn.session, None, None);
+        }
+        if !self.turns.is_empty() {
+            self.display.forget(Cue::Ready);
+        }
+    }
+
+    fn end_turn(&mut self, session: u32, stop_reason: Option<String>, error: Option<String>) {
         if let Some(at) = self.turns.iter().position(|turn| turn.session == session) {
             self.turns.remove(at);
         }

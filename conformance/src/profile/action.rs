@@ -69,10 +69,15 @@ impl Actions {
         .as_ref()
     }
 
+    /// Each way that is set, with its key.
+    pub(super) fn named(&self) -> impl Iterator<Item = (&'static str, &Way)> {
+        let keys = ["prompt", "cancel", "allow", "deny", "new_session", "load", "quit"];
+        let ways = [&self.prompt, &self.cancel, &self.allow, &self.deny, &self.new_session, &self.load, &self.quit];
+        keys.into_iter().zip(ways).filter_map(|(key, way)| Some((key, way.as_ref()?)))
+    }
+
     pub(crate) fn all(&self) -> impl Iterator<Item = &Way> {
-        [&self.prompt, &self.cancel, &self.allow, &self.deny, &self.new_session, &self.load, &self.quit]
-            .into_iter()
-            .flatten()
+        self.named().map(|(_, way)| way)
     }
 }
 

@@ -4,15 +4,16 @@ mod action;
 mod built_in;
 mod placeholders;
 mod policy;
+mod validate;
 
 use std::{
     collections::BTreeMap,
     fs,
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 use acp_fake_agent::{
-    scenario::{Span, WakeNames, check_pattern, choices},
+    scenario::{Action, Span, WakeNames, check_pattern, choices},
     yaml,
 };
 use schemars::JsonSchema;
@@ -143,43 +144,40 @@ impl Profile {
         self.is_driver() || self.texts().any(|text| text.contains("{prompt}"))
     }
 
+    /// Why the profile's ways would garble a scenario's prompts, or send an action to another session than it is for.
+    pub(crate) fn cannot_convey<'a>(&self, first: &str, actions: impl Iterator<Item = &'a Action>) -> Option<String> {
+        // A terminal in line mode holds 1024 bytes on macOS, and Linux allows 128 KiB for one argument.
+        let fits = |text: &str| match &self.actions.prompt {
+            Some(Way::Driver) => true,
+            Some(Way::Line(_) | Way::Keys(_)) => {
+                !text.contains(char::is_control) && (!self.terminal || text.len() < 1000)
+            }
+            _ => !text.contains('\0') && text.len() < 100_000,
+        };
+        let (mut all_fit, mut newest) = (fits(first), 1);
+        for action in actions {
+            let session = match action {
+                Action::Prompt(prompt) => {
+                    all_fit &= fits(&prompt.text);
+                    prompt.session.unwrap_or(1)
+                }
+                Action::Cancel(target) => target.session.unwrap_or(1),
+                Action::NewSession => {
+                    newest += 1;
+                    continue;
+                }
+                _ => continue,
+            };
+            let is_aimed = |way: &Way| *way == Way::Driver || way.texts().iter().any(|text| text.contains("{session}"));
+            if session != newest && !self.actions.way(action).is_some_and(is_aimed) {
+                return Some(format!("a user has to pick a session: put {{session}} in `actions.{}`", action.name()));
+            }
+        }
+        (!all_fit).then(|| "a prompt is too long or has control characters: set `actions.prompt` to `driver`".into())
+    }
+
     fn texts(&self) -> impl Iterator<Item = &String> {
         let commands = self.setup.iter().chain(&self.teardown).flatten().chain(&self.command);
         commands.chain(self.env.values()).chain(self.files.values()).chain(self.actions.all().flat_map(Way::texts))
-    }
-
-    /// Checks that the client can be launched, and that it will be given the fake agent.
-    pub fn validate(&self) -> Result<(), String> {
-        self.command
-            .iter()
-            .chain(self.actions.all().flat_map(Way::texts))
-            .try_for_each(|text| placeholders::check(text))?;
-        let by_commands = |way: &Way| matches!(way, Way::Command(_) | Way::Signal(_));
-        let is_relative = |path: &String| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
-        let action_commands = self.actions.all().filter(|way| matches!(way, Way::Command(_))).map(Way::texts);
-        let fault = if self.command.is_empty()
-            && !(self.actions.prompt.is_some() && self.actions.all().all(by_commands))
-        {
-            "there is no client to run: give its command after `--`, or `command` in a profile, or --client reference"
-        } else if self.agent_name.is_none() && !self.texts().any(|text| text.contains("{agent}")) {
-            "nothing tells the client where the fake agent is, so it might start a real one. Put {agent} in its command, \
-             or in a profile's `env` or `files`, or set `agent_name`"
-        } else if self.setup.iter().chain(&self.teardown).map(Vec::as_slice).chain(action_commands).any(<[_]>::is_empty)
-        {
-            "a command in `setup`, `teardown` or `actions` has no words"
-        } else if !self.is_driver() && self.actions.all().any(|way| *way == Way::Driver) {
-            "an action is `driver`, so `actions.prompt` must be too"
-        } else if self.is_driver() && (self.terminal || self.command_carries_prompt()) {
-            "a driver takes its prompts on stdin: it has no `terminal`, and no {prompt} in its command"
-        } else if !self.terminal && self.actions.all().any(|way| matches!(way, Way::Keys(_))) {
-            "`keys` need `terminal: true`; without a terminal, use `line`"
-        } else if !self.files.keys().all(is_relative) {
-            "the paths under `files` must be relative to the scratch home, with no `..`"
-        } else if self.agent_name.as_ref().is_some_and(|name| name.is_empty() || name.contains('/')) {
-            "`agent_name` is a command's name, with no `/`"
-        } else {
-            return Ok(());
-        };
-        Err(fault.into())
     }
 }

@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use acp_fake_agent::wire;
+use acp_fake_agent::{trace::Event, wire};
 use tokio::{sync::Semaphore, task::JoinSet};
 
 pub(crate) use self::select::{Entry, scenario_files, select};
@@ -73,7 +73,12 @@ impl Runner {
                 .any(|prompt| talk.peer(prompt).is_some_and(|r| r.error().is_none()));
             let verdict = &mut trial.verdict;
             if !answered && verdict.findings.is_empty() && verdict.trouble.is_none() {
-                verdict.trouble = Some("the client reached the agent, but completed no prompt".into());
+                let cause = talk.moments.iter().find_map(|moment| match &moment.event {
+                    Event::TurnEnded { error: Some(cause), .. } | Event::Abandoned(cause) => Some(format!(": {cause}")),
+                    _ => None,
+                });
+                verdict.trouble =
+                    Some(format!("the client reached the agent, but completed no prompt{}", cause.unwrap_or_default()));
             }
             let reason = Some(format!("blocked by {}", control::SCENARIO));
             runner.blocked = match &verdict.trouble {

@@ -1,0 +1,158 @@
+//! A terminal emulator, and the texts on it that tell a user when to act.
+
+use std::{collections::HashMap, num::NonZeroU16};
+
+use vt100::{Callbacks, Parser, Screen};
+
+use crate::judge::output::squeeze;
+
+/// The terminal is tall, so that a full-screen client has room for a turn's text.
+pub(super) const ROWS: NonZeroU16 = NonZeroU16::new(200).unwrap();
+pub(super) const COLUMNS: NonZeroU16 = NonZeroU16::new(160).unwrap();
+/// How many rows are kept once they have scrolled away.
+pub(super) const SCROLLBACK: usize = 5000;
+
+pub(super) struct Terminal {
+    parser: Parser<Replies>,
+    /// How often each row was there when the terminal was last read.
+    read: HashMap<String, usize>,
+}
+
+/// The answers to a client's questions. Line editors and TUI libraries wait for them before they draw anything.
+#[derive(Default)]
+struct Replies(Vec<u8>);
+
+impl Callbacks for Replies {
+    fn unhandled_csi(&mut self, screen: &mut Screen, prefix: Option<u8>, _: Option<u8>, params: &[&[u16]], end: char) {
+        let (row, column) = screen.cursor_position();
+        match (prefix, params, end) {
+            (None, [[6]], 'n') => self.0.extend(format!("\x1b[{};{}R", row + 1, column + 1).bytes()),
+            (None, [[5]], 'n') => self.0.extend(b"\x1b[0n"),
+            (None, [] | [[0]], 'c') => self.0.extend(b"\x1b[?1;2c"),
+            _ => {}
+        }
+    }
+}
+
+impl Terminal {
+    pub fn new() -> Self {
+        Self { parser: Parser::new_with_callbacks(ROWS, COLUMNS, SCROLLBACK, Replies::default()), read: HashMap::new() }
+    }
+
+    /// Draws `bytes`, and returns what the terminal says in reply.
+    pub fn draw(&mut self, bytes: &[u8]) -> Vec<u8> {
+        self.parser.process(bytes);
+        std::mem::take(&mut self.parser.callbacks_mut().0)
+    }
+
+    pub fn screen(&self) -> &Screen {
+        self.parser.screen()
+    }
+
+    /// Whether rows may have been lost off the top.
+    pub fn has_overflowed(&mut self) -> bool {
+        self.scrolled() == SCROLLBACK
+    }
+
+    fn scrolled(&mut self) -> usize {
+        let screen = self.parser.screen_mut();
+        screen.set_scrollback(SCROLLBACK);
+        let rows = screen.scrollback();
+        screen.set_scrollback(0);
+        rows
+    }
+
+    /// The rows that are new since the last read. An earlier turn's text is still there, and is not this turn's.
+    pub fn read(&mut self) -> String {
+        let (page, mut rows) = (usize::from(ROWS.get()), Vec::new());
+        for above in (1..=self.scrolled()).rev().step_by(page) {
+            self.parser.screen_mut().set_scrollback(above);
+            rows.extend(self.screen().rows(0, COLUMNS.get()).take(above));
+        }
+        self.parser.screen_mut().set_scrollback(0);
+        rows.extend(self.screen().rows(0, COLUMNS.get()));
+
+        let (mut before, mut new) = (std::mem::take(&mut self.read), String::new());
+        for row in rows.into_iter().filter(|row| !row.is_empty()) {
+            match before.get_mut(&row) {
+                Some(times @ 1..) => *times -= 1,
+                // A full row goes on in the next, and a secret that wraps is only masked in one piece.
+                _ => new.extend([row.as_str(), if row.chars().count() < COLUMNS.get().into() { "\n" } else { "" }]),
+            }
+            *self.read.entry(row).or_default() += 1;
+        }
+        new
+    }
+}
+
+/// Watches for a text to appear anew. The screen may still show it from the last time, which does not count.
+pub(super) struct Sign {
+    text: String,
+    /// Has only what was drawn since the watch began. This finds a text that is drawn over itself.
+    blank: Parser,
+    /// The fewest times that the real screen has had the text. This finds one of which only changed cells are drawn.
+    fewest: usize,
+    pub seen: bool,
+}
+
+impl Sign {
+    pub fn new(text: &str, terminal: Option<&Terminal>) -> Self {
+        let mut sign = Self { text: squeeze(text), blank: Parser::new(ROWS, COLUMNS, 0), fewest: 0, seen: false };
+        sign.fewest = terminal.map_or(0, |terminal| sign.times_on(terminal.screen()));
+        sign
+    }
+
+    pub fn reset(&mut self, terminal: Option<&Terminal>) {
+        *self = Self::new(&self.text, terminal);
+    }
+
+    /// Takes bytes that the client printed, and that `terminal` has drawn.
+    pub fn look(&mut self, bytes: &[u8], terminal: Option<&Terminal>) {
+        if !self.seen {
+            self.blank.process(bytes);
+            let times = terminal.map_or(0, |terminal| self.times_on(terminal.screen()));
+            self.seen = times > self.fewest || self.times_on(self.blank.screen()) > 0;
+            self.fewest = self.fewest.min(times);
+        }
+    }
+
+    fn times_on(&self, screen: &Screen) -> usize {
+        squeeze(&screen.contents()).matches(&self.text).count()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_row_is_read_once_even_if_it_has_scrolled_away() {
+        let mut terminal = Terminal::new();
+        let lines: String = (0..450).map(|number| format!("line {number}\n")).collect();
+        terminal.draw(lines.replace('\n', "\r\n").as_bytes());
+        assert_eq!(terminal.read(), lines);
+        terminal.draw(b"line 7\r\n");
+        assert_eq!(terminal.read(), "line 7\n");
+        assert!(!terminal.has_overflowed());
+        terminal.draw(&[b'\n'; SCROLLBACK]);
+        assert!(terminal.has_overflowed());
+    }
+
+    #[test]
+    fn a_sign_is_seen_when_it_is_drawn_anew() {
+        let seen = |frames: &[&str]| {
+            let mut terminal = Terminal::new();
+            terminal.draw(b"Ready");
+            let mut sign = Sign::new("Ready", Some(&terminal));
+            for frame in frames {
+                terminal.draw(frame.as_bytes());
+                sign.look(frame.as_bytes(), Some(&terminal));
+            }
+            sign.seen
+        };
+        assert!(!seen(&["\r\nworking"]));
+        assert!(seen(&["\rRe", "\x1b[1mady"]));
+        assert!(!seen(&["\x1b[1;5Hs"]));
+        assert!(seen(&["\x1b[1;5Hs", "\x1b[1;5Hy"]));
+    }
+}

@@ -1,0 +1,62 @@
+//! Ends a run: as a user would first, and by force last.
+
+use acp_fake_agent::{
+    scenario::{Action, Reaction},
+    trace::Event,
+};
+use rustix::process::Signal;
+
+use super::{EXIT, SETTLE, User};
+use crate::{
+    launch::{process::Input, stage::Stage},
+    profile::Way,
+};
+
+impl User<'_> {
+    /// Leaves as a user would, and looks for agents that are left behind.
+    pub async fn leave(&mut self) -> Result<(), String> {
+        let profile = self.plan.profile;
+        let has_quit = self.stage.evidence.talk.first(|event| *event == Event::User(Action::Quit)).is_some();
+        let can_quit = match self.stage.client() {
+            Some(client) => profile.actions.quit.is_some() || (client.has_stdin() && !profile.terminal),
+            None => matches!(profile.actions.quit, Some(Way::Command(_))),
+        };
+        if can_quit && !has_quit {
+            self.act(&Action::Quit).await?;
+        }
+        let all_exited = |stage: &mut Stage| stage.commands.iter().all(|command| command.exit.is_some());
+        if can_quit && (self.control.quits || self.stage.main.is_none()) {
+            self.patience.briefly(&mut self.stage, EXIT, all_exited).await;
+        }
+        self.tear_down().await?;
+        if self.plan.scenario.agent.on_eof == Reaction::Ignore && all_exited(&mut self.stage) {
+            self.patience.briefly(&mut self.stage, EXIT / 3, |stage| stage.agents.running().next().is_none()).await;
+            for pid in self.stage.agents.running().collect::<Vec<_>>() {
+                self.stage.record(pid, Event::Orphan);
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn tear_down(&mut self) -> Result<(), String> {
+        for words in &self.plan.profile.teardown {
+            let command = self.stage.spawn(words, Input::Nothing).await?;
+            self.patience.briefly(&mut self.stage, EXIT * 5, |stage| stage.commands[command].exit.is_some()).await;
+        }
+        Ok(())
+    }
+
+    /// Ends whatever still runs: the client politely, then the agents, then everything by force.
+    pub async fn stop(&mut self) {
+        let stage = &mut self.stage;
+        stage.record_screen();
+        stage.record(0, Event::Stop);
+        stage.commands.iter().for_each(|command| command.signal(Signal::TERM));
+        self.patience.briefly(stage, SETTLE, |stage| stage.commands.iter().all(|command| command.exit.is_some())).await;
+        stage.agents.dismiss();
+        self.patience.briefly(stage, SETTLE, |stage| stage.agents.running().next().is_none()).await;
+        stage.commands.iter().for_each(|command| command.kill());
+        self.patience.briefly(stage, EXIT, |stage| stage.commands.iter().all(|command| command.is_finished())).await;
+        stage.read_trace();
+    }
+}

@@ -1,0 +1,136 @@
+//! Plays the user: each action is fired by what the agent and the client have shown, never by a sleep.
+
+mod act;
+mod cue;
+mod leave;
+
+use std::time::Duration;
+
+use acp_fake_agent::{
+    scenario::{Action, Prompt},
+    trace::Event,
+};
+
+use super::{
+    Plan,
+    patience::{Expired, Patience},
+    process::Input,
+    stage::Stage,
+};
+use crate::{control::Control, profile::Way};
+
+/// How long a client whose turn has no visible end is given to finish printing.
+const SETTLE: Duration = Duration::from_millis(300);
+/// How long a process is given to exit.
+const EXIT: Duration = Duration::from_secs(3);
+
+pub(super) struct User<'a> {
+    pub plan: &'a Plan<'a>,
+    pub control: &'a Control,
+    pub stage: Stage,
+    pub patience: Patience<'a>,
+}
+
+/// Why the play ends early.
+pub(super) enum Halt {
+    /// The client has stalled.
+    Expired(Expired),
+    /// The user cannot go on, and it cannot be told whether that is the client's fault.
+    Stuck(String),
+    /// The set-up is wrong.
+    Trouble(String),
+}
+
+impl From<Expired> for Halt {
+    fn from(expired: Expired) -> Self {
+        Self::Expired(expired)
+    }
+}
+
+impl From<String> for Halt {
+    fn from(trouble: String) -> Self {
+        Self::Trouble(trouble)
+    }
+}
+
+impl User<'_> {
+    /// Starts the client, and follows the script to its end.
+    pub async fn play(&mut self) -> Result<(), Halt> {
+        self.set_up().await?;
+        let first = Action::Prompt(Prompt { text: self.plan.scenario.first_prompt().into(), session: None });
+        if self.plan.profile.command_carries_prompt() {
+            self.stage.record(0, Event::User(first));
+            self.start_client().await?;
+            self.stage.begin_turn(1, self.stage.main);
+        } else {
+            self.start_client().await?;
+            self.perform(first).await?;
+        }
+        while !self.stage.abandoned {
+            self.wait_for_rest().await?;
+            let Some((pid, action)) = self.stage.wanted.pop_front() else { break };
+            self.perform(action).await?;
+            self.stage.agents.confirm(pid);
+        }
+        Ok(())
+    }
+
+    async fn set_up(&mut self) -> Result<(), Halt> {
+        for words in &self.plan.profile.setup {
+            let command = self.stage.spawn(words, Input::Nothing).await?;
+            // A stall leaves it with no exit, which is reported below.
+            let _ = self.patience.until(&mut self.stage, |stage| stage.commands[command].exit.is_some()).await;
+            let how = match self.stage.commands[command].exit {
+                Some(Some(0)) => continue,
+                Some(_) => "failed",
+                None => "did not end",
+            };
+            let reason = format!("the set-up command `{}` {how}", words.join(" "));
+            // It worked in the control turn, so an agent that it has met has given it cause.
+            let is_provoked = self.plan.control.is_some() && !self.stage.evidence.talk.processes.is_empty();
+            return Err(if is_provoked { Halt::Stuck(reason) } else { Halt::Trouble(reason) });
+        }
+        Ok(())
+    }
+
+    async fn start_client(&mut self) -> Result<(), Halt> {
+        let profile = self.plan.profile;
+        let input = match profile.actions.all().any(|way| matches!(way, Way::Driver | Way::Line(_))) {
+            _ if profile.terminal => Input::Terminal,
+            true => Input::Pipe,
+            false => Input::Nothing,
+        };
+        if !profile.command.is_empty() {
+            self.stage.main = Some(self.stage.spawn(&profile.command, input).await?);
+        }
+        Ok(())
+    }
+
+    async fn perform(&mut self, action: Action) -> Result<(), Halt> {
+        let profile = self.plan.profile;
+        let way = profile.actions.way(&action);
+        if (way.is_none() && action != Action::Quit) || !self.wait_for_cue(&action).await? || self.stage.abandoned {
+            return Ok(());
+        }
+        if !matches!(way, Some(Way::Command(_))) && !profile.command.is_empty() && self.stage.client().is_none() {
+            // There is nothing left to stop. Anything else was the point of the scenario.
+            if !self.stage.evidence.talk.frames.is_empty() && !matches!(action, Action::Cancel(_) | Action::Quit) {
+                let reason = format!("the client had exited before the user's `{}`", action.name());
+                self.stage.record(0, Event::Abandoned(reason));
+            }
+            return Ok(());
+        }
+        let (pos, done_before) = (self.stage.evidence.talk.next_pos(), self.stage.commands_done);
+        let command = self.act(&action).await?;
+        self.wait_for_effect(&action, command, (pos, done_before)).await
+    }
+}
+
+fn session_of(action: &Action) -> u32 {
+    match action {
+        Action::Prompt(prompt) => prompt.session,
+        Action::Cancel(target) => target.session,
+        _ => None,
+    }
+    .unwrap_or(1)
+}
