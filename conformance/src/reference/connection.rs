@@ -73,11 +73,17 @@ impl<T> Connection<T> {
         self.send(json!({"jsonrpc": "2.0", "method": method, "params": params}));
     }
 
-    /// The id goes back as it came, whatever its type.
     pub fn answer(&self, id: &Value, outcome: Result<Value, Value>) {
-        self.send(match outcome {
-            Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
-            Err(error) => json!({"jsonrpc": "2.0", "id": id, "error": error}),
+        self.send(response(id, outcome));
+    }
+
+    /// Answers once `outcome` is there. Other frames are served meanwhile.
+    pub fn answer_later(&self, id: Value, outcome: impl Future<Output = Result<Value, Value>> + Send + 'static) {
+        // A strong sender would keep the agent's stdin open.
+        let outgoing = self.outgoing.downgrade();
+        tokio::spawn(async move {
+            let frame = response(&id, outcome.await);
+            outgoing.upgrade().map(|outgoing| outgoing.send(format!("{frame}\n")))
         });
     }
 
@@ -130,5 +136,13 @@ impl<T> Connection<T> {
             let _ = timeout(GRACE, child.wait()).await;
             let _ = group.map(|group| kill_process_group(group, signal));
         }
+    }
+}
+
+/// The id goes back as it came, whatever its type.
+fn response(id: &Value, outcome: Result<Value, Value>) -> Value {
+    match outcome {
+        Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
+        Err(error) => json!({"jsonrpc": "2.0", "id": id, "error": error}),
     }
 }

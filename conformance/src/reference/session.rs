@@ -8,7 +8,7 @@ use std::{
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Agent, Sent, describe, report};
+use super::{Agent, Sent, errors::describe, report};
 use crate::driver::Report;
 
 const QUIESCENCE: &str = "ai.primeintellect.prime-agent";

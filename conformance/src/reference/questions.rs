@@ -1,0 +1,120 @@
+//! The requests that wait for the user: permissions and elicitations.
+
+use std::collections::VecDeque;
+
+use serde_json::{Map, Value, json};
+
+use super::{Agent, errors, report, view};
+use crate::driver::Report;
+
+#[derive(Clone, Copy)]
+pub(super) enum Decision {
+    Allow,
+    Deny,
+}
+
+pub(super) struct Question {
+    kind: Kind,
+    params: Value,
+}
+
+enum Kind {
+    Permission,
+    Form,
+    Url,
+}
+
+/// The open questions and their request ids, oldest first.
+#[derive(Default)]
+pub(super) struct Questions(VecDeque<(Value, Question)>);
+
+impl Questions {
+    /// A URL is only shown. Opening it is for the user's own browser, once the user has agreed.
+    pub fn ask(&mut self, id: Value, question: Question) {
+        let params = &question.params;
+        view::line(&match question.kind {
+            Kind::Permission => format!("the agent asks permission for {}", params["toolCall"]),
+            Kind::Form => format!("the agent asks {}: {}", params["message"], question.defaults()),
+            Kind::Url => format!("the agent asks {}: open {}", params["message"], params["url"]),
+        });
+        self.0.push_back((id, question));
+        report(&Report::Permission);
+    }
+
+    pub fn decide(&mut self, agent: &Agent, decision: Decision) {
+        if let Some((id, question)) = self.0.pop_front() {
+            agent.answer(&id, Ok(question.answer(decision)));
+        }
+    }
+
+    /// A session's work has been cancelled. Each of its questions still needs an answer.
+    pub fn dismiss(&mut self, agent: &Agent, session: &str) {
+        self.0.retain(|(id, question)| {
+            let is_moot = question.params["sessionId"] == session;
+            if is_moot {
+                agent.answer(id, Ok(question.dismissal()));
+            }
+            !is_moot
+        });
+    }
+
+    /// The agent takes a request back, which needs an answer too.
+    pub fn withdraw(&mut self, agent: &Agent, request: &Value) {
+        if let Some(at) = self.0.iter().position(|(id, _)| id == request) {
+            self.0.remove(at);
+            agent.answer(request, Err(errors::request_cancelled()));
+        }
+    }
+}
+
+impl Question {
+    /// A request carries all that is needed, so its tool call need not have been announced.
+    pub fn new(method: &str, params: Value) -> Result<Self, Value> {
+        let kind = match (method, params["mode"].as_str()) {
+            ("session/request_permission", _) if params["options"].is_array() => Kind::Permission,
+            ("elicitation/create", Some("form")) if params["requestedSchema"].is_object() => Kind::Form,
+            ("elicitation/create", Some("url")) if params["url"].is_string() => Kind::Url,
+            _ => return Err(errors::invalid_params()),
+        };
+        Ok(Self { kind, params })
+    }
+
+    pub fn dismissal(&self) -> Value {
+        match self.kind {
+            Kind::Permission => json!({"outcome": {"outcome": "cancelled"}}),
+            Kind::Form | Kind::Url => json!({"action": "cancel"}),
+        }
+    }
+
+    fn answer(&self, decision: Decision) -> Value {
+        let answer = match (&self.kind, decision) {
+            (Kind::Permission, Decision::Allow) => self.select(["allow_once", "allow_always"]),
+            (Kind::Permission, Decision::Deny) => self.select(["reject_once", "reject_always"]),
+            (Kind::Form, Decision::Allow) => self.submit(),
+            (Kind::Url, Decision::Allow) => Some(json!({"action": "accept"})),
+            (Kind::Form | Kind::Url, Decision::Deny) => Some(json!({"action": "decline"})),
+        };
+        answer.unwrap_or_else(|| self.dismissal())
+    }
+
+    /// Options are chosen by their kind: ids, names and order are the agent's own.
+    fn select(&self, kinds: [&str; 2]) -> Option<Value> {
+        let options = self.params["options"].as_array()?;
+        let option = kinds.iter().find_map(|kind| options.iter().find(|option| option["kind"] == *kind))?;
+        Some(json!({"outcome": {"outcome": "selected", "optionId": option["optionId"]}}))
+    }
+
+    /// This user cannot type, so a form is sent as it was prefilled, if that leaves no required field empty.
+    fn submit(&self) -> Option<Value> {
+        let content = self.defaults();
+        let mut required = self.params["requestedSchema"]["required"].as_array().into_iter().flatten();
+        let is_complete = required.all(|name| name.as_str().is_some_and(|name| content.get(name).is_some()));
+        is_complete.then(|| json!({"action": "accept", "content": content}))
+    }
+
+    fn defaults(&self) -> Value {
+        let fields = self.params["requestedSchema"]["properties"].as_object().into_iter().flatten();
+        let defaults = fields.filter_map(|(name, field)| Some((name.clone(), field.get("default")?.clone())));
+        defaults.collect::<Map<_, _>>().into()
+    }
+}
