@@ -4,8 +4,8 @@ use std::str::FromStr;
 
 use crate::{
     dialect::{Dialect, Quiescence},
-    scenario::{Busy, Count, Echo, EndTurn, Handler, Pace, Scenario, Span, Step, WakeNames, Work, steps},
-    yaml,
+    scenario::{Busy, Count, Echo, EndTurn, Expect, Handler, Pace, Scenario, Span, Step, WakeNames, Work, steps},
+    wire, yaml,
 };
 
 const SOON: Span = Span::millis(100);
@@ -62,6 +62,10 @@ pub struct Knobs {
     /// Answer each prompt with N chunks
     #[arg(long, value_name = "N")]
     pub chunks: Option<Count>,
+}
+
+fn on_prompt() -> Handler {
+    Handler { when: Expect { method: Some(wire::PROMPT.into()), ..Expect::default() }, ..Handler::default() }
 }
 
 fn wake_names(text: &str) -> Result<WakeNames, yaml::Error> {
@@ -153,10 +157,10 @@ impl Knobs {
         let mut handlers = self.busy_handlers();
         if let Some(jobs) = jobs {
             let steps = steps([Step::StartJobs(jobs)].into_iter().chain(turn.clone()));
-            handlers.push(Handler { times: Some(Count(1)), per_session: true, steps, ..Handler::default() });
+            handlers.push(Handler { times: Some(Count(1)), per_session: true, steps, ..on_prompt() });
         }
         if turn.len() > 2 || self.chunks.is_some() {
-            handlers.push(Handler { steps: steps(turn), ..Handler::default() });
+            handlers.push(Handler { steps: steps(turn), ..on_prompt() });
         }
         scenario.on.extend(handlers.into_iter().map(Into::into));
     }
@@ -173,7 +177,7 @@ impl Knobs {
             skip: self.busy_skip.unwrap_or_default(),
             times: Some(times),
             steps: steps(script),
-            ..Handler::default()
+            ..on_prompt()
         };
         let delay = self.idle_delay.unwrap_or(IdleDelay::After(SOON));
         let counted = self.busy_prompts.filter(|count| count.0 > 0).map(|count| {

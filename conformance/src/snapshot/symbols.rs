@@ -74,12 +74,13 @@ impl Symbols {
     }
 
     pub fn frame(&mut self, talk: &Conversation, frame: &Frame) -> Value {
-        let mut json = self.value("", &frame.json, frame.side == Side::Client);
+        let mut json = frame.json.clone();
         // The client chooses the ids of its own requests, and starts again in each process.
         let request = if frame.kind == Kind::Response { talk.peer(frame) } else { Some(frame) };
         if let Some(request) = request.filter(|request| request.side == Side::Client && request.kind == Kind::Request) {
             json["id"] = self.numbered("c", request.pos.to_string()).into();
         }
+        let mut json = self.value("", &json, frame.side == Side::Client);
         for pointer in
             ["/params/clientInfo/version", "/params/info/version", "/result/agentInfo/version", "/result/info/version"]
         {

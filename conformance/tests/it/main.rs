@@ -3,3 +3,5 @@
 mod docs;
 mod project;
 mod reference;
+mod snapshots;
+mod usage;

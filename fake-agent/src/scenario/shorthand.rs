@@ -37,7 +37,10 @@ impl<T: Shorthand> Either<T> {
             (None, other) => return Err(E::custom(format!("expected a name, found {other}"))),
         };
         let map = MapDeserializer::<_, serde_json::Error>::new(iter::once(entry));
-        T::long(MapAccessDeserializer::new(map)).map_err(E::custom)
+        T::long(MapAccessDeserializer::new(map)).map_err(|error| match error.to_string() {
+            text if text.ends_with("expected a string") => E::custom(text + ": put text in quotes"),
+            text => E::custom(text),
+        })
     }
 }
 

@@ -49,7 +49,7 @@ impl Files {
         self.folders.push(path.to_owned());
         if let Some(janitors) = &mut self.janitors {
             let mut janitor = self.myself.command();
-            janitor.args(["--janitor", path]).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+            janitor.args(["--janitor", path]).stdin(Stdio::piped()).stdout(Stdio::null());
             janitors.push(janitor.process_group(0).spawn()?);
         }
         Ok(())

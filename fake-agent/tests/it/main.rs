@@ -1,0 +1,11 @@
+//! The agent, through its engine and through its command line.
+
+mod bad_input;
+mod boundaries;
+mod knobs;
+mod language;
+mod process;
+mod properties;
+mod simulation;
+mod spawned;
+mod well_behaved;
