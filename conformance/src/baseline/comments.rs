@@ -1,13 +1,14 @@
 //! Keeps a user's comments when a YAML file is written anew.
 
+use acp_fake_agent::yaml;
+use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 /// `new` with the comments of `file`, each by the line that it was on, or where that line used to be.
-///
-/// `data` is what `file` holds, written without comments. It tells a comment from a `#` inside a value.
-pub(super) fn carry(file: &str, data: &str, new: &str) -> String {
-    let (old, comments): (Vec<_>, Vec<_>) =
-        file.trim_start_matches('\u{feff}').lines().map(|line| split(line, data)).unzip();
+pub(super) fn carry(file: &str, new: &str) -> String {
+    let file: Vec<_> = file.trim_start_matches('\u{feff}').lines().map(str::trim_end).collect();
+    let data = read(&file);
+    let (old, comments): (Vec<_>, Vec<_>) = (0..file.len()).map(|index| split(&file, index, &data)).unzip();
     let new: Vec<_> = new.lines().collect();
     let mut lines = Vec::new();
     for change in capture_diff_slices(Algorithm::Myers, &old, &new) {
@@ -25,13 +26,14 @@ pub(super) fn carry(file: &str, data: &str, new: &str) -> String {
     lines.join("\n") + "\n"
 }
 
-/// A line's content, and its comment with the space before it.
-fn split<'a>(line: &'a str, data: &str) -> (&'a str, &'a str) {
-    let line = line.trim_end();
-    let opens_comment = |&at: &usize| {
-        let rest = line[at..].trim_end_matches(['"', '\'']);
-        line[..at].chars().next_back().is_none_or(char::is_whitespace) && !data.contains(rest)
-    };
+/// One line's content, and its comment with the space before it. A comment is what can go without changing the data.
+fn split<'a>(file: &[&'a str], index: usize, data: &Option<Value>) -> (&'a str, &'a str) {
+    let line = file[index];
+    let opens_comment = |&at: &usize| read(&[&file[..index], &[&line[..at]], &file[index + 1..]].concat()) == *data;
     let start = line.match_indices('#').map(|(at, _)| at).find(opens_comment);
     line.split_at(line[..start.unwrap_or(line.len())].trim_end().len())
+}
+
+fn read(lines: &[&str]) -> Option<Value> {
+    yaml::parse(&lines.join("\n"), "").ok()
 }

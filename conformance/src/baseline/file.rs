@@ -70,8 +70,8 @@ pub(crate) fn update(path: &Path, outcomes: &[Outcome], failing: &[Level]) -> Re
     let text = match old {
         Some(old) if old == new => return Ok(false),
         _ if path.extension().is_some_and(|ending| ending == "json") => format!("{:#}\n", serde_json::json!(new)),
-        Some(old) => comments::carry(&text, &yaml::render(&old), &yaml::render(&new)),
-        None => comments::carry(&text, "", &format!("{HEADER}{}", yaml::render(&new))),
+        Some(_) => comments::carry(&text, &yaml::render(&new)),
+        None => comments::carry(&text, &format!("{HEADER}{}", yaml::render(&new))),
     };
     atomic::write(path, text).map_err(unwritable)?;
     Ok(true)

@@ -49,7 +49,10 @@ fn update_keeps_reasons_comments_and_what_did_not_run() {
     );
     project.switch("faulty", true).write("known.yaml", old.replace('\n', "\r\n")).judge(UPDATE, 0);
     let (new, text) = (baseline(&project), project.read("known.yaml"));
-    assert_eq!(new["known"][0], json!({"rule": RULE, "reason": "see #12: ça", "scenarios": ["other/one", "own/risky"]}));
+    assert_eq!(
+        new["known"][0],
+        json!({"rule": RULE, "reason": "see #12: ça", "scenarios": ["other/one", "own/risky"]})
+    );
     assert_eq!(new["judged"], json!(["other/two", "own/plain", "own/risky", "own/risky-too"]));
     for comment in ["# Ask the editor team.", "# Since the rewrite.", "# twice reported", "# the worst", "#12"] {
         assert_eq!(text.matches(comment).count(), 1, "{comment} in\n{text}");

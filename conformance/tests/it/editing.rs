@@ -34,20 +34,51 @@ fn every_built_in_scenario_validates_as_written_and_as_printed() {
 fn the_scenario_schema_and_the_parser_agree() {
     let validator = validator("scenario");
     let right = [
-        "idle", "{idle: }", "end_turn", "{end_turn: }", "{end_turn: refusal}", "{end_turn: {stop_reason: refusal}}",
-        "{say: hi}", "{say: {text: hi}}", "{reject: busy}", "{echo: 3}", "{echo: '${n}'}", "{wait: 1m 30s}",
-        "{wait: '${pause}'}", "{silence: 50ms}", "{user: cancel}", "{user: {prompt: again}}", "{respond: [1]}",
+        "idle",
+        "{idle: }",
+        "end_turn",
+        "{end_turn: }",
+        "{end_turn: refusal}",
+        "{end_turn: {stop_reason: refusal}}",
+        "{say: hi}",
+        "{say: {text: hi}}",
+        "{reject: busy}",
+        "{echo: 3}",
+        "{echo: '${n}'}",
+        "{wait: 1m 30s}",
+        "{wait: '${pause}'}",
+        "{silence: 50ms}",
+        "{user: cancel}",
+        "{user: {prompt: again}}",
+        "{respond: [1]}",
     ];
     let wrong = [
-        "idel", "say", "wait", "{say: }", "{say: [a]}", "{say: {txt: hi}}", "{say: hi, end_turn: }", "{reject: bsy}",
-        "{echo: many}", "{echo: -1}", "{wait: 5}", "{wait: soon}", "{silence: {method: x}}", "{user: dance}",
-        "{exit: 256}", "{together: [{sya: hi}]}",
+        "idel",
+        "say",
+        "wait",
+        "{say: }",
+        "{say: [a]}",
+        "{say: {txt: hi}}",
+        "{say: hi, end_turn: }",
+        "{reject: bsy}",
+        "{echo: many}",
+        "{echo: -1}",
+        "{wait: 5}",
+        "{wait: soon}",
+        "{silence: {method: x}}",
+        "{user: dance}",
+        "{exit: 256}",
+        "{together: [{sya: hi}]}",
     ];
     for (steps, is_right) in [(&right[..], true), (&wrong[..], false)] {
         for step in steps {
             let text = format!("params: {{n: {{count: 2}}, pause: {{duration: 1s}}}}\nsteps: [expect, {step}]");
             let parsed = Source::new("example", text.clone()).parse(&[]);
-            assert_eq!((fault(&validator, &text).is_none(), parsed.is_ok()), (is_right, is_right), "{step}: {parsed:?}");
+            assert_eq!(
+                (fault(&validator, &text).is_none(), parsed.is_ok()),
+                (is_right, is_right),
+                "{step}: {parsed:?}"
+            );
         }
     }
     for text in ["stesp: []", "needs: [wak]", "then: [{shows: 1}]", "steps: [{expect: {rule: no/such-rule}}]"] {

@@ -1,7 +1,13 @@
 //! The runner, through its command line.
 
+mod baseline;
 mod docs;
+mod editing;
+mod init;
 mod project;
 mod reference;
+mod reports;
+mod shards;
 mod snapshots;
+mod switchable;
 mod usage;
