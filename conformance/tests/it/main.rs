@@ -4,6 +4,7 @@ mod baseline;
 mod docs;
 mod editing;
 mod init;
+mod migrate;
 mod project;
 mod reference;
 mod reports;
