@@ -18,7 +18,7 @@ function filter() {
   for (const area of document.querySelectorAll("#matrix tr")) {
     area.toggleAttribute("hidden", !area.querySelector("a:not([hidden])"));
   }
-  form["shown"].value = `${scenarios.filter((scenario) => !scenario.hidden).length} of ${scenarios.length}`;
+  form.shown.value = `${scenarios.filter((scenario) => !scenario.hidden).length} of ${scenarios.length}`;
 }
 
 /** @param {string} hash */
