@@ -65,7 +65,7 @@ pub(crate) fn linger(link: Option<&Path>) -> io::Result<u8> {
 pub(crate) fn janitor(folder: &Path) -> io::Result<u8> {
     let is_ours = folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with(super::FOLDER_PREFIX));
     io::copy(&mut io::stdin(), &mut io::sink())?;
-    if is_ours {
+    if is_ours && folder.exists() {
         fs::remove_dir_all(folder)?;
     }
     Ok(0)
