@@ -52,12 +52,17 @@ async function obey({ do: action, session, text }) {
   }
 }
 
+/** @type {Promise<void>[]} A session has one stream of updates, so its prompts have to take turns. */
+const turns = [];
 agent.catch(console.error);
 for await (const line of createInterface({ input: process.stdin })) {
   /** @type {Command} */
   const command = JSON.parse(line);
   const event = command.do === "prompt" ? "turn_end" : "done";
-  obey(command).catch((error) => report({ event, session: command.session, error: error?.message ?? String(error) }));
+  const attempt = () =>
+    obey(command).catch((error) => report({ event, session: command.session, error: error?.message ?? String(error) }));
+  if (command.do === "prompt") turns[command.session] = Promise.resolve(turns[command.session]).then(attempt);
+  else void attempt();
 }
 await agent.then((handle) => handle.close(), console.error);
 process.exit();

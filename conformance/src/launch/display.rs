@@ -124,3 +124,18 @@ fn parse(line: &[u8]) -> Option<Seen> {
         Err(cause) => Seen::Event(Event::Trouble(format!("the driver sent a bad `{event}` event: {cause}"))),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flood_on_stdout_ends_the_run_and_one_on_stderr_is_dropped() {
+        let mut display = Display::new(&Profile::find("reference").unwrap());
+        let mut flood = |stream, mebibytes| -> Vec<_> {
+            (0..mebibytes).flat_map(|_| display.take(0, true, stream, vec![b'.'; 1 << 20])).collect()
+        };
+        assert_eq!(flood(Stream::Stderr, 32).len(), 5);
+        assert!(matches!(flood(Stream::Stdout, 200)[..], [Seen::Event(Event::Abandoned(_))]));
+    }
+}

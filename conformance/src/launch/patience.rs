@@ -102,7 +102,8 @@ impl<'a> Patience<'a> {
         };
         let has_agent = stage.agents.running().next().is_some();
         if has_agent && talk.peer(prompt).is_none_or(|response| response.error().is_none()) {
-            return self.scaled(REACTION);
+            let is_starting = stage.turns.iter().any(|turn| turn.command != stage.main && turn.pos > prompt.pos);
+            return self.scaled(REACTION + if is_starting { self.startup() } else { Duration::ZERO });
         }
         let Some(retry) = &self.plan.profile.policy.retry else { return self.scaled(RETRY) };
         let wait = match retry.after {

@@ -202,7 +202,7 @@ impl Stage {
         self.turns.push(Turn { session, command, pos: asked.map_or(0, |moment| moment.pos) });
     }
 
-    /// Ends the oldest turn if the client shows that it is ready again, and the wire does not gainsay that.
+    /// Ends turns if the client shows that it is ready again, and the wire does not gainsay that.
     fn notice_ready_text(&mut self) {
         let (Some(turn), Some(true)) = (self.turns.first(), self.display.shows(Cue::Ready)) else { return };
         let talk = &self.evidence.talk;
@@ -211,7 +211,12 @@ impl Stage {
         let is_waiting =
             turn.answer(talk).is_none() && talk.unanswered(Side::Client).any(|request| request.pos > turn.pos);
         if !has_agent || (spoke && !is_waiting) || turn.is_cut_short(talk) {
-            self.end_turn(turn.session, None, None);
+            // Prompts that were typed ahead may have been sent and answered by now.
+            let sent = talk.between(turn.pos, usize::MAX).iter().filter(|frame| frame.calls(wire::PROMPT));
+            let over = self.turns.iter().take(sent.filter(|prompt| talk.peer(prompt).is_some()).count().max(1));
+            for session in over.map(|turn| turn.session).collect::<Vec<_>>() {
+                self.end_turn(session, None, None);
+            }
         }
         if !self.turns.is_empty() {
             self.display.forget(Cue::Ready);

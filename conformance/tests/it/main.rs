@@ -5,6 +5,7 @@ mod docs;
 mod editing;
 mod init;
 mod migrate;
+mod profiles;
 mod project;
 mod reference;
 mod reports;

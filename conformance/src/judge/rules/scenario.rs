@@ -72,6 +72,15 @@ fn expectations(case: &Case, rulings: &mut Rulings) {
             _ => None,
         });
         let Some(Some(owed)) = last else { continue };
+        // A client may start one agent to open a session or to read its capabilities, and another for the prompt.
+        match case.talk.calls(Side::Client, wire::PROMPT).map(|prompt| prompt.process).min() {
+            Some(next) if next > process && case.talk.is_principal(next) => continue,
+            Some(next) if next > process => {
+                let reason = "the client took its prompt to a later agent process, in which the script did not begin";
+                return rulings.undecided(Some(Ending::Named), reason);
+            }
+            _ => {}
+        }
         let is_over = case.talk.first(|event| *event == Event::Stop).is_some()
             || case
                 .talk
