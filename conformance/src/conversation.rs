@@ -45,6 +45,10 @@ pub struct Frame {
     pub taken: Option<usize>,
     /// The reads or writes that carried it, numbered for each side of each process.
     pub chunks: RangeInclusive<usize>,
+    /// Its length in bytes, without the newline.
+    pub size: usize,
+    /// The offsets in it at which a new read or write began.
+    pub cuts: Vec<usize>,
     /// Its boundaries were left to chance.
     pub burst: bool,
     /// It ended with a newline.
@@ -105,8 +109,9 @@ pub struct Process {
     pub wake: WakeNames,
     /// Its script has taken a frame.
     pub scripted: bool,
-    /// The client's frames, in order.
-    received: Vec<usize>,
+    /// The client's frames, in order: the number of each, and its index.
+    received: Vec<(u64, usize)>,
+    lines_received: u64,
     /// The agent's results for `initialize`.
     handshakes: Vec<usize>,
     streams: [Stream; 2],
@@ -118,6 +123,8 @@ struct Stream {
     chunks: usize,
     /// The chunk in which the unfinished line began.
     began: usize,
+    /// The length of that line after each of its chunks.
+    cuts: Vec<usize>,
     /// This side's requests that have no response yet.
     open: Vec<usize>,
 }
@@ -131,6 +138,8 @@ pub struct Conversation {
     pub moments: Vec<Moment>,
     /// The agent processes, in the order that they started.
     pub processes: Vec<Process>,
+    /// How many frames and moments have been let go.
+    forgotten: usize,
 }
 
 impl FromIterator<Record> for Conversation {
@@ -168,15 +177,43 @@ impl Conversation {
 
     /// The place that the next frame or moment will have.
     pub fn next_pos(&self) -> usize {
-        self.frames.len() + self.moments.len()
+        self.forgotten + self.frames.len() + self.moments.len()
+    }
+
+    /// Lets go of all but the frames and moments at some places, which stay what they were. A request and its response
+    /// stay together if either does.
+    pub(crate) fn retain(&mut self, keep: impl Fn(usize) -> bool) {
+        let (places, mut count) = (self.next_pos(), 0);
+        let renumber = |frame: &Frame| {
+            let stays = keep(frame.pos) || self.peer(frame).is_some_and(|peer| keep(peer.pos));
+            count += usize::from(stays);
+            stays.then(|| count - 1)
+        };
+        let indexes: Vec<_> = self.frames.iter().map(renumber).collect();
+        let mut stays = indexes.iter();
+        self.frames.retain(|_| stays.next().is_some_and(Option::is_some));
+        self.frames.iter_mut().for_each(|frame| frame.peer = frame.peer.and_then(|peer| indexes[peer]));
+        let follow = |index: &mut usize| indexes[*index].map(|new| *index = new).is_some();
+        for process in &mut self.processes {
+            process.handshakes.retain_mut(follow);
+            process.received.retain_mut(|(_, index)| follow(index));
+            process.streams.iter_mut().for_each(|stream| stream.open.retain_mut(follow));
+        }
+        self.moments.retain(|moment| keep(moment.pos));
+        self.forgotten = places - self.frames.len() - self.moments.len();
+    }
+
+    /// The frame at a place, if it is a frame's.
+    pub fn frame_at(&self, pos: usize) -> Option<&Frame> {
+        self.frames.binary_search_by_key(&pos, |frame| frame.pos).ok().map(|index| &self.frames[index])
     }
 
     fn process_of(&mut self, record: &Record) -> Option<usize> {
-        let known = self.processes.iter().rposition(|process| process.pid == record.pid);
-        let wake = match (&record.event, known) {
-            (Event::Start { wake, .. }, _) => wake.as_deref().cloned().unwrap_or_default(),
-            (Event::Read(_) | Event::Write { .. }, None) => WakeNames::default(),
-            _ => return known.filter(|_| record.pid != 0),
+        let known = || self.processes.iter().rposition(|process| process.pid == record.pid);
+        let wake = match &record.event {
+            Event::Start { wake, .. } => wake.as_deref().cloned().unwrap_or_default(),
+            Event::Read(_) | Event::Write { .. } if known().is_none() => WakeNames::default(),
+            _ => return known().filter(|_| record.pid != 0),
         };
         self.processes.push(Process { pid: record.pid, wake, ..Process::default() });
         Some(self.processes.len() - 1)
@@ -187,22 +224,28 @@ impl Conversation {
         stream.chunks += 1;
         let chunk = stream.chunks;
         let mut began = if stream.lines.is_mid_line() { stream.began } else { chunk };
-        let mut lines = std::mem::take(&mut stream.lines);
+        let (mut lines, mut cuts) = (std::mem::take(&mut stream.lines), std::mem::take(&mut stream.cuts));
         lines.feed(bytes, |text| {
             let frame = self.add(at, process, side, text);
             (frame.chunks, frame.line, frame.burst) = (began..=chunk, line, burst);
+            frame.cuts = std::mem::take(&mut cuts);
             began = chunk;
         });
+        if lines.is_mid_line() {
+            let unfinished = bytes.iter().rev().take_while(|&&byte| byte != b'\n').count();
+            cuts.push(cuts.last().unwrap_or(&0) + unfinished);
+        }
         let stream = &mut self.processes[process].streams[side as usize];
-        (stream.lines, stream.began) = (lines, began);
+        (stream.lines, stream.began, stream.cuts) = (lines, began, cuts);
     }
 
     fn finish_line(&mut self, at: Duration, process: usize, side: Side) {
         let stream = &mut self.processes[process].streams[side as usize];
-        let chunks = stream.began..=stream.chunks;
+        let (chunks, mut cuts) = (stream.began..=stream.chunks, std::mem::take(&mut stream.cuts));
+        cuts.pop();
         if let Some(text) = stream.lines.finish() {
             let frame = self.add(at, process, side, &text);
-            (frame.chunks, frame.terminated) = (chunks, false);
+            (frame.chunks, frame.cuts, frame.terminated) = (chunks, cuts, false);
         }
     }
 
@@ -225,7 +268,9 @@ impl Conversation {
             self.processes[process].streams[side as usize].open.push(index);
         }
         if side == Side::Client {
-            self.processes[process].received.push(index);
+            let Process { received, lines_received, .. } = &mut self.processes[process];
+            received.push((*lines_received, index));
+            *lines_received += 1;
         } else if method == "initialize" && json["result"].is_object() {
             self.processes[process].handshakes.push(index);
         }
@@ -243,6 +288,8 @@ impl Conversation {
             line,
             taken,
             chunks,
+            size: text.len(),
+            cuts: Vec::new(),
             burst,
             terminated,
         });
@@ -257,7 +304,8 @@ impl Conversation {
 
     /// The index of the frame that a note's `frame` number stands for.
     pub fn received(&self, process: usize, number: u64) -> Option<usize> {
-        self.processes[process].received.get(number as usize).copied()
+        let received = &self.processes[process].received;
+        received.binary_search_by_key(&number, |(own, _)| *own).ok().map(|at| received[at].1)
     }
 
     /// The frames that one side sent.
@@ -312,7 +360,7 @@ impl Conversation {
         self.processes[process]
             .received
             .iter()
-            .map(|&index| &self.frames[index])
+            .map(|&(_, index)| &self.frames[index])
             .find(|frame| frame.calls("initialize"))
     }
 

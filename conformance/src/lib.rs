@@ -16,6 +16,7 @@ mod launch;
 pub mod notation;
 mod platform;
 pub mod profile;
+pub mod recording;
 mod reference;
 pub mod report;
 pub mod schema;

@@ -36,6 +36,22 @@ pub enum Version {
     V2,
 }
 
+/// Every method, key and fixed value in the schemas.
+pub(crate) fn words() -> impl Iterator<Item = String> {
+    fn collect(schema: &Value, words: &mut Vec<String>) {
+        words.extend(schema["properties"].as_object().into_iter().flat_map(|properties| properties.keys().cloned()));
+        let values = schema["enum"].as_array().into_iter().flatten().chain(schema.get("const"));
+        words.extend(values.filter_map(Value::as_str).map(Into::into));
+        let fields = schema.as_object().into_iter().flat_map(|fields| fields.values());
+        fields.chain(schema.as_array().into_iter().flatten()).for_each(|inner| collect(inner, words));
+    }
+    PAYLOADS.iter().flat_map(|Payload { row, .. }| {
+        let mut words = vec![row.2.to_owned()];
+        collect(&serde_json::from_str(row.4).unwrap_or_default(), &mut words);
+        words
+    })
+}
+
 impl Version {
     /// The version that a frame has to be in: for `initialize` the one that it offers, and after that the agent's choice.
     /// A client that carries on with a newer agent is held to its own. `None` if that version has no schema.

@@ -1,8 +1,10 @@
 //! The command line of `acp-conformance`.
 
 mod catalog;
+mod check;
 mod client;
 mod editing;
+mod import;
 mod init;
 mod merge;
 mod outputs;
@@ -65,6 +67,10 @@ enum Command {
         #[arg(value_name = "RULE|SCENARIO")]
         name: String,
     },
+    /// Judge a recording, the fake agent's trace or a JSON-RPC log
+    Check(check::Args),
+    /// Make a scenario that replays the agent's side of a trace
+    Import(import::Args),
     /// Print a trace as a timeline
     Show(show::Args),
     /// Print the JSON Schema of a file format, for editors
@@ -93,6 +99,8 @@ pub fn main() -> ExitCode {
         Command::Completions { shell } => editing::completions(shell).map_err(Into::into),
         Command::List(args) => catalog::list(&args),
         Command::Explain { name } => catalog::explain(&name),
+        Command::Check(args) => check::check(&args),
+        Command::Import(args) => import::import(args),
         Command::Show(args) => show::show(&args),
         Command::Reference(args) => until_interrupted(async { Ok(reference::run(args).await.map(|()| 0)?) }),
         Command::Keeper(args) => keeper::run(&args).map(|()| 0).map_err(Into::into),

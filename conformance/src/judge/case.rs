@@ -1,13 +1,16 @@
 //! The evidence as rules see it: the conversation, and what several rules would otherwise each work out.
 
-use acp_fake_agent::{scenario::Action, trace::Event};
+use acp_fake_agent::{scenario::Action, trace::Event, wire};
 
-use super::errand::{Errand, errands};
+use super::errand::{Errand, errands, has_user};
 use crate::{
     control::Control,
     conversation::{Conversation, Frame, Moment},
     profile::Policy,
 };
+
+/// The calls that a user may be behind, in a trace that lacks the user's actions.
+const STOPS: [&str; 3] = [wire::CANCEL, "session/close", "session/delete"];
 
 #[derive(Debug)]
 pub(super) struct Case<'a> {
@@ -40,7 +43,7 @@ impl<'a> Case<'a> {
             talk,
             policy,
             control,
-            errands: errands(talk, attended),
+            errands: errands(talk, policy, attended),
             attended,
             deadline: talk.first(|event| matches!(event, Event::Deadline(_))),
             over: over.map_or(usize::MAX, |moment| moment.pos),
@@ -77,6 +80,9 @@ impl<'a> Case<'a> {
     /// Whether the user stopped anything between two places.
     pub fn user_stopped(&self, from: usize, to: usize) -> bool {
         let stops = |moment: &Moment| matches!(moment.event, Event::User(Action::Cancel(_) | Action::Quit));
-        self.talk.moment_after(from, stops).is_some_and(|moment| moment.pos < to)
+        match has_user(self.talk) {
+            true => self.talk.moment_after(from, stops).is_some_and(|moment| moment.pos < to),
+            false => self.talk.between(from, to).iter().any(|frame| STOPS.iter().any(|method| frame.calls(method))),
+        }
     }
 }

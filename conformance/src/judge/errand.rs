@@ -10,7 +10,15 @@ use acp_fake_agent::{
 };
 use serde_json::Value;
 
-use crate::conversation::{Conversation, Frame, Moment, Side};
+use crate::{
+    conversation::{Conversation, Frame, Moment, Side},
+    profile::{Policy, Trigger},
+};
+
+/// In a trace without the user's actions, whatever follows its cause more slowly may be the user's doing.
+pub(crate) const FASTER_THAN_A_PERSON: Duration = Duration::from_millis(500);
+/// There, a prompt is no retry if it comes this long after it was due.
+const LATEST_RETRY: Duration = Duration::from_secs(10);
 
 /// One `session/prompt`, and what came of it.
 #[derive(Clone, Copy, Debug)]
@@ -112,7 +120,8 @@ pub(super) fn gap(from: &Frame, to: &Frame) -> Duration {
     to.at.saturating_sub(from.at)
 }
 
-pub(super) fn errands(talk: &Conversation, attended: bool) -> Vec<Errand<'_>> {
+pub(super) fn errands<'a>(talk: &'a Conversation, policy: &Policy, attended: bool) -> Vec<Errand<'a>> {
+    let has_user = has_user(talk);
     let mut errands = if attended { users_errands(talk) } else { Vec::new() };
     let users = errands.len();
     let first_wake =
@@ -132,6 +141,7 @@ pub(super) fn errands(talk: &Conversation, attended: bool) -> Vec<Errand<'_>> {
             // The client rewrites what the user types, or has a prompt of its own.
             let unsent = asked().find(|(_, errand)| errand.attempts.is_empty()).filter(|_| !woken);
             let resent = previous.filter(|(index, last)| match last.content() == attempt.content() {
+                true if !has_user => is_retry(talk, policy, &errands[*index], request),
                 true => last.error().is_some() || (*index < users && !woken),
                 false => attended && !woken && last.error().is_some(),
             });
@@ -145,6 +155,37 @@ pub(super) fn errands(talk: &Conversation, attended: bool) -> Vec<Errand<'_>> {
         latest.insert(request.session(), index);
     }
     errands
+}
+
+/// Whether the trace has the user's actions, as the runner's does and a recording does not.
+pub(super) fn has_user(talk: &Conversation) -> bool {
+    talk.first(|event| matches!(event, Event::User(_))).is_some()
+}
+
+/// Whether a prompt that repeats a failed one is the client's, and not a person's who typed it again. It is if it came
+/// faster than a person could send it, or at a time when the client's policy allows a retry.
+fn is_retry(talk: &Conversation, policy: &Policy, errand: &Errand, request: &Frame) -> bool {
+    let Some((last, failure)) = errand.attempts.last().and_then(|last| Some((last, last.response?))) else {
+        return false;
+    };
+    let Some(error) = failure.error() else { return false };
+    let since = talk.between(failure.pos, request.pos).iter();
+    let noise = since.rev().find(|frame| frame.update().is_some() && frame.session() == request.session());
+    let idle = last.idles(talk, last.request.pos, request.pos).last();
+    let (waited, quiet) = (gap(failure, request), gap(noise.unwrap_or(failure), request));
+    let signalled = idle.map_or(waited, |idle| waited.min(gap(idle, request)));
+    let is_due = |time: Duration, wait: Duration| (wait.mul_f64(0.98)..wait + LATEST_RETRY).contains(&time);
+    signalled < FASTER_THAN_A_PERSON
+        || policy.retry.as_ref().map_or(quiet < LATEST_RETRY, |retry| {
+            let in_time = retry.timeout.is_none_or(|timeout| waited < timeout.0);
+            let is_allowed = retry.covers(error) && errand.attempts.len() <= retry.times && in_time;
+            is_allowed
+                && match retry.after {
+                    Trigger::Idle => idle.is_some() && signalled < LATEST_RETRY,
+                    Trigger::Silence(silence) => is_due(quiet, silence.0),
+                    Trigger::Delay(delay) => is_due(waited, delay.0),
+                }
+        })
 }
 
 fn users_errands(talk: &Conversation) -> Vec<Errand<'_>> {

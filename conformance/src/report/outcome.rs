@@ -30,6 +30,9 @@ pub struct Outcome {
     /// Why it is a skip or an error.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// From `check`, what the trace cannot show or leaves open.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<String>,
     /// The rules that were broken.
     pub findings: Vec<Exhibit>,
     /// The rules that were exercised and held.
@@ -139,6 +142,7 @@ impl Outcome {
             reason: verdict.trouble.or(verdict.undecided).filter(|_| matches!(status, Status::Skip | Status::Error)),
             findings: verdict.findings.into_iter().map(exhibit).collect(),
             held: verdict.held.into_iter().map(str::to_owned).collect(),
+            remarks: Vec::new(),
             duration_ms: 0,
             stderr: talk.filter(|_| went_wrong).map(stderr_tail).unwrap_or_default(),
             reproduce: None,

@@ -64,7 +64,8 @@ pub(crate) fn line(outcome: &Outcome) -> String {
     };
     let note = outcome.note();
     let note = if note.is_empty() { note } else { format!("  {DIM}{}{DIM:#}", printable(&note)) };
-    format!("{style}{word:<5}{style:#} {}{note}\n", printable(&outcome.scenario))
+    let remarks: String = outcome.remarks.iter().map(|remark| format!("      note: {}\n", printable(remark))).collect();
+    format!("{style}{word:<5}{style:#} {}{note}\n{remarks}", printable(&outcome.scenario))
 }
 
 /// The skips, the details of all that went wrong with the gravest last, and the totals.

@@ -48,6 +48,9 @@ pub struct Text {
     pub text: Vec<String>,
     /// Look only at what is shown for this turn of the user's, from 1.
     pub turn: Option<u32>,
+    /// A text may be shown more than once, as common words are.
+    #[serde(default)]
+    pub repeats: bool,
     /// The rule that the client breaks otherwise.
     pub rule: Option<String>,
 }

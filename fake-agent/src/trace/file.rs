@@ -9,6 +9,9 @@ use std::{
 
 use super::{Event, FORMAT, Masker, Record};
 
+/// How each record begins. A string cannot hold this, since its quotes are escaped.
+const START: &[u8] = br#"{"t":"#;
+
 /// Appends records, each in one write, with secrets masked.
 #[derive(Debug)]
 pub struct Writer {
@@ -89,9 +92,16 @@ impl<R: BufRead> Reader<R> {
         while self.source.read_until(b'\n', &mut self.pending)? > 0 {
             let ended = self.pending.ends_with(b"\n");
             let text = self.pending.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.pending).trim_ascii();
-            let (blank, parsed) = (text.is_empty(), serde_json::from_slice::<Record>(text));
-            if !ended && parsed.as_ref().is_err_and(serde_json::Error::is_eof) {
+            let (blank, mut parsed) = (text.is_empty(), serde_json::from_slice::<Record>(text));
+            if parsed.is_err() && !ended && (blank || START.iter().zip(text).all(|(a, b)| a == b) || text[0] == 0) {
                 break;
+            }
+            // On a full disk one process can stop in the middle of a line, and another go on from there.
+            if parsed.is_err()
+                && let Some(at @ 1..) = memchr::memmem::rfind(text, START)
+                && let Ok(record) = serde_json::from_slice(&text[at..])
+            {
+                (parsed, self.cut) = (Ok(record), self.cut + 1);
             }
             self.pending.clear();
             self.lines += 1;

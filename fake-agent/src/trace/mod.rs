@@ -64,6 +64,13 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         wake: Option<Box<WakeNames>>,
     },
+    /// The process is a real agent, and `acp-conformance record` writes its records. This follows `start`.
+    Recording {
+        /// The agent's command line.
+        command: Vec<String>,
+        /// The date and time, in RFC 3339.
+        began: String,
+    },
     /// One read from the client.
     Read(Bytes),
     /// One write to the client. It is recorded first, so a kill cannot lose it.
@@ -85,6 +92,10 @@ pub enum Event {
     Stderr(usize),
     /// That write returned.
     StderrTaken,
+    /// What a recorded agent wrote to stderr.
+    Log(Bytes),
+    /// The process is still there, and nothing is exchanged. After a SIGKILL, this shows how long a silence lasted.
+    Alive,
     /// The client closed the agent's stdin.
     Eof,
     /// The agent got this signal.

@@ -13,7 +13,7 @@ use crate::{
     judge::{
         Level::Resilience,
         case::Case,
-        errand::{Attempt, Errand, gap},
+        errand::{Attempt, Errand, gap, has_user},
         ruling::{Ending, Rulings, breach},
     },
     profile::{Retry, Trigger},
@@ -104,7 +104,14 @@ impl<'a> Failure<'a, '_> {
     /// The client owes a retry or a timeout, and has not sent one.
     fn is_pending(&self, case: &Case) -> bool {
         let until = self.errand.ended.map_or(case.over, |ended| ended.pos);
-        self.has_budget() && self.next.is_none() && !case.user_stopped(self.errand.attempts[0].request.pos, until)
+        // Where the user's actions are not known, a later prompt may be the user's, who has taken over.
+        let mut later = case.talk.between(self.rejection.pos, until).iter();
+        let is_taken_over = !has_user(case.talk)
+            && later.any(|frame| frame.calls(wire::PROMPT) && frame.session() == self.attempt.request.session());
+        self.has_budget()
+            && self.next.is_none()
+            && !is_taken_over
+            && !case.user_stopped(self.errand.attempts[0].request.pos, until)
     }
 
     /// Whether the timeout may have run out by `at`. The client's timer can start as early as its first prompt.

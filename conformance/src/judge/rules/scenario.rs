@@ -158,7 +158,7 @@ fn shows(case: &Case, texts: &Text, line: u32, rulings: &mut Rulings) {
         };
         let count = spellings.iter().map(|spelling| shown.matches(spelling).count()).max().unwrap_or(0);
         let got = match end_after(from) {
-            Some(_) if count > 1 && case.control.shows_text == 1 && is_said_once(case, text) => {
+            Some(_) if !texts.repeats && count > 1 && case.control.shows_text == 1 && is_said_once(case, text) => {
                 format!("it {count} times")
             }
             Some(end) => {

@@ -1,7 +1,5 @@
 //! What any turn owes the user: an end, its text, and no work done twice.
 
-use std::time::Duration;
-
 use acp_fake_agent::{scenario::Action, trace::Event};
 
 use super::Rule;
@@ -10,7 +8,7 @@ use crate::{
     judge::{
         Level::Resilience,
         case::Case,
-        errand::gap,
+        errand::{FASTER_THAN_A_PERSON, gap},
         ruling::{Ending, Rulings, breach},
     },
     notation,
@@ -76,9 +74,6 @@ fn ends(case: &Case, rulings: &mut Rulings) {
 }
 
 fn no_duplicate_work(case: &Case, rulings: &mut Rulings) {
-    /// In a trace without the user's actions, a slower resend may be the user's own.
-    const FASTER_THAN_A_PERSON: Duration = Duration::from_millis(500);
-
     for (attempt, next) in case.errands.iter().flat_map(|errand| errand.steps()) {
         let Some(evidence) = attempt.work(case.talk).or(attempt.response.filter(|_| attempt.succeeded())) else {
             continue;

@@ -1,0 +1,52 @@
+//! `acp-conformance check`.
+
+use std::{path::PathBuf, time::Instant};
+
+use acp_fake_agent::scenario;
+
+use super::{Failure, outputs::ReportArgs};
+use crate::{
+    control::Control,
+    profile::Profile,
+    recording::{
+        Source,
+        check::{self, WINDOW},
+    },
+    report::{Outcome, Report, terminal},
+};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// Traces from `record`, `acp-fake-agent --trace` or `run --traces`, or logs with one JSON-RPC frame a line
+    #[arg(value_name = "TRACE", required = true)]
+    traces: Vec<PathBuf>,
+    /// Hold the client to the policy that this profile declares
+    #[arg(long, value_name = "NAME|FILE")]
+    client: Option<String>,
+    #[command(flatten)]
+    report: ReportArgs,
+}
+
+pub(super) fn check(args: &Args) -> Result<u8, Failure> {
+    let profile = args.client.as_deref().map(Profile::find).transpose()?.unwrap_or_default();
+    args.report.check()?;
+    args.traces.iter().try_for_each(|trace| args.report.check_apart("TRACE", trace))?;
+    let (mut client, mut results) = (profile.name.clone(), Vec::new());
+    for path in &args.traces {
+        let began = Instant::now();
+        let mut checked = check::check(Source::open(path)?, &profile.policy, WINDOW)?;
+        // A file that a trace names may have changed since, or be anything at all.
+        let source = scenario::Source::built_in().find(|source| Some(&source.origin) == checked.scenario.as_ref());
+        let name = source.as_ref().map_or_else(|| path.display().to_string(), |source| source.origin.clone());
+        let mut outcome = Outcome::new(&name, source.as_ref(), checked.verdict, None, &args.report.fail_on);
+        for exhibit in &mut outcome.findings {
+            exhibit.frames = checked.excerpts.remove(&exhibit.finding.rule).unwrap_or_default();
+        }
+        (outcome.remarks, outcome.trace) = (checked.remarks, Some(path.clone()));
+        outcome.duration_ms = began.elapsed().as_millis() as u64;
+        terminal::print(&terminal::line(&outcome));
+        client = client.or(checked.client);
+        results.push(outcome);
+    }
+    args.report.publish(&Report::new(client.unwrap_or("client".into()), Control::default(), results))
+}

@@ -1,0 +1,60 @@
+//! `acp-conformance import`.
+
+use std::{ops::RangeInclusive, path::PathBuf};
+
+use acp_fake_agent::scenario;
+
+use super::{Failure, outputs::check_file};
+use crate::{
+    atomic,
+    notation::printable,
+    recording::{
+        Source,
+        import::{self, Options, Pauses},
+    },
+    report::terminal::print,
+};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// A trace, or a log with one JSON-RPC frame a line
+    trace: PathBuf,
+    /// The scenario file to write
+    #[arg(long, value_name = "SCENARIO")]
+    out: PathBuf,
+    /// Which launch of the agent, from 1 [default: the last that had a prompt]
+    #[arg(long, value_name = "N")]
+    launch: Option<usize>,
+    /// Only these prompts, from 1, such as 7, 3-5 or 3-
+    #[arg(long, value_name = "RANGE", value_parser = range)]
+    turns: Option<RangeInclusive<usize>>,
+    /// What becomes of the agent's pauses
+    #[arg(long, value_enum, default_value_t)]
+    pauses: Pauses,
+    /// Replace prose, file contents, names and ids with filler of the same shape, for a public bug report
+    #[arg(long)]
+    redact: bool,
+}
+
+fn range(text: &str) -> Result<RangeInclusive<usize>, &'static str> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let last = if last.is_empty() { Some(usize::MAX) } else { last.parse().ok() };
+    let range = first.parse().ok().zip(last).map(|(first, last)| first..=last);
+    range.filter(|range| *range.start() > 0 && !range.is_empty()).ok_or("write 7, 3-5 or 3-, counting from 1")
+}
+
+pub(super) fn import(args: Args) -> Result<u8, Failure> {
+    let out = args.out.display().to_string();
+    check_file("--out", &args.out)?;
+    if args.out.canonicalize().is_ok_and(|out| args.trace.canonicalize().is_ok_and(|trace| trace == out)) {
+        return Err(format!("--out and TRACE both name {out}").into());
+    }
+    let options = Options { launch: args.launch, turns: args.turns, pauses: args.pauses, redact: args.redact };
+    let import = import::import(Source::open(&args.trace)?, &options)?;
+    let source = scenario::Source::new(&out, import.scenario.to_yaml());
+    source.parse(&[]).map_err(|cause| format!("this recording does not make a scenario that loads: {cause}"))?;
+    atomic::write(&args.out, source.text.as_bytes()).map_err(|cause| format!("--out {out}: {cause}"))?;
+    import.remarks.iter().for_each(|remark| print(&format!("note: {}\n", printable(remark))));
+    print(&format!("wrote {} steps to {}\n", import.scenario.all_steps().len(), printable(&out)));
+    Ok(0)
+}

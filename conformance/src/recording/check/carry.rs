@@ -1,0 +1,188 @@
+//! What a window that has been judged hands to the next: enough that any rule sees a conversation which could have
+//! happened, in the same state. That is the handshake, whatever is open, each session's settings, and its last turn.
+
+use std::{
+    collections::{HashMap, HashSet},
+    hash::{BuildHasher, RandomState},
+    mem::discriminant,
+};
+
+use acp_fake_agent::{trace::Event, wire::Kind};
+
+use crate::{
+    conversation::{Conversation, Frame, Side},
+    recording::vocabulary::{Purpose, SESSION_ID, TERMINAL_ID, is_prompt, is_streamed, named, purpose, update_kind},
+};
+
+pub(super) const MOMENT_WEIGHT: usize = 300;
+/// The weight of the sessions that are carried. Those that have been idle the longest are let go.
+const MOST_WEIGHT: usize = 12 << 20;
+/// The attempts of one prompt that are carried, which is more than any rule allows.
+const MOST_ATTEMPTS: usize = 32;
+/// Of a last turn, so many frames of each kind are carried from either end.
+const OF_EACH_KIND: usize = 2;
+/// The same for the frames that signal something, and the most of them from before that turn.
+const SIGNALS: usize = 32;
+const MOST_OPEN: usize = 1000;
+
+/// About how many bytes of memory a frame holds. A long one is mostly one string.
+pub(super) fn weight(frame: &Frame) -> usize {
+    400 + frame.size + frame.size.min(64 << 10) * 10
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Carry {
+    /// The places of carried frames that are only there as state, and have lost what led up to them.
+    history: HashSet<usize>,
+    /// Frames before this place have been through a window.
+    judged: usize,
+    /// The sessions that were let go, by a hash of their id.
+    forgotten: HashSet<u64>,
+    hasher: RandomState,
+    /// An open request was let go, so its answer would look like a stray.
+    lost_requests: bool,
+}
+
+impl Carry {
+    pub fn was_judged(&self, frame: &Frame) -> bool {
+        frame.pos < self.judged
+    }
+
+    /// Whether a finding at this frame may be due to what was left behind.
+    pub fn lacks_context(&self, talk: &Conversation, frame: &Frame) -> bool {
+        let is_forgotten = |id| self.forgotten.contains(&self.hasher.hash_one(id));
+        self.history.contains(&frame.pos)
+            || (self.lost_requests && frame.kind == Kind::Response && frame.peer.is_none())
+            || named(SESSION_ID, frame, talk.peer(frame)).is_some_and(is_forgotten)
+    }
+
+    /// Drops from `talk` what is not carried, and returns the weight of the rest.
+    pub fn over(&mut self, talk: &mut Conversation) -> usize {
+        let mut sessions = HashMap::<&str, Vec<&Frame>>::new();
+        // A response goes where its request does.
+        for frame in talk.frames.iter().filter(|frame| frame.kind != Kind::Response || frame.peer.is_none()) {
+            sessions.entry(named(SESSION_ID, frame, talk.peer(frame)).unwrap_or_default()).or_default().push(frame);
+        }
+        let mut sessions: Vec<_> = sessions.into_iter().collect();
+        sessions.sort_by_key(|(id, frames)| (!id.is_empty(), frames.last().map(|last| !last.pos)));
+        let (mut kept, mut history, mut total) = (HashSet::new(), HashSet::new(), 0);
+        let with_peer = |frame| [frame].into_iter().chain(talk.peer(frame));
+        for (rank, (id, frames)) in sessions.iter().enumerate() {
+            if rank > 1 && total > MOST_WEIGHT {
+                self.forgotten.insert(self.hasher.hash_one(id));
+                continue;
+            }
+            let (before, turn) = frames.split_at(last_turn(talk, frames));
+            let state = state(talk, before, frames);
+            history
+                .extend(state.iter().filter(|frame| !is_open(frame)).flat_map(|frame| with_peer(frame)).map(|f| f.pos));
+            for frame in state.into_iter().chain(outline(talk, turn, frames)).flat_map(with_peer) {
+                total += if kept.insert(frame.pos) { weight(frame) } else { 0 };
+            }
+        }
+        for side in [Side::Client, Side::Agent] {
+            let open = talk.unanswered(side).take(MOST_OPEN).filter(|request| kept.insert(request.pos));
+            total += open.map(weight).sum::<usize>();
+            self.lost_requests |= talk.unanswered(side).nth(MOST_OPEN).is_some();
+        }
+        // The last event of each kind, and the first, which sets the clock.
+        let mut kinds = HashSet::new();
+        let kind = |event: &Event| {
+            (discriminant(event), if let Event::Note(note) = event { Some(discriminant(note)) } else { None })
+        };
+        let last = talk.moments.iter().rev().filter(|moment| kinds.insert(kind(&moment.event)));
+        kept.extend(last.chain(talk.moments.first()).map(|moment| moment.pos));
+        (self.history, self.judged) = (history, talk.next_pos());
+        talk.retain(|pos| kept.contains(&pos));
+        total + talk.moments.len() * MOMENT_WEIGHT
+    }
+}
+
+fn is_open(frame: &Frame) -> bool {
+    frame.kind == Kind::Request && frame.peer.is_none()
+}
+
+fn has_failed(talk: &Conversation, request: &Frame) -> bool {
+    talk.peer(request).is_some_and(|answer| answer.error().is_some())
+}
+
+/// Where a session's last prompt is, or the first of the failed attempts that led up to it, or the prompt before that:
+/// an idle signal or a wake counts from the end of the turn before.
+fn last_turn(talk: &Conversation, frames: &[&Frame]) -> usize {
+    let mut prompts = frames.iter().enumerate().rev().filter(|(_, frame)| is_prompt(frame));
+    let Some((mut start, _)) = prompts.next() else { return frames.len() };
+    for (index, prompt) in prompts.take(MOST_ATTEMPTS) {
+        start = index;
+        if !has_failed(talk, prompt) && !is_open(prompt) {
+            break;
+        }
+    }
+    start
+}
+
+/// Frames of one kind say the same sort of thing.
+fn kind<'a>(talk: &'a Conversation, frame: &'a Frame) -> (bool, &'a str, &'a str, bool) {
+    let detail = update_kind(frame).or_else(|| named(TERMINAL_ID, frame, talk.peer(frame))).unwrap_or_default();
+    (frame.side == Side::Client, &frame.method, detail, has_failed(talk, frame))
+}
+
+fn released<'a>(frames: &[&'a Frame]) -> HashSet<&'a str> {
+    let releases = frames.iter().filter(|frame| purpose(&frame.method) == Purpose::ReleaseTerminal && !is_open(frame));
+    releases.filter_map(|frame| named(TERMINAL_ID, frame, None)).collect()
+}
+
+fn is_signal(talk: &Conversation, frame: &Frame) -> bool {
+    let is_update = update_kind(frame).is_some() && !is_streamed(frame);
+    is_update || (frame.side == Side::Agent && frame.calls(&talk.processes[frame.process].wake.method))
+}
+
+/// From before a session's last turn: the last call of each kind that can have changed its state.
+fn state<'a>(talk: &'a Conversation, before: &[&'a Frame], all: &[&'a Frame]) -> Vec<&'a Frame> {
+    let (released, mut seen) = (released(all), HashMap::new());
+    let mut kept: Vec<_> = before
+        .iter()
+        .rev()
+        .copied()
+        .filter(|frame| {
+            let terminal = named(TERMINAL_ID, frame, talk.peer(frame));
+            let most = match (frame.side, frame.kind) {
+                _ if is_prompt(frame) || is_streamed(frame) => 0,
+                (Side::Agent, Kind::Request) => usize::from(terminal.is_some_and(|id| !released.contains(id))),
+                (Side::Agent, Kind::Notification) if update_kind(frame).is_none() && is_signal(talk, frame) => SIGNALS,
+                (Side::Agent, Kind::Notification) => 1,
+                (Side::Client, Kind::Request) => OF_EACH_KIND,
+                _ => 0,
+            };
+            let count = seen.entry(kind(talk, frame)).or_insert(0);
+            *count += 1;
+            *count <= most
+        })
+        .take(MOST_OPEN)
+        .collect();
+    // The first two open the connection or the session.
+    kept.extend(
+        before
+            .iter()
+            .filter(|frame| frame.side == Side::Client && frame.kind == Kind::Request && !is_prompt(frame))
+            .take(2),
+    );
+    kept
+}
+
+/// Of a session's last turn: its prompts, and the first and last frames of each other kind.
+fn outline<'a>(talk: &'a Conversation, turn: &[&'a Frame], all: &[&'a Frame]) -> Vec<&'a Frame> {
+    let (released, mut kinds) = (released(all), HashMap::<_, Vec<_>>::new());
+    let mut attempt = 0;
+    for &frame in turn {
+        attempt += usize::from(is_prompt(frame));
+        if named(TERMINAL_ID, frame, talk.peer(frame)).is_none_or(|id| !released.contains(id)) {
+            kinds.entry((attempt, kind(talk, frame))).or_default().push(frame);
+        }
+    }
+    let mut kept = Vec::new();
+    for frames in kinds.into_values() {
+        let most = frames.len().min(if is_signal(talk, frames[0]) { SIGNALS } else { OF_EACH_KIND });
+        kept.extend(frames[..most].iter().chain(&frames[frames.len() - most..]));
+    }
+    kept
+}

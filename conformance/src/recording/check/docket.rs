@@ -1,0 +1,136 @@
+//! Joins the verdicts on windows and launches into one.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use acp_fake_agent::trace::Event;
+
+use super::Checked;
+use crate::{
+    conversation::Conversation,
+    judge::{Finding, Level, Verdict, judge},
+    notation,
+    profile::Policy,
+    recording::{Origin, vocabulary},
+};
+
+/// The rules that are about bytes, which a log has written anew.
+const TRANSPORT: &str = "stdio/";
+
+#[derive(Debug)]
+pub(super) struct Docket<'a> {
+    pub policy: &'a Policy,
+    pub origin: Origin,
+    checked: Checked,
+    /// One of each kind: the one with the longest wait.
+    remarks: BTreeMap<String, (Duration, String)>,
+    has_frames: bool,
+    /// Some launch's script took a frame, so that the others were spares.
+    has_script: bool,
+    /// Why a launch whose script never began is undecided.
+    unbegun: Option<String>,
+}
+
+impl<'a> Docket<'a> {
+    pub fn new(policy: &'a Policy, origin: Origin) -> Self {
+        let (checked, remarks) = Default::default();
+        Self { policy, origin, checked, remarks, has_frames: false, has_script: false, unbegun: None }
+    }
+
+    /// A log has no times, so only what holds both for frames that came at once and for frames far apart is kept.
+    pub fn judge(&self, talk: &mut Conversation) -> Verdict {
+        let mut verdict = judge(talk, self.policy);
+        if self.origin == Origin::Log {
+            set_clock(talk, Duration::from_secs(2));
+            let slow = judge(talk, self.policy);
+            set_clock(talk, Duration::ZERO);
+            verdict.findings.retain(|found| slow.broke(&found.rule) && !found.timed);
+            verdict.held.retain(|rule| slow.held.contains(rule) && !rule.starts_with(TRANSPORT));
+        }
+        verdict
+    }
+
+    pub fn enter_whole(&mut self, talk: &Conversation, mut verdict: Verdict) {
+        self.checked.verdict.undecided = verdict.undecided.take();
+        self.checked.verdict.trouble = verdict.trouble.take();
+        self.enter(talk, verdict);
+    }
+
+    pub fn enter(&mut self, talk: &Conversation, verdict: Verdict) {
+        verdict.findings.into_iter().for_each(|finding| self.enter_finding(talk, finding));
+        let checked = &mut self.checked;
+        checked.verdict.held.extend(verdict.held);
+        let has_trouble = talk.first(|event| matches!(event, Event::Trouble(_))).is_some();
+        checked.verdict.trouble =
+            checked.verdict.trouble.take().or(verdict.trouble.filter(|_| has_trouble || !talk.frames.is_empty()));
+        if checked.client.is_none() && !talk.processes.is_empty() {
+            checked.client = talk.initialize(0).and_then(vocabulary::client_name).map(Into::into);
+        }
+        if checked.scenario.is_none() {
+            checked.scenario = talk.moments.iter().find_map(|moment| match &moment.event {
+                Event::Run { scenario, .. } | Event::Start { scenario: Some(scenario), .. } => Some(scenario.clone()),
+                _ => None,
+            });
+        }
+        self.has_frames |= !talk.frames.is_empty();
+        self.has_script |= talk.processes.iter().any(|process| process.scripted);
+    }
+
+    /// Only a rule's first breach is reported.
+    pub fn enter_finding(&mut self, talk: &Conversation, finding: Finding) {
+        if !self.checked.verdict.broke(&finding.rule) {
+            let excerpt = finding.pos.map(|pos| notation::excerpt(talk, pos)).unwrap_or_default();
+            self.checked.excerpts.insert(finding.rule.clone(), excerpt);
+            self.checked.verdict.findings.push(finding);
+        }
+    }
+
+    /// The trace cannot be called a pass.
+    pub fn undecided(&mut self, reason: String) {
+        self.checked.verdict.undecided.get_or_insert(reason);
+    }
+
+    /// The same, unless another launch turns out to be the one that the client used.
+    pub fn unbegun(&mut self, reason: String) {
+        self.unbegun.get_or_insert(reason);
+    }
+
+    pub fn remark(&mut self, kind: &str, waited: Duration, text: String) {
+        if self.remarks.get(kind).is_none_or(|(longest, _)| *longest < waited) {
+            self.remarks.insert(kind.into(), (waited, text));
+        }
+    }
+
+    pub fn remark_on_origin(&mut self) {
+        self.checked.remarks.push(match self.origin {
+            Origin::Trace => {
+                "this trace cannot show what the user did or saw, so lost text and a turn that never ends on \
+                              the screen are not judged; `import` and `run` judge those"
+                    .into()
+            }
+            Origin::Log => {
+                "a plain log cannot show times, exact bytes, write boundaries, how the agent ended, or what the \
+                            user did or saw, so hangs, retry timing, framing and lost text are not judged; who sent \
+                            each frame is inferred from its method"
+                    .into()
+            }
+        });
+    }
+
+    pub fn close(self, on_source: Vec<String>) -> Checked {
+        let mut checked = self.checked;
+        let Verdict { findings, held, undecided, trouble } = &mut checked.verdict;
+        held.retain(|rule| findings.iter().all(|found| found.rule != *rule));
+        findings.sort_by_key(|found| found.level == Level::Should);
+        *undecided = undecided.take().or(self.unbegun.filter(|_| !self.has_script));
+        if !self.has_frames {
+            trouble.get_or_insert_with(|| "the client never spoke to the agent".into());
+        }
+        checked.remarks.extend(on_source.into_iter().chain(self.remarks.into_values().map(|(_, text)| text)));
+        checked
+    }
+}
+
+fn set_clock(talk: &mut Conversation, step: Duration) {
+    talk.frames.iter_mut().for_each(|frame| frame.at = step * frame.pos as u32);
+    talk.moments.iter_mut().for_each(|moment| moment.at = step * moment.pos as u32);
+}

@@ -1,0 +1,170 @@
+//! Gives each recorded frame its part in the replay. A live client cannot be counted on to do more than open a session,
+//! prompt and cancel, so the script waits for nothing else.
+
+use std::{collections::HashMap, ops::RangeInclusive, time::Duration};
+
+use acp_fake_agent::wire::Kind;
+
+use crate::{
+    conversation::{Conversation, Frame, Side},
+    recording::vocabulary::{Purpose, SESSION_ID, is_prompt, is_streamed, named, prompt_content, purpose},
+};
+
+/// A prompt that comes later than this after what could have caused it is a person's.
+const LONGEST_REACTION: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Part {
+    /// It is left out.
+    None,
+    /// The agent's frame, which is sent.
+    Line,
+    /// The client's answer, which is waited for.
+    Answer,
+    /// The client's call, which the script waits for.
+    Cue,
+    /// A call that another client may not make: a setting, a retry, or a wake's prompt.
+    Optional,
+    /// A call of that kind in the middle of things, which a handler answers.
+    Aside,
+    /// It opens a session other than the first, which the user is to do just before prompting it.
+    Deferred,
+}
+
+#[derive(Debug)]
+pub(super) struct Cast<'a> {
+    /// By index of frame.
+    pub parts: Vec<Part>,
+    /// The sessions that are prompted, in that order, with the request that opened each.
+    pub sessions: Vec<(&'a str, Option<&'a Frame>)>,
+}
+
+impl<'a> Cast<'a> {
+    pub fn new(
+        talk: &'a Conversation,
+        turns: Option<&RangeInclusive<usize>>,
+        remarks: &mut Vec<String>,
+    ) -> Result<Self, String> {
+        let all: Vec<_> = talk.frames.iter().filter(|frame| is_prompt(frame)).collect();
+        let (first, last) = turns.map_or((1, all.len()), |turns| (*turns.start(), all.len().min(*turns.end())));
+        let prompts = match all.get(first.saturating_sub(1)..last) {
+            Some(prompts) if turns.is_none() || !prompts.is_empty() => prompts,
+            _ => return Err(format!("there is no turn {first}; the launch has {}", all.len())),
+        };
+        let pos = |prompt: Option<&&Frame>| prompt.map_or(usize::MAX, |prompt| prompt.pos);
+        let (setup_ends, chosen) = (pos(all.first()), pos(prompts.first())..pos(all.get(last)));
+        let mut cast = Self { parts: Vec::new(), sessions: sessions(talk, prompts) };
+        let mut own_prompts = Reactions::default();
+        // The client's last request that the script takes.
+        let mut current: Option<&Frame> = None;
+        for frame in &talk.frames {
+            let is_free = current.is_none_or(|open| talk.peer(open).is_some_and(|answer| answer.pos < frame.pos));
+            let is_own = own_prompts.see(talk, frame);
+            let part = match (frame.side, frame.kind, frame.peer) {
+                (side, Kind::Response, Some(request)) => match (side, cast.parts[request]) {
+                    (Side::Client, Part::Line) => Part::Answer,
+                    (Side::Agent, Part::Cue | Part::Optional) => Part::Line,
+                    _ => Part::None,
+                },
+                (Side::Client, Kind::Request, _) if cast.opens(frame) == Some(0) => Part::Cue,
+                (Side::Client, Kind::Request, _) if cast.opens(frame).is_some() => Part::Deferred,
+                _ if frame.pos >= setup_ends && !chosen.contains(&frame.pos) => Part::None,
+                // The history of a loaded session, which is new in the replay.
+                (Side::Agent, ..) if !is_free && is_streamed(frame) && current.is_some_and(reopens) => Part::None,
+                (Side::Agent, ..) => Part::Line,
+                (Side::Client, Kind::Request, _) => match purpose(&frame.method) {
+                    Purpose::Prompt if is_own && is_free && frame.pos > chosen.start => Part::Optional,
+                    Purpose::Prompt => Part::Cue,
+                    Purpose::Initialize if current.is_none() => Part::Cue,
+                    Purpose::NewSession if prompts.is_empty() && cast.sessions.is_empty() && is_free => Part::Cue,
+                    Purpose::Initialize | Purpose::NewSession | Purpose::Reopen => Part::None,
+                    _ if frame.pos < setup_ends && is_free => Part::Optional,
+                    _ => Part::Aside,
+                },
+                (Side::Client, Kind::Notification, _) if purpose(&frame.method) == Purpose::Cancel => {
+                    if frame.pos > chosen.start && cast.number(frame.session()).is_some() {
+                        Part::Cue
+                    } else {
+                        Part::None
+                    }
+                }
+                _ => Part::None,
+            };
+            if matches!(part, Part::Cue | Part::Optional) && frame.kind == Kind::Request {
+                // What follows an optional call is left out with it, so it must not hold another's answer.
+                if let Some(index) = current.filter(|_| !is_free).and_then(|open| talk.peer(open)?.peer) {
+                    cast.parts[index] = if is_prompt(&talk.frames[index]) || cast.parts[index] == Part::Cue {
+                        Part::Cue
+                    } else {
+                        Part::Aside
+                    };
+                }
+                current = Some(frame);
+            }
+            cast.parts.push(part);
+        }
+        if !cast.parts.contains(&Part::Line) {
+            return Err("the agent sent nothing in it, so there is nothing to replay".into());
+        }
+        if cast.sessions.iter().any(|(_, opener)| opener.is_some_and(reopens)) {
+            remarks.push("a session that was loaded is a new one in the replay, without its history".into());
+        }
+        Ok(cast)
+    }
+
+    /// The user's number for a session, from 1.
+    pub fn number(&self, session: &str) -> Option<u32> {
+        self.sessions.iter().position(|(id, _)| *id == session).map(|index| index as u32 + 1)
+    }
+
+    fn opens(&self, request: &Frame) -> Option<usize> {
+        matches!(purpose(&request.method), Purpose::NewSession | Purpose::Reopen).then_some(())?;
+        self.sessions.iter().position(|(_, opener)| opener.is_some_and(|opener| opener.pos == request.pos))
+    }
+}
+
+pub(super) fn reopens(request: &Frame) -> bool {
+    purpose(&request.method) == Purpose::Reopen
+}
+
+/// Without a prompt, the first session that was opened stands in.
+fn sessions<'a>(talk: &'a Conversation, prompts: &[&'a Frame]) -> Vec<(&'a str, Option<&'a Frame>)> {
+    let opened = talk.sent_by(Side::Client).filter_map(|request| {
+        let answer = talk.peer(request).filter(|answer| request.kind == Kind::Request && answer.error().is_none())?;
+        matches!(purpose(&request.method), Purpose::NewSession | Purpose::Reopen).then_some(())?;
+        Some((named(SESSION_ID, request, Some(answer))?, request))
+    });
+    if prompts.is_empty() {
+        return opened.map(|(id, request)| (id, Some(request))).take(1).collect();
+    }
+    let (openers, mut seen): (HashMap<_, _>, _) = (opened.rev().collect(), std::collections::HashSet::new());
+    let prompted = prompts.iter().map(|prompt| prompt.session()).filter(|id| seen.insert(*id));
+    prompted.map(|id| (id, openers.get(id).copied())).collect()
+}
+
+/// Tells the prompts that a client sends by itself: retries, and those that follow a wake.
+#[derive(Default)]
+struct Reactions<'a> {
+    /// By session: the last prompt, the time of the agent's last frame, and whether a wake is open.
+    sessions: HashMap<&'a str, (Option<&'a Frame>, Duration, bool)>,
+}
+
+impl<'a> Reactions<'a> {
+    fn see(&mut self, talk: &'a Conversation, frame: &'a Frame) -> bool {
+        let Some(session) = named(SESSION_ID, frame, talk.peer(frame)) else { return false };
+        let (last, heard, woken) = self.sessions.entry(session).or_default();
+        if frame.side == Side::Agent {
+            let wake = &talk.processes[frame.process].wake;
+            *woken |= frame.calls(&wake.method) && wake.opted_in(talk.client_capabilities(frame.process));
+            *heard = frame.at;
+        }
+        if !is_prompt(frame) {
+            return false;
+        }
+        let retries = last.replace(frame).is_some_and(|last| {
+            prompt_content(last) == prompt_content(frame)
+                && talk.peer(last).is_some_and(|answer| answer.error().is_some())
+        });
+        (std::mem::take(woken) || retries) && frame.at.saturating_sub(*heard) < LONGEST_REACTION
+    }
+}

@@ -1,0 +1,85 @@
+//! From a recording to a scenario that replays the agent's side.
+
+mod cast;
+mod filler;
+mod pauses;
+mod script;
+mod scrub;
+mod shown;
+mod speaker;
+
+use std::{collections::HashMap, ops::RangeInclusive};
+
+use acp_fake_agent::{
+    scenario::{self, Scenario},
+    trace::Event,
+};
+
+pub use self::pauses::Pauses;
+use self::{cast::Cast, script::Writer, scrub::Scrubber};
+use super::{Error, Source, vocabulary::is_prompt};
+use crate::conversation::{Conversation, Side};
+
+/// What to import, and how.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Which launch of the agent, from 1. The default is the last one that had a prompt.
+    pub launch: Option<usize>,
+    /// Which of its prompts, from 1. The default is all.
+    pub turns: Option<RangeInclusive<usize>>,
+    /// What becomes of the agent's pauses.
+    pub pauses: Pauses,
+    /// Replace everything that is not ACP's own vocabulary with filler of the same shape.
+    pub redact: bool,
+}
+
+/// An imported recording.
+#[derive(Debug)]
+pub struct Import {
+    /// The scenario. Its YAML loads.
+    pub scenario: Scenario,
+    /// What was left out or changed, in sentences.
+    pub remarks: Vec<String>,
+}
+
+/// Makes a scenario of one launch.
+pub fn import(mut source: Source, options: &Options) -> Result<Import, Error> {
+    let (number, launches, talk) = choose_launch(&mut source, options.launch)?;
+    let mut remarks = source.remarks();
+    if launches > 1 && options.launch.is_none() {
+        remarks.push(format!("this is launch {number} of {launches}; --launch picks another"));
+    }
+    let cast = Cast::new(&talk, options.turns.as_ref(), &mut remarks).map_err(|cause| source.error(cause))?;
+    let mut scenario = Writer::new(&talk, &cast, Scrubber::new(&talk, options.redact), options.pauses).write();
+    scenario.format = Some(scenario::FORMAT);
+    scenario.about = "The agent's side of a recorded conversation.".into();
+    scenario.agent.wake = talk.processes[0].wake.clone();
+    Ok(Import { scenario, remarks })
+}
+
+/// The launch's number, how many there are, and its conversation. Only launches that may yet be chosen are held.
+fn choose_launch(source: &mut Source, wanted: Option<usize>) -> Result<(usize, usize, Conversation), Error> {
+    let (mut launches, mut numbers) = (0, HashMap::new());
+    let mut candidates = std::collections::BTreeMap::<usize, Conversation>::new();
+    for record in source.by_ref() {
+        let record = record?;
+        if let Event::Start { .. } = record.event {
+            launches += 1;
+            numbers.insert(record.pid, launches);
+            candidates.extend(wanted.is_none_or(|wanted| wanted == launches).then(|| (launches, Default::default())));
+        }
+        let Some((number, talk)) = numbers.get(&record.pid).and_then(|at| Some((*at, candidates.get_mut(at)?))) else {
+            continue;
+        };
+        let known = talk.frames.len();
+        talk.push(&record);
+        if talk.frames[known..].iter().any(is_prompt) {
+            candidates = candidates.split_off(&number);
+        }
+    }
+    let rank = |talk: &Conversation| (talk.frames.iter().any(is_prompt), talk.sent_by(Side::Client).next().is_some());
+    match candidates.into_iter().max_by_key(|(number, talk)| (rank(talk), *number)) {
+        Some((number, talk)) => Ok((number, launches, talk)),
+        None => Err(source.error(format!("there is no launch {}; it has {launches}", wanted.unwrap_or(1)))),
+    }
+}

@@ -1,0 +1,246 @@
+//! Writes the steps: the agent's frames in their recorded writes, between the client's cues.
+
+use std::{collections::HashMap, mem};
+
+use acp_fake_agent::{
+    scenario::{Action, Count, Expect, Handler, Prompt, Scenario, Signal, Span, Split, Step, Steps, Target, steps},
+    trace::Event,
+    wire::Kind,
+};
+
+use super::{
+    Pauses,
+    cast::{Cast, Part},
+    scrub::Scrubber,
+    shown::{Risk, Shown},
+    speaker::Speaker,
+};
+use crate::{
+    conversation::{Conversation, Frame, Side},
+    recording::vocabulary::{self, NEW_SESSION, Purpose, is_prompt, purpose},
+};
+
+/// How long a retry or a wake's prompt is waited for before the user goes on.
+const GRACE: Span = Span::millis(1000);
+/// For each method. A client that polls makes thousands of calls.
+const MOST_HANDLERS: u64 = 20;
+
+pub(super) struct Writer<'a> {
+    talk: &'a Conversation,
+    cast: &'a Cast<'a>,
+    speaker: Speaker<'a>,
+    pauses: HashMap<usize, Span>,
+    scenario: Scenario,
+    /// The `optional` block that is being written.
+    optional: Option<Steps>,
+    /// The frames of the write that is being gathered, and the client's answers that came meanwhile.
+    write: Vec<usize>,
+    answers: Vec<usize>,
+    /// The last prompt of each session that has had one.
+    prompted: HashMap<&'a str, &'a Frame>,
+    typed: usize,
+    /// How many handlers each method has.
+    asides: HashMap<&'a str, u64>,
+    shown: Shown,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(talk: &'a Conversation, cast: &'a Cast<'a>, scrubber: Scrubber<'a>, pauses: Pauses) -> Self {
+        Self {
+            talk,
+            cast,
+            speaker: Speaker::new(talk, scrubber),
+            pauses: pauses.before_frames(talk, |index| cast.parts[index] == Part::Line),
+            scenario: Scenario::default(),
+            optional: None,
+            write: Vec::new(),
+            answers: Vec::new(),
+            prompted: HashMap::new(),
+            typed: 0,
+            asides: HashMap::new(),
+            shown: Shown::default(),
+        }
+    }
+
+    pub fn write(mut self) -> Scenario {
+        for (index, (frame, part)) in self.talk.frames.iter().zip(&self.cast.parts).enumerate() {
+            match part {
+                Part::Line => {
+                    let last = self.write.last().map(|&last| &self.talk.frames[last]);
+                    if last.is_some_and(|last| last.chunks.end() != frame.chunks.start()) {
+                        self.finish_write();
+                    }
+                    self.write.push(index);
+                }
+                Part::Answer => self.answers.push(index),
+                Part::Cue | Part::Optional => {
+                    self.finish_write();
+                    self.cue(index, *part);
+                }
+                Part::Aside => self.aside(frame),
+                Part::Deferred | Part::None => {}
+            }
+        }
+        self.finish_write();
+        self.ending();
+        self.close_optional();
+        self.scenario.then = self.shown.into_outcomes().into_iter().map(Into::into).collect();
+        self.scenario
+    }
+
+    fn push(&mut self, step: Step) {
+        self.optional.as_mut().unwrap_or(&mut self.scenario.steps).push(step.into());
+    }
+
+    fn close_optional(&mut self) {
+        self.scenario.steps.extend(self.optional.take().map(|block| Step::Optional(block).into()));
+    }
+
+    fn user(&mut self, action: Action) {
+        if self.optional.is_some() {
+            self.close_optional();
+            self.push(Step::Wait(GRACE));
+        }
+        self.push(Step::User(action));
+    }
+
+    fn cue(&mut self, index: usize, part: Part) {
+        let frame = &self.talk.frames[index];
+        let session = self.cast.number(frame.session()).filter(|&number| number > 1);
+        if frame.kind == Kind::Notification {
+            self.push(Step::User(Action::Cancel(Target { session })));
+            return self.push(Step::Expect(Expect { method: Some(frame.method.clone()), ..Expect::default() }));
+        }
+        if is_prompt(frame) {
+            if !self.prompted.contains_key(frame.session()) {
+                self.open_session(frame.session());
+            }
+            self.prompted.insert(frame.session(), frame);
+            self.typed += usize::from(part == Part::Cue);
+            if part == Part::Cue && self.typed > 1 {
+                self.user(Action::Prompt(Prompt { text: format!("turn {}.", self.typed), session }));
+            }
+        }
+        self.close_optional();
+        self.optional = (part == Part::Optional).then(Vec::new);
+        // Its answer comes after another request has become the current one.
+        let later = index + 1..frame.peer.unwrap_or(index);
+        let is_overtaken = later.into_iter().any(|index| {
+            matches!(self.cast.parts[index], Part::Cue | Part::Optional)
+                && self.talk.frames[index].kind == Kind::Request
+        });
+        let expect = self.speaker.expect(frame, is_overtaken);
+        self.push(Step::Expect(expect));
+    }
+
+    /// Opens a session that the script has not opened yet, under its recorded id.
+    fn open_session(&mut self, id: &'a str) {
+        let Some(number) = self.cast.number(id) else { return };
+        let opener = self.cast.sessions[number as usize - 1].1;
+        if number == 1 && opener.is_some() {
+            return;
+        }
+        if number > 1 {
+            self.user(Action::NewSession);
+        }
+        self.close_optional();
+        self.push(Step::Expect(Expect { method: Some(NEW_SESSION.into()), ..Expect::default() }));
+        let respond = self.speaker.open_session(id, opener.and_then(|opener| self.talk.peer(opener)));
+        self.push(respond);
+    }
+
+    fn aside(&mut self, request: &'a Frame) {
+        let Some(answer) = self.talk.peer(request).and_then(|answer| self.speaker.plain_answer(answer)) else { return };
+        // Each handler lets the next call pass once it has run.
+        let when = Expect { method: Some(self.speaker.scrubber.method(&request.method)), ..Expect::default() };
+        let handlers = self.asides.entry(&request.method).or_default();
+        *handlers += 1;
+        if *handlers <= MOST_HANDLERS {
+            let handler = Handler { when, times: Some(Count(1)), steps: steps([answer]), ..Handler::default() };
+            self.scenario.on.push(handler.into());
+        }
+    }
+
+    fn finish_write(&mut self) {
+        let write = mem::take(&mut self.write);
+        if let Some(pause) = write.first().and_then(|first| self.pauses.get(first)) {
+            self.push(Step::Wait(*pause));
+        }
+        let frames: Vec<_> = write.iter().map(|&index| &self.talk.frames[index]).collect();
+        let cuts = cuts(&frames);
+        let is_alone = frames.len() == 1 && cuts.is_empty();
+        let is_mixed = !cuts.is_empty() || frames.iter().any(|frame| !is_text(frame));
+        let (mut body, mut after) = (Vec::new(), Vec::new());
+        for (&index, frame) in write.iter().zip(frames) {
+            let answer = self.answers.iter().position(|&answer| is_alone && frame.peer == Some(answer));
+            let spoken = self.speaker.speak(frame, answer.map(|at| self.answers.remove(at)).is_some());
+            spoken.before.into_iter().for_each(|step| self.push(step));
+            body.extend(spoken.steps);
+            after.extend(spoken.after);
+            if let Some(text) = spoken.text {
+                self.expect_shown(index, is_mixed, &text);
+            }
+        }
+        match (cuts.is_empty(), is_alone || body.is_empty()) {
+            (false, _) => self.push(Step::Split(Split { at: cuts, steps: steps(body), ..Split::default() })),
+            (true, false) => self.push(Step::Together(steps(body))),
+            (true, true) => body.into_iter().for_each(|step| self.push(step)),
+        }
+        let requests =
+            mem::take(&mut self.answers).into_iter().filter_map(|answer| self.talk.peer(&self.talk.frames[answer]));
+        after.extend(requests.filter_map(|request| self.speaker.wait_for(request)));
+        after.into_iter().for_each(|step| self.push(step));
+    }
+
+    /// A client owes its user the text of a turn that runs to its end.
+    fn expect_shown(&mut self, index: usize, is_mixed: bool, text: &str) {
+        let frame = &self.talk.frames[index];
+        let result = self.prompted.get(frame.session()).and_then(|prompt| self.talk.peer(prompt));
+        let is_owed = result.is_some_and(|result| result.pos > frame.pos && !vocabulary::voids_text(result));
+        let near = &self.talk.frames[index.saturating_sub(1)..self.talk.frames.len().min(index + 3)];
+        let risk = match (is_mixed, near.iter().all(is_text)) {
+            (true, _) => Risk::Boundary,
+            (_, false) => Risk::Edge,
+            _ => Risk::Plain,
+        };
+        if let Some(session) = self.cast.number(frame.session()).filter(|_| is_owed) {
+            self.shown.add(session, risk, text);
+        }
+    }
+
+    /// The agent waits for answers that never came, and dies if it did so unasked.
+    fn ending(&mut self) {
+        let ends = |event: &Event| matches!(event, Event::Eof | Event::Signal(_) | Event::Exit(_) | Event::Stop);
+        let last_sent = self.cast.parts.iter().zip(&self.talk.frames).rfind(|(_, frame)| frame.side == Side::Agent);
+        let death = self.talk.first(ends).filter(|_| last_sent.is_some_and(|(part, _)| *part == Part::Line));
+        let steps = match death.map(|moment| &moment.event) {
+            Some(Event::Exit(Some(code))) => vec![Step::Exit(*code)],
+            Some(Event::Exit(None)) => vec![Step::DieBy(Signal::Kill)],
+            _ => {
+                let open = self.talk.unanswered(Side::Agent);
+                let owed = open.filter(|request| {
+                    !matches!(purpose(&request.method), Purpose::Permission | Purpose::Question | Purpose::WaitForExit)
+                });
+                owed.filter_map(|request| self.speaker.wait_for(request)).collect()
+            }
+        };
+        steps.into_iter().for_each(|step| self.push(step));
+    }
+}
+
+fn is_text(frame: &Frame) -> bool {
+    frame.update().and_then(vocabulary::said).is_some()
+}
+
+/// Where the frames of one run of writes were cut. Ids and paths change their length in a replay, so each cut is
+/// measured from the nearer end. Frames are replayed as compact JSON.
+fn cuts(frames: &[&Frame]) -> Vec<i64> {
+    let (mut cuts, mut length) = (Vec::new(), 0);
+    let is_cut = frames.iter().any(|frame| !frame.cuts.is_empty());
+    for frame in frames.iter().filter(|_| is_cut) {
+        let size = if frame.garbage.is_some() { frame.size } else { frame.json.to_string().len() };
+        cuts.extend(frame.cuts.iter().map(|cut| (length + cut * size / frame.size.max(1)) as i64));
+        length += size + usize::from(frame.terminated);
+    }
+    cuts.into_iter().map(|cut| if cut * 2 > length as i64 { cut - length as i64 } else { cut }).collect()
+}
