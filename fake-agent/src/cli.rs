@@ -110,7 +110,11 @@ impl Cli {
 
     fn scenario(&self) -> Result<Scenario, crate::scenario::Error> {
         let Some(name) = &self.scenario else { return Ok(self.knobs.to_scenario()) };
-        let mut scenario = Source::find(name)?.parse(&self.set)?;
+        let source = Source::find(name)?;
+        let mut scenario = source.parse(&self.set)?;
+        if let Some((own, asked)) = scenario.protocol.zip(self.knobs.protocol).filter(|(own, asked)| own != asked) {
+            return Err(source.error_at(0, &format!("it is about ACP v{own}, and cannot run under --protocol {asked}")));
+        }
         self.knobs.add_to(&mut scenario);
         Ok(scenario)
     }

@@ -56,6 +56,9 @@ pub struct Knobs {
     #[arg(long, value_name = "GENERATION", help_heading = "Quiescence")]
     pub quiescence: Option<Quiescence>,
 
+    /// Speak only this version of ACP; 2 is a preview [default: the newest that the client offers]
+    #[arg(long, value_name = "1|2")]
+    pub protocol: Option<wire::Version>,
     /// Whose busy, idle and quiescence frames to use [default: bb]
     #[arg(long, value_name = "NAME", value_parser = dialect_parser())]
     pub dialect: Option<Dialect>,
@@ -137,6 +140,7 @@ impl Knobs {
 
     /// Changes the scenario's settings, and adds handlers for the prompts that it does not script.
     pub fn add_to(&self, scenario: &mut Scenario) {
+        scenario.protocol = scenario.protocol.or(self.protocol);
         let agent = &mut scenario.agent;
         agent.dialect = self.dialect.unwrap_or(agent.dialect);
         agent.busy_reason = self.busy_reason.clone().or(agent.busy_reason.take());

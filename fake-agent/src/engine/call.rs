@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::wire;
+use crate::wire::{self, Version};
 
 #[derive(Debug)]
 pub(super) struct Call {
@@ -15,15 +15,26 @@ pub(super) struct Call {
     pub session: Option<String>,
     /// Empty unless this is a prompt.
     pub text: String,
+    version: Version,
 }
 
 impl Call {
-    pub fn new(index: u64, frame: Value) -> Self {
+    pub fn new(index: u64, frame: Value, version: Version) -> Self {
         let method = frame["method"].as_str().unwrap_or_default().to_owned();
         let params = &frame["params"];
         let session = params["sessionId"].as_str().map(str::to_owned);
         let text = if method == wire::PROMPT { wire::prompt_text(params) } else { String::new() };
-        Self { index, frame, method, session, text }
+        Self { index, frame, method, session, text, version }
+    }
+
+    /// The v1 name of its method.
+    pub fn intent(&self) -> &str {
+        self.version.intent(&self.method, self.params())
+    }
+
+    /// Whether a scenario means this call by `method`.
+    pub fn is(&self, method: &str) -> bool {
+        self.method == method || self.intent() == method
     }
 
     pub fn id(&self) -> Option<&Value> {

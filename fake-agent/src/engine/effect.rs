@@ -118,6 +118,14 @@ pub enum Fact {
     Created { session: String, cwd: String },
     /// A session was deleted.
     Deleted { session: String },
-    /// A session's history grew.
-    Said { session: String, role: Role, text: String },
+    /// A session's history grew. In v2 a message has an id, and a prompt may have an idempotency key.
+    Said {
+        session: String,
+        role: Role,
+        text: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        id: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        key: Option<String>,
+    },
 }

@@ -65,7 +65,7 @@ enum Input {
 impl Engine {
     /// Starts the scenario's script.
     pub fn new(scenario: &Scenario, surroundings: Surroundings) -> Self {
-        let mut agent = Agent::new(scenario.agent.clone(), surroundings);
+        let mut agent = Agent::new(scenario, surroundings);
         let script = Script::new(scenario, &mut agent);
         Self {
             agent,
@@ -173,10 +173,13 @@ impl Engine {
             return self.agent.refuse_line(index, &Value::Null, spelling::PARSE_ERROR, "Parse error");
         };
         match Kind::of(&frame) {
-            Kind::Response => self.script.handle_answer(index, frame),
+            Kind::Response => {
+                self.agent.drop_question(&frame["id"]);
+                self.script.handle_answer(index, frame);
+            }
             Kind::Invalid => self.agent.refuse_line(index, &frame["id"], spelling::INVALID_REQUEST, "Invalid request"),
             Kind::Request | Kind::Notification => {
-                let call = Arc::new(Call::new(index, frame));
+                let call = Arc::new(Call::new(index, frame, self.agent.version));
                 self.agent.receive(&call);
                 self.script.break_silences(&call, &mut self.agent);
                 self.route(Routed { call, first_handler: 0 });

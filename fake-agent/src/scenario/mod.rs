@@ -1,5 +1,6 @@
 //! What the agent is to do. Knobs, files and generated schedules all become a [`Scenario`].
 
+mod lifecycle;
 mod load;
 mod outcome;
 mod params;
@@ -15,6 +16,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
+    lifecycle::{Accept, Part, Snapshot},
     load::{Error, Source, choices, nearest},
     outcome::{Need, Outcome, Text},
     params::{Count, MAX_COUNT, Param, Params, Span},
@@ -24,7 +26,10 @@ pub use self::{
     step::*,
     template::escape,
 };
-use crate::yaml::{self, Located};
+use crate::{
+    wire::Version,
+    yaml::{self, Located},
+};
 
 /// The version of the scenario format. A file that names none has version 1.
 pub const FORMAT: u32 = 1;
@@ -50,6 +55,9 @@ pub struct Scenario {
     /// What happens, in a sentence.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub about: String,
+    /// The one version of ACP that it is about. The agent speaks only that, and clients of the other skip it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub protocol: Option<Version>,
     /// How the agent breaks the protocol here, if it means to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub illegal: Option<String>,

@@ -3,7 +3,7 @@
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
-use super::{MAX_COUNT, outcome, step};
+use super::{MAX_COUNT, lifecycle, outcome, step};
 
 const REFERENCE: &str = r"\$\{[a-z][A-Za-z0-9_.-]*\}";
 
@@ -22,7 +22,7 @@ pub fn json_schema<T: JsonSchema>() -> Value {
     widen("Text", "/properties/text", json!([{"type": "string"}, {"type": "array", "items": {"type": "string"}}]));
 
     let long = definitions.clone();
-    for (name, main) in step::SHORTHANDS.iter().chain(outcome::SHORTHANDS) {
+    for (name, main) in step::SHORTHANDS.iter().chain(outcome::SHORTHANDS).chain(lifecycle::SHORTHANDS) {
         match (definitions.get_mut(*name), main) {
             (Some(schema), Some(main)) => add_bare_value(schema, main),
             (Some(schema), None) => add_bare_names(schema, &long),

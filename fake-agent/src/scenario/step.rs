@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{
     Count, Span,
+    lifecycle::{Accept, Snapshot},
     shorthand::{present, shorthand},
 };
 use crate::yaml::Located;
@@ -59,8 +60,12 @@ pub enum Step {
     Say(Say),
     /// Send `echo:` and the prompt's text, as the unscripted agent does.
     Echo(Echo),
-    /// Send a `session/update` with this `update`.
+    /// Send a `session/update` with this `update`. In v2, what is spelled as in v1 is respelled.
     Update(Value),
+    /// v2: accept the current prompt here, or send parts of its acceptance. Without this step that comes first.
+    Accept(Accept),
+    /// v2: send a `state_update`, whatever the agent is doing.
+    State(Snapshot),
     /// Send any notification.
     Notify(Notify),
     /// Send this JSON as one frame, whatever it is.

@@ -6,8 +6,8 @@ use super::{Count, Param, Request, Scenario, Step, Steps, check_pattern, choices
 use crate::wire;
 
 /// Names that every script can use.
-const VARIABLES: [&str; 11] =
-    ["session", "cwd", "prompt", "request", "client", "i", "launch", "pad", "dir", "outside", "helper"];
+const VARIABLES: [&str; 12] =
+    ["session", "cwd", "prompt", "request", "client", "protocol", "i", "launch", "pad", "dir", "outside", "helper"];
 
 /// A line and what is wrong on it.
 type Fault = (u32, String);
@@ -62,6 +62,9 @@ impl Names<'_> {
 
     fn check_step(&self, step: &Step) -> Result<(), String> {
         let value = match step {
+            Step::Accept(_) | Step::State(_) if self.scenario.protocol == Some(wire::Version::V1) => {
+                return Err("this step is for v2, and the scenario has `protocol: 1`".into());
+            }
             Step::Await(name) | Step::ReturnTo(name) if !self.kept.contains(&name.as_str()) => {
                 return Err(format!("no step has `as: {name}`; the names are: {}", choices(&self.kept)));
             }

@@ -1,16 +1,23 @@
 //! JSON-RPC on a byte stream: lines, the kinds of frame, and ACP's method names.
 
 mod lines;
+pub(crate) mod respell;
 pub(crate) mod spelling;
+mod version;
 
 use serde_json::Value;
 
-pub use self::lines::{Lines, MAX_LINE};
+pub use self::{
+    lines::{Lines, MAX_LINE},
+    version::Version,
+};
 
 /// The method that starts a turn.
 pub const PROMPT: &str = "session/prompt";
 /// The method that stops a turn.
 pub const CANCEL: &str = "session/cancel";
+/// The method that takes a request back.
+pub const CANCEL_REQUEST: &str = "$/cancel_request";
 /// The method of every session update.
 pub const UPDATE: &str = "session/update";
 /// The method that asks the user's permission.
@@ -18,7 +25,7 @@ pub const PERMISSION: &str = "session/request_permission";
 /// The method of the `probe` step. No client knows it.
 pub const PROBE: &str = "_fake/probe";
 
-/// The stable requests and notifications that a client can send.
+/// The stable requests and notifications that a client can send in v1.
 pub const CLIENT_METHODS: [&str; 16] = [
     "initialize",
     "authenticate",
@@ -35,16 +42,20 @@ pub const CLIENT_METHODS: [&str; 16] = [
     "session/set_config_option",
     "session/set_title",
     CANCEL,
-    "$/cancel_request",
+    CANCEL_REQUEST,
 ];
+
+/// Those that only v2 has.
+const V2_CLIENT_METHODS: [&str; 4] = ["auth/login", "auth/logout", "tool_call/cancel", "terminal/cancel"];
 
 /// Catches a mistyped method in a scenario, which would otherwise be blamed on the client. Names that are not close to
 /// a stable one pass, since unstable methods come and go.
 pub(crate) fn check_client_method(method: &str) -> Result<(), String> {
     let close =
         |known: &&str| strsim::damerau_levenshtein(method, known) <= 2 || known.ends_with(&format!("/{method}"));
-    match CLIENT_METHODS.into_iter().find(close) {
-        Some(known) if !CLIENT_METHODS.contains(&method) && !method.starts_with('_') => {
+    let stable = || CLIENT_METHODS.into_iter().chain(V2_CLIENT_METHODS);
+    match stable().find(close) {
+        Some(known) if !stable().any(|known| known == method) && !method.starts_with('_') => {
             Err(format!("a client does not send `{method}`. Did you mean `{known}`?"))
         }
         _ => Ok(()),

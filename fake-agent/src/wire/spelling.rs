@@ -10,6 +10,8 @@ pub(crate) const INVALID_PARAMS: i64 = -32602;
 pub(crate) const INTERNAL_ERROR: i64 = -32603;
 pub(crate) const AUTH_REQUIRED: i64 = -32000;
 pub(crate) const NOT_FOUND: i64 = -32002;
+pub(crate) const UNSUPPORTED_VERSION: i64 = -32022;
+pub(crate) const REQUEST_CANCELLED: i64 = -32800;
 
 fn put(out: &mut Vec<u8>, before: &str, value: &(impl Serialize + ?Sized)) {
     out.extend_from_slice(before.as_bytes());
@@ -91,7 +93,17 @@ pub(crate) fn chunk<'a>(role: Role, text: &'a str, message_id: Option<&'a str>) 
     Chunk { session_update: role, content: TextBlock { text }, message_id }
 }
 
-/// A prompt's result.
+/// A whole message, which only v2 has.
+pub(crate) fn message(role: Role, id: &str, content: Value) -> Value {
+    let kind = if role == Role::User { "user_message" } else { "agent_message" };
+    json!({"sessionUpdate": kind, "messageId": id, "content": content})
+}
+
+pub(crate) fn agent_info() -> Value {
+    json!({"name": "acp-fake-agent", "version": env!("CARGO_PKG_VERSION")})
+}
+
+/// A prompt's result in v1.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct TurnEnd<'a> {

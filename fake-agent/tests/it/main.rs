@@ -8,4 +8,5 @@ mod process;
 mod properties;
 mod simulation;
 mod spawned;
+mod v2;
 mod well_behaved;

@@ -53,10 +53,11 @@ fn any_input() -> impl Strategy<Value = Vec<u8>> {
     ];
     prop::collection::vec((select(methods.to_vec()), 1..3_u32, "[aé€😀]{0,3}"), 0..12).prop_map(|calls| {
         let capabilities = json!({"_meta": {"bb.dev": {"agentWake": calls.len() % 2}}});
+        let version = 1 + calls.len() / 2 % 2;
         let opening = [("initialize", 1, String::new()), ("session/new", 1, String::new())];
         let line = |(id, (method, session, text)): (usize, (&str, u32, String))| {
             let params = json!({
-                "protocolVersion": 1, "clientCapabilities": capabilities, "cwd": "/", "sessionId": format!("session-{session}"),
+                "protocolVersion": version, "clientCapabilities": capabilities, "cwd": "/", "sessionId": format!("session-{session}"),
                 "prompt": [{"type": "text", "text": text}],
             });
             match method {

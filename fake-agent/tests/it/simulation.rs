@@ -116,10 +116,17 @@ impl Writes {
         self.frames().pop().expect("there is a frame")
     }
 
-    /// A word or two for each frame: a chunk's text, an update's kind, a method, or `id:outcome`.
+    /// A word or two for each frame: a chunk's text, an update's kind, a method, or `id:outcome`. A v2
+    /// snapshot is `state:stop reason+background items`.
     pub fn gist(&self) -> String {
         let gist = |frame: &Value| {
             let update = &frame["params"]["update"];
+            if let Some(state) = update["state"].as_str() {
+                let reason = update["stopReason"].as_str().map(|reason| format!(":{reason}"));
+                let items = update["background"].as_array().filter(|items| !items.is_empty());
+                let items = items.map(|items| format!("+{}", items.len()));
+                return format!("{state}{}{}", reason.unwrap_or_default(), items.unwrap_or_default());
+            }
             let words = [&update["content"]["text"], &update["sessionUpdate"], &frame["method"]];
             words.into_iter().find_map(Value::as_str).map(|word| word.trim().to_owned()).unwrap_or_else(|| {
                 let outcome = frame["result"]["stopReason"].as_str().map_or("ok".into(), str::to_owned);

@@ -8,8 +8,11 @@ use super::{Agent, Timer};
 use crate::{
     dialect::{IdleSignal, Treatment},
     engine::call::Routed,
-    scenario::Busy,
-    wire::spelling::{self, TurnEnd},
+    scenario::{Busy, Part},
+    wire::{
+        Version,
+        spelling::{self, TurnEnd},
+    },
 };
 
 /// Work that no prompt owns.
@@ -34,9 +37,14 @@ impl Agent {
         if let Some(length) = terms.length {
             self.set_timer(length.0, Timer::EndSpell(id));
         }
+        self.begin_own_work(session);
         if self.settings.dialect.streams_own_turns {
             self.say(session, "own-turn\n", None);
         }
+    }
+
+    pub(super) fn is_in_spell(&self, session: &str) -> bool {
+        self.spells.iter().any(|spell| spell.covers(session))
     }
 
     pub(super) fn end_spell(&mut self, id: u64) {
@@ -44,7 +52,7 @@ impl Agent {
         for spell in ended {
             for session in &spell.sessions {
                 match spell.terms.ends_silently {
-                    _ if self.spells.iter().any(|other| other.covers(session)) => {}
+                    _ if self.is_in_spell(session) => {}
                     true => self.resume_prompts(session),
                     false => self.go_idle(session),
                 }
@@ -54,6 +62,10 @@ impl Agent {
 
     pub fn go_idle(&mut self, session: &str) {
         self.drop_spells(session);
+        if self.is_v2() {
+            self.end_own_work(session, "end_turn");
+            return self.resume_prompts(session);
+        }
         let signal = self.settings.dialect.idle;
         if signal != IdleSignal::None {
             self.update(session, &spelling::usage());
@@ -64,7 +76,7 @@ impl Agent {
         self.resume_prompts(session);
     }
 
-    fn drop_spells(&mut self, session: &str) {
+    pub(super) fn drop_spells(&mut self, session: &str) {
         let dropped: Vec<_> = self.spells.extract_if(.., |spell| spell.covers(session)).map(|spell| spell.id).collect();
         self.timers.retain(|_, timer| !matches!(timer, Timer::EndSpell(id) if dropped.contains(id)));
     }
@@ -106,7 +118,11 @@ impl Agent {
         let overlaps = call.is_prompt() && self.sessions.get(call.session()).is_some_and(|s| !s.running.is_empty());
         if overlaps {
             self.note_taken(call.index, None);
-            self.treat(routed, self.settings.dialect.overlap);
+            match self.settings.dialect.overlap {
+                // In v2 a prompt is legal at any time.
+                Treatment::Reject(_) if self.is_v2() => self.treat(routed, Treatment::Queue),
+                treatment => self.treat(routed, treatment),
+            }
         }
         !overlaps
     }
@@ -114,6 +130,7 @@ impl Agent {
     /// Does what the dialect does with a prompt while it is busy.
     pub fn turn_away(&mut self, prompt: &Routed) {
         let treatment = self.settings.dialect.busy;
+        self.begin_own_work(prompt.call.session());
         if !matches!(treatment, Treatment::Reject(_)) {
             self.leave_turn(&prompt.call);
         }
@@ -134,8 +151,12 @@ impl Agent {
                 session.running.clone().iter().for_each(|earlier| self.interrupt(earlier, stop_reason));
                 self.released.push(prompt.clone());
             }
+            Treatment::Merge | Treatment::Defer if self.version == Version::V2 && !session.running.is_empty() => {
+                session.joined.push(call.clone());
+                self.accept(call, &[Part::Echo, Part::Response]);
+            }
             Treatment::Merge if !session.running.is_empty() => session.joined.push(call.clone()),
-            Treatment::Defer => {
+            Treatment::Defer if self.version == Version::V1 => {
                 session.joined.push(call.clone());
                 self.say(call.session(), "queued\n", None);
                 self.answer(call, &TurnEnd { stop_reason: "end_turn", meta: None });

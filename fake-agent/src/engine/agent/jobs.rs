@@ -1,13 +1,14 @@
-//! Background jobs that settle after their turn, and the wake extension that tells the client.
+//! Background jobs that settle after their turn, and how the client is told: by the wake extension in v1, and by a
+//! turn of the agent's own in v2.
 
-use std::{mem, time::Duration};
+use std::{mem, ops::Range, time::Duration};
 
 use serde_json::{Value, json};
 
 use super::{Agent, Timer};
 use crate::{
     scenario::{Busy, Span, Wake},
-    wire::spelling,
+    wire::{Version, spelling},
 };
 
 #[derive(Debug, Default)]
@@ -20,9 +21,30 @@ pub(super) struct Jobs {
     news: bool,
 }
 
+impl Jobs {
+    /// The numbers of those that are running. The oldest settles first.
+    fn live(&self) -> Range<u64> {
+        let first = self.delivered + self.parked + 1;
+        first..first + self.running
+    }
+
+    /// As v2 lists them.
+    pub fn listed(&self) -> impl Iterator<Item = Value> + use<> {
+        self.live().map(|job| json!({"type": "tool_call", "toolCallId": format!("job-{job}")}))
+    }
+}
+
 impl Agent {
+    /// In v2 a job is a tool call.
+    fn report_jobs(&mut self, session: &str, jobs: Range<u64>, status: &str) {
+        for id in jobs.filter(|_| self.version == Version::V2).map(|job| format!("job-{job}")).collect::<Vec<_>>() {
+            let update = json!({"sessionUpdate": "tool_call_update", "toolCallId": id, "title": id, "status": status});
+            self.update(session, &update);
+        }
+    }
+
     fn client_takes_wakes(&self) -> bool {
-        self.settings.wake.opted_in(&self.client["clientCapabilities"])
+        !self.is_v2() && self.settings.wake.opted_in(&self.client["clientCapabilities"])
     }
 
     pub(super) fn advertise_wake(&self, result: &mut Value) {
@@ -34,7 +56,10 @@ impl Agent {
 
     pub fn start_jobs(&mut self, id: &str, count: u64, settle_after: Option<Duration>) {
         if let Some(session) = self.sessions.get_mut(id) {
+            let first = session.jobs.live().end;
             session.jobs.running += count;
+            self.report_jobs(id, first..first + count, "in_progress");
+            self.repeat_snapshot(id);
         }
         if let Some(after) = settle_after.filter(|_| count > 0) {
             self.set_timer(after, Timer::SettleJobs(id.to_owned(), count));
@@ -44,9 +69,15 @@ impl Agent {
     pub fn settle_jobs(&mut self, id: &str, most: u64) {
         let Some(session) = self.sessions.get_mut(id) else { return };
         let count = most.min(session.jobs.running);
+        let first = session.jobs.live().start;
         session.jobs.running -= count;
         session.jobs.parked += count;
         session.jobs.news |= count > 0;
+        let in_turn = !session.running.is_empty();
+        self.report_jobs(id, first..first + count, "completed");
+        if in_turn && count > 0 {
+            self.repeat_snapshot(id);
+        }
         self.announce_settled_jobs(id);
     }
 
@@ -59,13 +90,30 @@ impl Agent {
         if self.client_takes_wakes() {
             return self.wake(id, &Wake::default());
         }
+        if self.is_v2() {
+            return self.follow_up(id);
+        }
         self.take_parked(id);
         let length = self.settings.hidden_turn.or(Some(Span::millis(1000)));
         self.begin_spell(id, &Busy { length, ..Busy::default() });
     }
 
+    /// v2's wake. No snapshot before it says that all is quiet, so a client that leaves on that misses nothing.
+    fn follow_up(&mut self, id: &str) {
+        if self.is_in_spell(id) {
+            self.repeat_snapshot(id);
+            return self.deliver_jobs(id);
+        }
+        let length = self.settings.hidden_turn;
+        self.begin_spell(id, &Busy { length, ..Busy::default() });
+        self.deliver_jobs(id);
+        if length.is_none() {
+            self.go_idle(id);
+        }
+    }
+
     /// The numbers of the jobs that are now delivered.
-    fn take_parked(&mut self, id: &str) -> std::ops::Range<u64> {
+    fn take_parked(&mut self, id: &str) -> Range<u64> {
         let Some(jobs) = self.sessions.get_mut(id).map(|session| &mut session.jobs) else { return 0..0 };
         let first = jobs.delivered + 1;
         jobs.delivered += mem::take(&mut jobs.parked);

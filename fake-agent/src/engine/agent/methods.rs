@@ -1,4 +1,4 @@
-//! The stable v1 methods: what is refused, and what is answered.
+//! The stable methods: what is refused, and what is answered.
 
 use std::sync::Arc;
 
@@ -11,10 +11,10 @@ use crate::{
         call::{Call, Routed},
     },
     scenario::{Auth, Span},
-    wire::{self, spelling::*},
+    wire::{self, Version, respell, spelling::*},
 };
 
-/// The capability that each optional method depends on.
+/// The capability that each optional method depends on in v1.
 const GATES: [(&str, &str); 8] = [
     ("session/load", "loadSession"),
     ("session/resume", "sessionCapabilities.resume"),
@@ -25,6 +25,10 @@ const GATES: [(&str, &str); 8] = [
     ("logout", "auth.logout"),
     ("auth/status", "auth.status"),
 ];
+
+/// In v2, `session` also gates every other method of a session.
+const V2_GATES: [(&str, &str); 3] =
+    [("session/delete", "session.delete"), ("session/set_title", "session.title"), ("auth/status", "auth.status")];
 
 fn invalid(details: impl Into<String>) -> Value {
     error(INVALID_PARAMS, "Invalid params", Some(json!({"details": details.into()})))
@@ -49,7 +53,7 @@ impl Agent {
             self.reject(call, &error);
             return false;
         }
-        !call.is_prompt() || self.admit_while_busy(routed)
+        !call.is_prompt() || (!self.answer_retry(call) && self.admit_while_busy(routed))
     }
 
     fn check(&self, call: &Call) -> Result<(), Value> {
@@ -59,16 +63,18 @@ impl Agent {
             false => Err(invalid(format!("`{field}` is missing or has the wrong type"))),
         };
         if method == "initialize" {
-            return require("protocolVersion", Value::is_u64);
+            require("protocolVersion", Value::is_u64)?;
+            if self.version > Version::offered(params) {
+                let data = json!({"requested": params["protocolVersion"], "supported": [self.version]});
+                return Err(error(UNSUPPORTED_VERSION, "Unsupported protocol version", Some(data)));
+            }
+            return Ok(());
         }
         let Some(advertised) = &self.advertised else {
             let details = json!({"details": "initialize must come first"});
             return Err(error(INVALID_REQUEST, "Invalid request", Some(details)));
         };
-        if GATES
-            .iter()
-            .any(|(gated, path)| *gated == method && !wire::advertises(&advertised["agentCapabilities"], path))
-        {
+        if !self.offers(advertised, method) {
             return Err(no_such_method(call));
         }
         let Some(verb) = method.strip_prefix("session/").filter(|_| wire::CLIENT_METHODS.contains(&method)) else {
@@ -83,6 +89,13 @@ impl Agent {
             "prompt" => require("prompt", Value::is_array)?,
             _ => {}
         }
+        match verb {
+            "prompt" if self.is_v2() => require("idempotencyKey", |key| {
+                key.is_null() || key.as_str().is_some_and(|key| (1..=255).contains(&key.chars().count()))
+            })?,
+            "resume" if self.is_v2() => require("replayFrom", |from| from.is_null() || from["type"] == "start")?,
+            _ => {}
+        }
         require("sessionId", Value::is_string)?;
         match self.sessions.get(call.session()) {
             Some(session) if session.open || matches!(verb, "load" | "resume" | "delete" | "set_title") => Ok(()),
@@ -90,9 +103,20 @@ impl Agent {
         }
     }
 
+    fn offers(&self, advertised: &Value, method: &str) -> bool {
+        let has = |path| wire::advertises(self.version.agent_capabilities(advertised), path);
+        let gates = self.version.pick(&GATES[..], &V2_GATES[..]);
+        let has_baseline = match method {
+            _ if !self.is_v2() => true,
+            "auth/login" | "auth/logout" => advertised["authMethods"].get(0).is_some(),
+            _ => !method.starts_with("session/") || has("session"),
+        };
+        has_baseline && !self.version.lacks(method) && gates.iter().all(|(gated, path)| *gated != method || has(path))
+    }
+
     pub fn serve_unscripted(&mut self, call: &Arc<Call>) {
         // A notification that changes nothing has no place in the order of events.
-        if call.id().is_some() || !self.prompts_stopped_by(call).is_empty() {
+        if call.id().is_some() || self.stops_something(call) {
             self.take(call, None);
         }
         self.serve(call, None);
@@ -109,16 +133,46 @@ impl Agent {
         }
         match self.result_of(call) {
             Ok(mut result) => {
-                patch.inspect(|patch| wire::merge(&mut result, patch));
+                patch.inspect(|patch| self.patch(&mut result, patch));
                 self.respond(call, &result);
             }
             Err(error) => self.reject(call, &error),
         }
     }
 
-    /// Sends a result, and holds the agent to what it says.
+    /// A patch over the handshake may be in either version's spelling.
+    fn patch(&self, result: &mut Value, patch: &Value) {
+        if self.is_v2() && respell::is_v2_handshake(patch) {
+            respell::result("initialize", result);
+        }
+        wire::merge(result, patch);
+    }
+
+    /// Sends a result in the version's spelling, and holds the agent to what it says.
     pub fn respond(&mut self, call: &Call, result: &Value) {
-        match call.method.as_str() {
+        if call.method == "initialize" && result["protocolVersion"] == 1 {
+            self.version = Version::V1;
+        }
+        if !self.is_v2() {
+            return self.commit(call, result);
+        }
+        if !call.is_prompt() {
+            let mut result = result.clone();
+            respell::result(&call.method, &mut result);
+            self.commit(call, &result);
+        } else if result.get("messageId").is_some() {
+            self.note_accepted(call, result);
+            self.answer(call, result);
+            self.forget_if_over(call);
+        } else if self.is_running(call) {
+            // What v1 puts in the result, v2 puts in the idle snapshot.
+            self.accept_if_owed(call);
+            self.finish_work(call, if result.is_object() { result.clone() } else { json!({}) });
+        }
+    }
+
+    fn commit(&mut self, call: &Call, result: &Value) {
+        match call.intent() {
             "initialize" => self.advertised = Some(result.clone()),
             "authenticate" => self.authenticated = true,
             "session/new" => {
@@ -130,7 +184,12 @@ impl Agent {
                     self.set_timer(Span::millis(50).0, Timer::SessionInfo(id));
                 }
             }
-            "session/load" | "session/resume" => self.open_session(call.session()),
+            "session/load" | "session/resume" => {
+                self.open_session(call.session());
+                if self.unanswered.contains_key(&call.index) {
+                    self.finish_resuming(call);
+                }
+            }
             _ => {}
         }
         self.answer(call, result);
@@ -146,11 +205,14 @@ impl Agent {
 
     fn result_of(&mut self, call: &Call) -> Result<Value, Value> {
         let params = call.params();
-        Ok(match call.method.as_str() {
+        Ok(match call.intent() {
             "initialize" => self.initialize_result(),
             "authenticate" => {
                 let offered = self.advertised.iter().filter_map(|result| result["authMethods"].as_array()).flatten();
-                match offered.into_iter().any(|method| method["id"] == params["methodId"]) {
+                match offered
+                    .into_iter()
+                    .any(|method| method[self.version.pick("id", "methodId")] == params["methodId"])
+                {
                     true => json!({}),
                     false => return Err(invalid(format!("unknown method {}", params["methodId"]))),
                 }
@@ -171,6 +233,10 @@ impl Agent {
             }
             "session/list" if !params["cursor"].is_null() => return Err(invalid("unknown cursor")),
             "session/list" => json!({"sessions": self.list(params["cwd"].as_str())}),
+            "tool_call/cancel" | "terminal/cancel" => match self.cancel_item(call) {
+                true => json!({}),
+                false => return Err(invalid("it is unknown, has ended, or does not advertise `cancel`")),
+            },
             wire::PROMPT => json!({"stopReason": "end_turn"}),
             _ => return self.session_result(call),
         })
@@ -179,13 +245,11 @@ impl Agent {
     fn session_result(&mut self, call: &Call) -> Result<Value, Value> {
         let (id, params) = (call.session(), call.params());
         let session = self.sessions.get_mut(id).ok_or_else(|| no_such_method(call))?;
-        Ok(match call.method.as_str() {
+        Ok(match call.intent() {
             "session/resume" => session.setup(),
             "session/load" => {
                 let setup = session.setup();
-                for (role, text) in session.history.messages() {
-                    self.update(id, &chunk(role, &text, None));
-                }
+                session.history.messages().into_iter().for_each(|message| self.replay(id, message));
                 setup
             }
             "session/set_mode" => {
@@ -204,6 +268,7 @@ impl Agent {
             method @ ("session/close" | "session/delete") => {
                 session.open = false;
                 session.jobs = Default::default();
+                self.stop_subagents(id);
                 self.cancel(id);
                 if method == "session/delete" {
                     self.remember(Fact::Deleted { session: id.to_owned() });
@@ -216,7 +281,7 @@ impl Agent {
 
     fn initialize_result(&self) -> Value {
         let mut result = json!({
-            "protocolVersion": 1,
+            "protocolVersion": self.version,
             "agentCapabilities": {
                 "loadSession": true,
                 "promptCapabilities": {"image": true, "audio": true, "embeddedContext": true},
@@ -225,11 +290,11 @@ impl Agent {
                 "auth": {"logout": {}, "status": {}},
             },
             "authMethods": [{"id": "fake-login", "name": "Fake login"}],
-            "agentInfo": {"name": "acp-fake-agent", "version": env!("CARGO_PKG_VERSION")},
+            "agentInfo": agent_info(),
         });
         self.advertise_wake(&mut result);
         self.advertise_quiescence(&mut result);
-        self.settings.initialize.iter().for_each(|patch| wire::merge(&mut result, patch));
+        self.settings.initialize.iter().for_each(|patch| self.patch(&mut result, patch));
         result
     }
 

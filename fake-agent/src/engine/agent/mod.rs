@@ -1,6 +1,7 @@
 //! The well-behaved agent that every script runs on top of.
 
 mod busy;
+mod foreground;
 mod jobs;
 mod methods;
 mod quiescence;
@@ -17,21 +18,32 @@ use std::{
 use serde::Serialize;
 use serde_json::Value;
 
-use self::{busy::Spell, session::Session};
+use self::{
+    busy::Spell,
+    foreground::Question,
+    session::{Message, Session},
+};
 use super::{
     Effect, Fact, Surroundings,
     call::{Call, Routed},
     outbox::Outbox,
 };
 use crate::{
-    scenario::Settings,
+    scenario::{Scenario, Settings},
     trace::Note,
-    wire::spelling::{self, Role},
+    wire::{
+        Version, respell,
+        spelling::{self, Role},
+    },
 };
 
 #[derive(Debug)]
 pub(super) struct Agent {
     pub settings: Settings,
+    /// The only version that it speaks, if it is pinned to one.
+    pinned: Option<Version>,
+    /// The version that it speaks now.
+    pub version: Version,
     pub world: Surroundings,
     pub out: Outbox,
     pub now: Duration,
@@ -48,6 +60,10 @@ pub(super) struct Agent {
     last_session: String,
     /// The requests that have no answer yet, by their place in the input.
     unanswered: BTreeMap<u64, Arc<Call>>,
+    /// The v2 prompts whose acceptance has begun, by their place in the input, each with its message's id once it has one.
+    accepted: BTreeMap<u64, Option<String>>,
+    messages_made: u64,
+    questions: Vec<Question>,
     spells: Vec<Spell>,
     timers: BTreeMap<(Duration, u64), Timer>,
     serial: u64,
@@ -65,10 +81,12 @@ enum Timer {
 }
 
 impl Agent {
-    pub fn new(settings: Settings, mut world: Surroundings) -> Self {
+    pub fn new(scenario: &Scenario, mut world: Surroundings) -> Self {
         let memory = world.memory.as_mut().map(mem::take).unwrap_or_default();
         let mut agent = Self {
-            settings,
+            settings: scenario.agent.clone(),
+            pinned: scenario.protocol,
+            version: scenario.protocol.unwrap_or_default(),
             out: Outbox::new(world.notes),
             world,
             now: Duration::ZERO,
@@ -81,6 +99,9 @@ impl Agent {
             sessions_made: 0,
             last_session: String::new(),
             unanswered: BTreeMap::new(),
+            accepted: BTreeMap::new(),
+            messages_made: 0,
+            questions: Vec::new(),
             spells: Vec::new(),
             timers: BTreeMap::new(),
             serial: 0,
@@ -110,9 +131,9 @@ impl Agent {
                 self.sessions.insert(session, Session::new(cwd));
             }
             Fact::Deleted { session } => drop(self.sessions.remove(&session)),
-            Fact::Said { session, role, text } => {
+            Fact::Said { session, role, text, id, key } => {
                 if let Some(session) = self.sessions.get_mut(&session) {
-                    session.history.add(role, &text);
+                    session.history.add(Message { role, text, id, key });
                 }
             }
         }
@@ -163,6 +184,7 @@ impl Agent {
         }
         if call.method == "initialize" {
             self.client = call.params().clone();
+            self.version = self.pinned.unwrap_or(Version::offered(&self.client));
         }
         if call.is_prompt() && self.world.prompts {
             self.out.effect(Effect::Prompt(call.text.clone()));
@@ -193,8 +215,11 @@ impl Agent {
         }
     }
 
-    /// Sends an error, unless the request has its answer already.
+    /// Sends an error, unless the request has its answer already. Once v2 has accepted a prompt, it is the work that fails.
     pub fn reject(&mut self, call: &Call, error: &Value) {
+        if self.is_inserted(call) && self.is_running(call) {
+            return self.finish_work(call, serde_json::json!({"stopReason": "error", "error": error}));
+        }
         if let Some(id) = call.id().filter(|_| self.unanswered.remove(&call.index).is_some()) {
             self.out.frame(|out| spelling::failure(out, id, error));
         }
@@ -221,7 +246,22 @@ impl Agent {
         }
     }
 
+    /// Sends a script's update, in the spelling of the version.
+    pub fn update_as_written(&mut self, session: &str, mut update: Value) {
+        if self.is_v2() {
+            respell::update(&mut update, |kind| match kind {
+                "agent_message_chunk" => self.reply_id(session),
+                "agent_thought_chunk" => self.reply_id(session) + "-thought",
+                _ => self.new_message_id(),
+            });
+            self.note_cancellable(session, &update);
+        }
+        self.update(session, &update);
+    }
+
     pub fn say(&mut self, session: &str, text: &str, message_id: Option<&str>) {
+        let own_id = (self.is_v2() && message_id.is_none()).then(|| self.reply_id(session));
+        let message_id = message_id.or(own_id.as_deref());
         self.update(session, &spelling::chunk(Role::Agent, text, message_id));
         if let Some(session) = self.sessions.get_mut(session) {
             session.add_to_reply(text);

@@ -1,4 +1,4 @@
-//! Subagents that outlive their turn, in the three generations of Prime Agent's signal.
+//! Subagents that outlive their turn, in the three generations of Prime Agent's signal, and as v2's background work.
 
 use std::{ops::Range, sync::Arc, time::Duration};
 
@@ -29,14 +29,23 @@ impl Subagents {
         self.turn += 1;
     }
 
+    /// As v2 lists them.
+    pub fn listed(&self) -> impl Iterator<Item = Value> + use<> {
+        self.live.clone().map(|number| json!({"type": "subagent", "sessionId": name(number)}))
+    }
+
     fn outstanding(&self) -> u64 {
         self.live.end - self.live.start
     }
 }
 
+fn name(number: u64) -> String {
+    format!("subagent-{}", number + 1)
+}
+
 impl Agent {
     fn generation(&self) -> Option<Quiescence> {
-        self.settings.quiescence.or(self.settings.dialect.quiescence)
+        self.settings.quiescence.or(self.settings.dialect.quiescence).filter(|_| !self.is_v2())
     }
 
     fn subagents(&mut self, session: &str) -> Option<&mut Subagents> {
@@ -93,7 +102,11 @@ impl Agent {
 
     pub fn start_subagents(&mut self, session: &str, count: u64, settle_after: Option<Duration>) {
         if let Some(subagents) = self.subagents(session) {
+            let first = subagents.live.end;
             subagents.live.end += count;
+            if self.is_v2() {
+                self.report_subagents(session, first..first + count, &json!({"state": "running", "background": []}));
+            }
         }
         if let Some(after) = settle_after.filter(|_| count > 0) {
             self.set_timer(after, Timer::SettleSubagents(session.to_owned(), count));
@@ -103,10 +116,26 @@ impl Agent {
     pub fn settle_subagents(&mut self, session: &str, most: u64, status: &str) {
         let settled: Vec<_> =
             self.subagents(session).map_or(Vec::new(), |s| s.live.by_ref().take(most as usize).collect());
-        for number in settled {
-            self.signal(session, json!({"subagents": [{"id": format!("subagent-{}", number + 1), "status": status}]}));
+        if self.is_v2() {
+            let stop_reason = if status == "done" { "end_turn" } else { status };
+            let state = json!({"state": "idle", "stopReason": stop_reason, "background": []});
+            self.report_subagents(session, settled, &state);
+        } else {
+            for number in settled {
+                self.signal(session, json!({"subagents": [{"id": name(number), "status": status}]}));
+            }
         }
         self.finish_if_quiescent(session);
+    }
+
+    fn report_subagents(&mut self, session: &str, numbers: impl IntoIterator<Item = u64>, state: &Value) {
+        let names: Vec<_> = numbers.into_iter().map(name).collect();
+        for name in &names {
+            self.update(session, &json!({"sessionUpdate": "subagent_update", "sessionId": name, "state": state}));
+        }
+        if !names.is_empty() {
+            self.repeat_snapshot(session);
+        }
     }
 
     /// No terminal frame follows.

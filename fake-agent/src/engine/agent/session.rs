@@ -4,7 +4,7 @@ use std::{collections::VecDeque, sync::Arc};
 
 use serde_json::{Value, json};
 
-use super::{jobs::Jobs, quiescence::Subagents};
+use super::{foreground::Foreground, jobs::Jobs, quiescence::Subagents};
 use crate::{
     engine::call::{Call, Routed},
     wire::spelling::Role,
@@ -30,6 +30,7 @@ pub(super) struct Session {
     pub queued: VecDeque<Routed>,
     /// Prompts whose work is done in the running turn.
     pub joined: Vec<Arc<Call>>,
+    pub foreground: Foreground,
     pub jobs: Jobs,
     pub subagents: Subagents,
     mode: usize,
@@ -73,9 +74,17 @@ impl Session {
     }
 }
 
+#[derive(Clone, Debug)]
+pub(super) struct Message {
+    pub role: Role,
+    pub text: String,
+    pub id: Option<String>,
+    pub key: Option<String>,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct History {
-    messages: VecDeque<(Role, String)>,
+    messages: VecDeque<Message>,
     bytes: usize,
 }
 
@@ -83,17 +92,22 @@ impl History {
     /// What a message costs beside its text.
     const OVERHEAD: usize = 64;
 
-    pub fn add(&mut self, role: Role, text: &str) {
-        self.bytes += text.len() + Self::OVERHEAD;
-        self.messages.push_back((role, text.to_owned()));
+    pub fn add(&mut self, message: Message) {
+        self.bytes += message.text.len() + Self::OVERHEAD;
+        self.messages.push_back(message);
         while self.bytes > HISTORY_BYTES
-            && let Some((_, oldest)) = self.messages.pop_front()
+            && let Some(oldest) = self.messages.pop_front()
         {
-            self.bytes -= oldest.len() + Self::OVERHEAD;
+            self.bytes -= oldest.text.len() + Self::OVERHEAD;
         }
     }
 
-    pub fn messages(&self) -> Vec<(Role, String)> {
+    /// The id of the message that was sent with this idempotency key.
+    pub fn id_of(&self, key: &str) -> Option<&str> {
+        self.messages.iter().find(|message| message.key.as_deref() == Some(key))?.id.as_deref()
+    }
+
+    pub fn messages(&self) -> Vec<Message> {
         self.messages.iter().cloned().collect()
     }
 }

@@ -2,9 +2,12 @@
 
 use std::{mem, sync::Arc};
 
-use super::Agent;
+use serde_json::json;
+
+use super::{Agent, foreground::State};
 use crate::{
     engine::{Fact, call::Call},
+    scenario::Part,
     wire::{
         self,
         spelling::{self, Role, TurnEnd},
@@ -19,16 +22,24 @@ impl Agent {
         }
     }
 
+    pub(super) fn is_running(&self, prompt: &Call) -> bool {
+        let session = self.sessions.get(prompt.session());
+        session.is_some_and(|session| session.running.iter().any(|running| running.index == prompt.index))
+    }
+
     pub fn echo(&mut self, prompt: &Call) {
+        self.accept_if_owed(prompt);
         self.deliver_jobs(prompt.session());
         self.say(prompt.session(), &["echo:", &prompt.text].concat(), None);
     }
 
     /// Sends what the dialect puts before a result, and then the result, unless that has to wait for subagents.
     pub fn end_turn(&mut self, prompt: &Arc<Call>, stop_reason: &str) {
-        if !self.unanswered.contains_key(&prompt.index) {
+        let is_open = if self.is_v2() { self.is_running(prompt) } else { self.unanswered.contains_key(&prompt.index) };
+        if !is_open {
             return;
         }
+        self.accept_if_owed(prompt);
         let session = prompt.session();
         if stop_reason == "cancelled" {
             return self.send_result(prompt, stop_reason);
@@ -45,6 +56,9 @@ impl Agent {
     }
 
     pub(super) fn send_result(&mut self, prompt: &Call, stop_reason: &str) {
+        if self.is_v2() {
+            return self.finish_work(prompt, json!({"stopReason": stop_reason}));
+        }
         let id = prompt.session();
         let (joined, reply) = match self.sessions.get_mut(id) {
             Some(session) => (mem::take(&mut session.joined), mem::take(&mut session.reply)),
@@ -53,7 +67,7 @@ impl Agent {
         // History is kept first: a client may kill the agent on reading the result, and load the session later.
         for (role, text) in [(Role::User, prompt.text.clone()), (Role::Agent, reply)] {
             if !text.is_empty() {
-                self.remember(Fact::Said { session: id.to_owned(), role, text });
+                self.remember(Fact::Said { session: id.to_owned(), role, text, id: None, key: None });
             }
         }
         let result = TurnEnd { stop_reason, meta: self.pending_jobs_meta(id) };
@@ -64,7 +78,11 @@ impl Agent {
 
     /// Lets whatever waited for this turn go on. Does nothing for a call that has no running turn.
     pub(super) fn close_turn(&mut self, prompt: &Call) {
-        if self.leave_turn(prompt) {
+        let left = self.leave_turn(prompt);
+        if self.is_v2() {
+            self.forget_if_over(prompt);
+        }
+        if left {
             self.announce_settled_jobs(prompt.session());
             self.release_queue(prompt.session());
         }
@@ -92,9 +110,10 @@ impl Agent {
     pub(super) fn prompts_stopped_by(&self, call: &Call) -> Vec<Arc<Call>> {
         match call.method.as_str() {
             wire::CANCEL => self.open_prompts(call.session()),
-            "$/cancel_request" => {
+            wire::CANCEL_REQUEST => {
                 let open = self.sessions.keys().flat_map(|session| self.open_prompts(session));
-                open.filter(|prompt| prompt.id() == call.params().get("requestId")).collect()
+                let unanswered = open.filter(|prompt| self.unanswered.contains_key(&prompt.index));
+                unanswered.filter(|prompt| prompt.id() == call.params().get("requestId")).collect()
             }
             _ => Vec::new(),
         }
@@ -105,11 +124,25 @@ impl Agent {
         session.running.iter().chain(session.queued.iter().map(|routed| &routed.call)).cloned().collect()
     }
 
-    /// Jobs and hidden turns go on: no prompt owns them.
+    /// Whether a notification changes anything.
+    pub(super) fn stops_something(&self, call: &Call) -> bool {
+        !self.prompts_stopped_by(call).is_empty()
+            || (call.method == wire::CANCEL && self.state_of(call.session()) != State::Idle)
+    }
+
+    /// Jobs go on. So do hidden turns in v1, where no prompt owns them, and subagents in v2, which lists them as
+    /// background work.
     pub(super) fn cancel(&mut self, session: &str) {
         let prompts = self.open_prompts(session);
-        self.stop_subagents(session);
+        match self.is_v2() {
+            true => self.withdraw_questions(session),
+            false => self.stop_subagents(session),
+        }
         prompts.iter().for_each(|prompt| self.interrupt(prompt, "cancelled"));
+        if self.state_of(session) != State::Idle {
+            self.drop_spells(session);
+            self.end_own_work(session, "cancelled");
+        }
     }
 
     pub(super) fn interrupt(&mut self, prompt: &Call, stop_reason: &str) {
@@ -117,6 +150,12 @@ impl Agent {
             session.queued.retain(|routed| routed.call.index != prompt.index);
         }
         self.interrupted.push(prompt.index);
+        if self.is_v2() && !self.is_inserted(prompt) {
+            return self.reject(prompt, &spelling::error(spelling::REQUEST_CANCELLED, "Request cancelled", None));
+        }
+        if self.unanswered.contains_key(&prompt.index) {
+            self.accept(prompt, &[Part::Response]);
+        }
         self.send_result(prompt, stop_reason);
     }
 }

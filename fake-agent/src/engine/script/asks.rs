@@ -8,7 +8,7 @@ use super::task::Scope;
 use crate::{
     scenario::{Request, Step, matches},
     trace::{Masker, Note, Ruling},
-    wire::{self, spelling},
+    wire::{self, respell, spelling},
 };
 
 #[derive(Debug)]
@@ -33,7 +33,7 @@ impl Asks {
     pub fn send(&mut self, step: &Step, request: &Request, scope: &mut Scope) -> u64 {
         let session = scope.session();
         let own = request.params.as_ref().map(|params| scope.value(params));
-        let (method, params) = match step {
+        let (method, mut params) = match step {
             Step::AskPermission(_) => {
                 let mut params = spelling::permission_params(&session);
                 own.inspect(|patch| wire::merge(&mut params, patch));
@@ -54,6 +54,10 @@ impl Asks {
         self.sent += 1;
         let id = request.id.as_ref().map_or(key.into(), |id| scope.value(id));
         let pattern = request.answer.as_ref().map(|pattern| scope.value(pattern));
+        if scope.agent.is_v2() {
+            respell::request(method, &mut params);
+        }
+        scope.agent.ask(method, &id, &params, request.wait.unwrap_or(true));
         let out = &mut scope.agent.out;
         out.frame(|bytes| spelling::call(bytes, Some(&id), method, Some(&params)));
         let (name, rule) = (request.name.clone(), request.rule.clone());

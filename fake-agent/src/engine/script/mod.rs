@@ -195,7 +195,7 @@ impl Script {
         for task in &mut self.tasks {
             if let (State::Silent { broken: broken @ false, .. }, Op::Do(Step::Silence(silence))) =
                 (&mut task.state, self.program.op(task.cursor.at))
-                && silence.method.as_ref().is_none_or(|method| *method == call.method)
+                && silence.method.as_ref().is_none_or(|method| call.is(method))
             {
                 *broken = true;
                 let what = silence.method.as_deref().unwrap_or("request or notification");

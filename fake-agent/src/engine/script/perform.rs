@@ -10,9 +10,9 @@ use super::{
 };
 use crate::{
     engine::{Effect, Fact, FileEffect, agent::Agent},
-    scenario::{Action, Count, If, Pace, Reject, Split, Step, matches},
+    scenario::{Action, Count, If, Pace, Part, Reject, Split, Step, matches},
     trace::Note,
-    wire::spelling,
+    wire::{self, spelling},
 };
 
 /// How many chunks of a long `echo` are made before the engine looks at its outbox again.
@@ -30,11 +30,18 @@ impl Script {
                 let (notes, answer) = ask.conclude();
                 notes.into_iter().for_each(|note| agent.out.note(|| note));
                 task.kept.extend(name.map(|name| (name, Kept::Value(answer))));
+                if agent.is_v2() && task.awaiting.is_empty() {
+                    let session = Scope { task, globals: &mut self.globals, agent }.session();
+                    agent.resume_work(&session);
+                }
             }
             return;
         }
         while self.program.steer(&mut task.cursor) {}
         let at = task.cursor.at;
+        if let Some(prompt) = task.call().filter(|call| agent.owes_acceptance(call) && !self.program.withholds(at)) {
+            agent.accept(prompt, &Part::ALL);
+        }
         agent.out.line = self.program.line(at);
         if task.bursts > 0 {
             agent.out.pace = Pace::Burst;
@@ -166,12 +173,25 @@ fn perform(step: &Step, scope: &mut Scope) -> bool {
         }
         Step::Update(update) => {
             let update = scope.value(update);
-            scope.agent.update(&session, &update);
+            scope.agent.update_as_written(&session, update);
+        }
+        Step::Accept(accept) => {
+            if let Some(prompt) = scope.task.call() {
+                scope.agent.accept(prompt, accept.parts.as_deref().unwrap_or(&Part::ALL));
+            }
+        }
+        Step::State(snapshot) => {
+            let state = scope.text(&snapshot.state).into();
+            let patch = snapshot.patch.as_ref().map_or_else(|| serde_json::json!({}), |patch| scope.value(patch));
+            scope.agent.snapshot(&session, &state, &patch);
         }
         Step::Notify(notify) => {
             let (method, params) =
                 (scope.text(&notify.method), notify.params.as_ref().map(|params| scope.value(params)));
             scope.agent.out.frame(|out| spelling::call(out, None, &method, params.as_ref()));
+            if let (wire::CANCEL_REQUEST, Some(params)) = (method.as_str(), &params) {
+                scope.agent.drop_question(&params["requestId"]);
+            }
         }
         Step::Send(frame) => {
             let frame = scope.value(frame);

@@ -185,11 +185,27 @@ impl Program {
 
     /// The `expect` steps that can be the next ones from `from`, and whether the script can end without any.
     pub fn ahead(&self, from: usize) -> (Vec<usize>, bool) {
-        let (mut expects, mut can_end, mut open, mut seen) = (Vec::new(), false, vec![from], BTreeSet::new());
+        self.first_of(from, |step| matches!(step, Step::Expect(_)))
+    }
+
+    /// Whether v2 must not accept the current prompt yet: the script does that itself, or may turn the prompt away or
+    /// speak of earlier work before it works on it.
+    pub fn withholds(&self, from: usize) -> bool {
+        let comes = |wanted: fn(&Step) -> bool, before: fn(&Step) -> bool| {
+            let stops =
+                |step: &Step| wanted(step) || before(step) || matches!(step, Step::Expect(_) | Step::ReturnTo(_));
+            self.first_of(from, stops).0.into_iter().any(|at| matches!(self.op(at), Op::Do(step) if wanted(step)))
+        };
+        comes(Step::accepts, |_| false) || comes(|step| matches!(step, Step::Reject(_) | Step::Idle), Step::is_work)
+    }
+
+    /// The first step that `fits` on each way from `from`, and whether some way ends without one.
+    fn first_of(&self, from: usize, fits: impl Fn(&Step) -> bool) -> (Vec<usize>, bool) {
+        let (mut found, mut can_end, mut open, mut seen) = (Vec::new(), false, vec![from], BTreeSet::new());
         while let Some(at) = open.pop() {
             match self.op(at) {
                 _ if !seen.insert(at) => {}
-                Op::Do(Step::Expect(_)) => expects.push(at),
+                Op::Do(step) if fits(step) => found.push(at),
                 Op::End | Op::Do(Step::Exit(_) | Step::DieBy(_)) => can_end = true,
                 Op::Choose(targets) => open.extend(targets.iter().rev()),
                 Op::Jump(target) | Op::Spawn(target) => open.push(*target),
@@ -197,6 +213,6 @@ impl Program {
                 _ => open.push(at + 1),
             }
         }
-        (expects, can_end)
+        (found, can_end)
     }
 }

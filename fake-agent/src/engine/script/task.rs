@@ -117,7 +117,7 @@ impl Scope<'_> {
     }
 
     pub fn accepts(&mut self, expect: &Expect, call: &Call) -> bool {
-        expect.method() == call.method
+        call.is(expect.method())
             && expect.keyword.as_ref().is_none_or(|keyword| call.text.contains(&self.text(keyword)))
             && expect.params.as_ref().is_none_or(|pattern| matches(&self.value(pattern), call.params()))
     }
@@ -137,6 +137,7 @@ impl Scope<'_> {
             "request" => call.map(|call| inside(&call.frame)).into(),
             "client" => inside(&self.agent.client),
             "i" => self.task.cursor.rounds.last().copied().into(),
+            "protocol" => u64::from(self.agent.version).into(),
             "launch" => self.agent.launch.into(),
             "pad" => {
                 let size = self.globals.params.get(path).map_or(path.parse().ok(), Value::as_u64);

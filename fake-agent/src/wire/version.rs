@@ -1,0 +1,111 @@
+//! The versions of ACP, and where each keeps what both have.
+
+use std::{fmt, str::FromStr};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// A version of ACP.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
+#[serde(try_from = "u64", into = "u64")]
+pub enum Version {
+    /// The stable one. A prompt's result ends its turn.
+    #[default]
+    V1,
+    /// In preview. A prompt's result accepts it, and an idle `state_update` ends its turn.
+    V2,
+}
+
+impl Version {
+    /// The newest version that the params or the result of `initialize` allow.
+    pub fn offered(initialize: &Value) -> Self {
+        if initialize["protocolVersion"].as_u64() >= Some(2) { Self::V2 } else { Self::V1 }
+    }
+
+    /// Whether the spec of this version may still change.
+    pub fn is_preview(self) -> bool {
+        self == Self::V2
+    }
+
+    /// How reports name it.
+    pub fn title(self) -> String {
+        format!("ACP v{self}{}", if self.is_preview() { " (preview)" } else { "" })
+    }
+
+    /// The capabilities in the params of `initialize`.
+    pub fn client_capabilities(self, params: &Value) -> &Value {
+        &params[self.pick("clientCapabilities", "capabilities")]
+    }
+
+    /// The capabilities in the result of `initialize`.
+    pub fn agent_capabilities(self, result: &Value) -> &Value {
+        &result[self.pick("agentCapabilities", "capabilities")]
+    }
+
+    /// The first in v1, and the second in v2.
+    pub fn pick<T>(self, v1: T, v2: T) -> T {
+        match self {
+            Self::V1 => v1,
+            Self::V2 => v2,
+        }
+    }
+
+    /// The v1 name of what a client's call asks for. Scenarios and rules know a call by this name too.
+    pub fn intent<'a>(self, method: &'a str, params: &Value) -> &'a str {
+        match (self, method) {
+            (Self::V2, "auth/login") => "authenticate",
+            (Self::V2, "auth/logout") => "logout",
+            (Self::V2, "session/resume") if !params["replayFrom"].is_null() => "session/load",
+            _ => method,
+        }
+    }
+
+    /// Whether a client's method belongs to the other version only.
+    pub fn lacks(self, method: &str) -> bool {
+        let only_v1 = ["authenticate", "logout", "session/load", "session/set_mode"];
+        self.pick(super::V2_CLIENT_METHODS, only_v1).contains(&method)
+    }
+}
+
+impl From<Version> for u64 {
+    fn from(version: Version) -> Self {
+        version.pick(1, 2)
+    }
+}
+
+impl TryFrom<u64> for Version {
+    type Error = String;
+
+    fn try_from(number: u64) -> Result<Self, String> {
+        number.to_string().parse()
+    }
+}
+
+impl FromStr for Version {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "1" => Ok(Self::V1),
+            "2" => Ok(Self::V2),
+            _ => Err(format!("`{text}` is not a version of ACP; those are: 1, 2")),
+        }
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        u64::from(*self).fmt(f)
+    }
+}
+
+impl JsonSchema for Version {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Version".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"enum": [1, 2]})
+    }
+}
