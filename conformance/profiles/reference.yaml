@@ -15,3 +15,4 @@ policy:
     after: idle
     timeout: 2s
   waits_for_quiescence: true
+  setup_timeout: 2s

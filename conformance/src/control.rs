@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::{
     conversation::{Conversation, Side},
-    judge::output,
+    judge::{self, output},
     profile::{Profile, Way},
 };
 
@@ -45,6 +45,10 @@ pub struct Control {
     pub succeeds: bool,
     /// The profile has a way to answer permission requests.
     pub asks_user: bool,
+    /// The methods that it calls.
+    pub methods: BTreeSet<String>,
+    /// The agent's capabilities that it makes use of.
+    pub capabilities_used: BTreeSet<String>,
     /// The shapes of the lines that it prints when nothing is wrong.
     pub usual_lines: BTreeSet<String>,
 }
@@ -67,6 +71,7 @@ impl Control {
         let agent_left =
             before_the_end(|event| matches!(event, Event::Eof | Event::Gone), prompt.map(|prompt| prompt.process));
         let exits = before_the_end(|event| matches!(event, Event::ClientExit(_)), None);
+        let calls = talk.sent_by(Side::Client).filter(|frame| frame.calls(&frame.method));
         let started = talk.moments.first().zip(prompt).map(|(start, prompt)| prompt.at.saturating_sub(start.at));
         Self {
             initialize: prompt
@@ -85,6 +90,8 @@ impl Control {
             tells_turn_end: talk
                 .first(|event| matches!(event, Event::TurnEnded { .. }))
                 .is_some_and(|ended| ended.pos < over),
+            methods: calls.map(|call| call.method.clone()).collect(),
+            capabilities_used: judge::capabilities_used(talk),
             usual_lines: output::line_shapes(talk).take(200).collect(),
             ..Self::assumed(profile)
         }
@@ -123,6 +130,9 @@ impl Control {
             }
             Need::NoCapability(path) => {
                 (!wire::advertises(capabilities, path), &*format!("the client advertises `{path}`"))
+            }
+            Need::Calls(method) => {
+                (self.methods.contains(method), &*format!("the client does not call `{method}` in a plain turn"))
             }
             Need::Wake => (wakes, "the client does not opt in to wakes"),
             Need::NoWake => (!wakes, "the client opts in to wakes"),

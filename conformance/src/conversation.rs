@@ -81,10 +81,40 @@ impl Frame {
         self.update().is_some_and(|update| update["sessionUpdate"] == kind)
     }
 
+    /// Whether it asks or answers something that must succeed before a prompt can be sent.
+    pub fn is_setup(&self) -> bool {
+        matches!(&*self.method, "initialize" | "authenticate" | "session/new" | "session/load" | "session/resume")
+    }
+
+    /// The capability that a client must have advertised for the agent to send this.
+    pub fn client_capability(&self) -> Option<&'static str> {
+        let kind = self.update().and_then(|update| update["sessionUpdate"].as_str());
+        Some(match (&*self.method, kind.or(self.params()["mode"].as_str()).unwrap_or_default()) {
+            ("fs/read_text_file", _) => "fs.readTextFile",
+            ("fs/write_text_file", _) => "fs.writeTextFile",
+            (
+                "terminal/create" | "terminal/output" | "terminal/wait_for_exit" | "terminal/kill" | "terminal/release",
+                _,
+            ) => "terminal",
+            ("elicitation/create", "form") => "elicitation.form",
+            ("elicitation/create", "url") | ("elicitation/complete", _) => "elicitation.url",
+            (wire::UPDATE, "plan_update" | "plan_removed") => "plan",
+            (wire::UPDATE, "notice") => "session.notices",
+            (wire::UPDATE, "compaction_update" | "compaction_summary_chunk") => "session.compaction",
+            (wire::UPDATE, "subagent_update" | "session_message" | "session_message_chunk") => "subagents",
+            _ => return None,
+        })
+    }
+
     /// The error, if this is a response that has one.
     pub fn error(&self) -> Option<&Value> {
         self.json.get("error").filter(|error| self.kind == Kind::Response && !error.is_null())
     }
+}
+
+/// The items of a JSON array, or none if it is something else.
+pub(crate) fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// An event that is not a read or a write.

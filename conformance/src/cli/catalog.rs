@@ -4,7 +4,7 @@ use acp_fake_agent::scenario::{Source, nearest};
 
 use super::Failure;
 use crate::{
-    judge::{self, Level, Rule},
+    judge::{self, Rule},
     notation::printable,
     report::terminal::{BOLD, DIM, print},
     suite::{Entry, select},
@@ -58,16 +58,12 @@ pub(super) fn explain(name: &str) -> Result<u8, Failure> {
 }
 
 fn describe(rule: &Rule) -> String {
-    let weight = match rule.level {
-        Level::Must => "the spec requires it, in so many words or by necessity; it fails the run",
-        Level::Resilience => "the spec is silent, real agents do this, and the user is harmed; it fails the run",
-        Level::Should => "the spec recommends it; it is a warning",
-    };
     let fields = [
-        ("level", Some(format!("{}: {weight}", rule.level))),
+        ("level", Some(format!("{}: {}", rule.level, rule.level.meaning()))),
         ("why", Some(rule.why.to_owned())),
         ("fix", Some(rule.fix.to_owned())),
         ("spec", rule.link()),
+        ("limit", rule.limit().map(str::to_owned)),
     ];
     let lines = fields.into_iter().filter_map(|(name, text)| Some(format!("  {DIM}{name:<6}{DIM:#}{}\n", text?)));
     format!("{BOLD}{}{BOLD:#}: {}\n\n{}", rule.id, rule.summary, lines.collect::<String>())

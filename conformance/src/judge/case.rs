@@ -1,12 +1,20 @@
 //! The evidence as rules see it: the conversation, and what several rules would otherwise each work out.
 
-use acp_fake_agent::{scenario::Action, trace::Event, wire};
+use acp_fake_agent::{
+    scenario::Action,
+    trace::Event,
+    wire::{self, Kind},
+};
 
-use super::errand::{Errand, errands, has_user};
+use super::{
+    errand::{Errand, errands, has_user},
+    output,
+};
 use crate::{
     control::Control,
-    conversation::{Conversation, Frame, Moment},
+    conversation::{Conversation, Frame, Moment, Side},
     profile::Policy,
+    schema::Version,
 };
 
 /// The calls that a user may be behind, in a trace that lacks the user's actions.
@@ -84,5 +92,47 @@ impl<'a> Case<'a> {
             true => self.talk.moment_after(from, stops).is_some_and(|moment| moment.pos < to),
             false => self.talk.between(from, to).iter().any(|frame| STOPS.iter().any(|method| frame.calls(method))),
         }
+    }
+
+    /// The client's requests and notifications that have to be in protocol version 1.
+    pub fn v1_calls(&self) -> impl Iterator<Item = &'a Frame> + use<'a> {
+        let talk = self.talk;
+        let calls = talk.sent_by(Side::Client).filter(|frame| matches!(frame.kind, Kind::Request | Kind::Notification));
+        calls.filter(move |call| Version::of(talk, call) == Some(Version::V1))
+    }
+
+    /// Whether the client had shown, before a place, that it has read a frame: by reacting to a later one.
+    pub fn has_read(&self, frame: &Frame, before: usize) -> bool {
+        let is_later = |other: &Frame| other.process == frame.process && other.pos >= frame.pos;
+        let answers_later = |reply: &Frame| {
+            reply.side == Side::Client && reply.kind == Kind::Response && self.talk.peer(reply).is_some_and(is_later)
+        };
+        let ends_on_later = |errand: &Errand| {
+            let result = errand.attempts.last().and_then(|last| last.response).filter(|result| is_later(result));
+            !errand.failed()
+                && result.zip(errand.ended).is_some_and(|(result, ended)| (result.pos..before).contains(&ended.pos))
+        };
+        self.talk.between(frame.pos, before).iter().any(answers_later) || self.errands.iter().any(ends_on_later)
+    }
+
+    /// The agent's errors for requests that open the connection or a session.
+    pub fn setup_failures(&self) -> impl DoubleEndedIterator<Item = &'a Frame> + use<'a> {
+        self.talk.sent_by(Side::Agent).filter(|frame| frame.is_setup() && frame.error().is_some())
+    }
+
+    /// The error that kept a user's prompt from being sent at all.
+    pub fn setup_failure(&self, errand: &Errand) -> Option<&'a Frame> {
+        let (asked, ended) = errand.asked.zip(errand.ended).filter(|_| errand.attempts.is_empty())?;
+        self.setup_failures().rfind(|failure| (asked.pos..ended.pos).contains(&failure.pos))
+    }
+
+    /// Whether a turn's end looked to the user unlike a normal one. `None` if that cannot be seen, or was the user's wish.
+    pub fn shows_failure(&self, errand: &Errand) -> Option<bool> {
+        let (asked, ended) = errand.asked.zip(errand.ended)?;
+        (self.control.succeeds && !self.user_stopped(asked.pos, ended.pos)).then(|| match &ended.event {
+            Event::TurnEnded { error: Some(_), .. } => true,
+            Event::TurnEnded { stop_reason: Some(reason), .. } => reason != "end_turn",
+            _ => output::line_shapes(self.talk).any(|shape| !self.control.usual_lines.contains(&shape)),
+        })
     }
 }

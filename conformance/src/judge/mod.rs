@@ -13,6 +13,7 @@ mod verdict;
 use acp_fake_agent::trace::{Event, Note};
 
 pub(crate) use self::errand::FASTER_THAN_A_PERSON;
+pub(crate) use self::rules::capabilities_used;
 use self::{case::Case, ruling::Rulings};
 pub use self::{
     rules::{Gap, Rule, gaps, rule, rules},

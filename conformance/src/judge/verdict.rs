@@ -19,6 +19,15 @@ pub enum Level {
 impl Level {
     /// The levels that fail a run unless `--fail-on` says otherwise.
     pub const FAILING: [Self; 2] = [Self::Must, Self::Resilience];
+
+    /// What the level says of a rule. Many rules follow from a description or the schema, so it quotes no keyword.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Must => "the spec requires it, in so many words or by necessity; it fails the run",
+            Self::Resilience => "the spec is silent, real agents do this, and the user is harmed; it fails the run",
+            Self::Should => "the spec recommends it, or describes it as the way to do things; it is a warning",
+        }
+    }
 }
 
 impl fmt::Display for Level {

@@ -94,11 +94,14 @@ impl<'a> Patience<'a> {
         let talk = &stage.evidence.talk;
         let Some(prompt) = talk.calls(Side::Client, wire::PROMPT).next_back() else {
             let gave_up = talk.first(|event| matches!(event, Event::TurnEnded { .. })).is_some();
-            return self.scaled(match self.plan.control {
-                Some(_) => REACTION + self.startup(),
-                None if gave_up => REACTION,
-                None => self.plan.profile.start_timeout.map_or(START, |span| span.0),
-            });
+            let is_opening = talk.unanswered(Side::Client).any(|request| request.is_setup());
+            let timeout = self.plan.profile.policy.setup_timeout.filter(|span| is_opening && span.0 <= LONGEST_TIMEOUT);
+            return timeout.map_or(Duration::ZERO, |span| span.0)
+                + self.scaled(match self.plan.control {
+                    Some(_) => REACTION + self.startup(),
+                    None if gave_up => REACTION,
+                    None => self.plan.profile.start_timeout.map_or(START, |span| span.0),
+                });
         };
         let has_agent = stage.agents.running().next().is_some();
         if has_agent && talk.peer(prompt).is_none_or(|response| response.error().is_none()) {

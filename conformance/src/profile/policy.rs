@@ -14,6 +14,9 @@ pub struct Policy {
     pub retry: Option<Retry>,
     /// It treats a turn as running until the agent's subagents have settled.
     pub waits_for_quiescence: bool,
+    /// When it gives up on an agent that does not answer `initialize`, `authenticate` or the opening of a session.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub setup_timeout: Option<Span>,
 }
 
 /// When a client sends a failed prompt again.

@@ -13,6 +13,8 @@ pub enum Need {
     Capability(String),
     /// It does not advertise this capability.
     NoCapability(String),
+    /// It calls this method, such as `session/list`, in the course of a plain turn.
+    Calls(String),
     /// It opts in to wakes.
     Wake,
     /// It does not opt in to wakes.

@@ -33,12 +33,18 @@ struct Edit {
     method: Option<String>,
     /// A pattern for the frame.
     when: Option<Value>,
+    /// Only while the agent advertises this capability.
+    if_advertised: Option<String>,
     /// Only the first frame that matches.
     once: bool,
     /// A merge patch over the frame.
     patch: Option<Value>,
     /// Do not pass the frame on.
     drop: bool,
+    /// Print this on stderr.
+    stderr: Option<String>,
+    /// Drop the agent, as if the client had closed the connection.
+    hangs_up: bool,
     /// Frames to send to the agent, and to the client, after it.
     to_agent: Vec<Value>,
     to_client: Vec<Value>,
@@ -52,6 +58,7 @@ struct Tamper {
     /// The methods of each side's requests, by id.
     methods: [HashMap<String, String>; 2],
     session: Value,
+    capabilities: Value,
     outlets: Outlets,
 }
 
@@ -66,9 +73,13 @@ impl Tamper {
         if let Some(session) = frame["params"].get("sessionId").or(frame["result"].get("sessionId")) {
             self.session = session.clone();
         }
+        if let Some(capabilities) = frame["result"].get("agentCapabilities") {
+            self.capabilities = capabilities.clone();
+        }
         let applies = |edit: &Edit| {
             edit.from == from
                 && (edit.method.is_none() || edit.method == method)
+                && edit.if_advertised.iter().all(|path| wire::advertises(&self.capabilities, path))
                 && edit.when.iter().all(|when| matches(when, &frame))
         };
         let Some(index) = self.edits.iter().position(applies) else { return send(to, line) };
@@ -82,6 +93,10 @@ impl Tamper {
         }
         edit.to_agent.iter().for_each(|frame| send(Side::Agent, spell(frame).into()));
         edit.to_client.iter().for_each(|frame| send(Side::Client, spell(frame).into()));
+        edit.stderr.iter().for_each(|text| eprintln!("{text}"));
+        if edit.hangs_up {
+            self.outlets.iter().for_each(|outlet| drop(outlet.send(None)));
+        }
         if edit.once {
             self.edits.remove(index);
         }
@@ -108,11 +123,19 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut agent = Command::new(env::var("TAMPER_AGENT")?).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let (stdin, stdout) = agent.stdin.take().zip(agent.stdout.take()).ok_or("no pipes")?;
     let ((to_client, last_words), (to_agent, _)) = (outlet(io::stdout()), outlet(stdin));
-    let tamper = Tamper { edits, methods: Default::default(), session: Value::Null, outlets: [to_client, to_agent] };
+    let tamper = Tamper {
+        edits,
+        methods: Default::default(),
+        session: Value::Null,
+        capabilities: Value::Null,
+        outlets: [to_client, to_agent],
+    };
     let tamper = Arc::new(Mutex::new(tamper));
     let shared = tamper.clone();
     thread::spawn(move || relay(&shared, Side::Client, io::stdin()));
     relay(&tamper, Side::Agent, stdout);
     last_words.join().map_err(|_| "the writer panicked")?;
+    // The client cannot see this relay close its stdout, so an agent that has closed its own is dismissed.
+    let _ = tamper.lock().unwrap().outlets[Side::Agent as usize].send(None);
     Ok(agent.wait().map(drop)?)
 }

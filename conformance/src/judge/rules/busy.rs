@@ -13,7 +13,6 @@ use crate::judge::{
     Level::Resilience,
     case::Case,
     errand::{Errand, gap},
-    output,
     ruling::{Ending, Rulings, breach},
 };
 
@@ -165,17 +164,8 @@ fn no_hang(case: &Case, rulings: &mut Rulings) {
 
 fn failure_visible(case: &Case, rulings: &mut Rulings) {
     for errand in rejected(case).filter(|errand| !errand.attempts.iter().any(|attempt| attempt.succeeded())) {
-        let (Some(rejection), Some(ended)) = (errand.attempts.last().and_then(|last| last.busy()), errand.ended) else {
-            continue;
-        };
-        if case.user_stopped(errand.attempts[0].request.pos, ended.pos) || !case.control.succeeds {
-            continue;
-        }
-        let visible = match &ended.event {
-            Event::TurnEnded { error: Some(_), .. } => true,
-            Event::TurnEnded { stop_reason: Some(reason), .. } => reason != "end_turn",
-            _ => output::line_shapes(case.talk).any(|shape| !case.control.usual_lines.contains(&shape)),
-        };
+        let rejection = errand.attempts.last().and_then(|last| last.busy());
+        let Some((rejection, visible)) = rejection.zip(case.shows_failure(errand)) else { continue };
         rulings.require(visible, || {
             breach("an error that the user can see", "what looks like a normal turn").at(rejection)
         });

@@ -1,17 +1,29 @@
 //! The rules. Each is one small function with its id, level and citation beside it.
 
+mod auth;
 mod busy;
+mod config;
+mod envelope;
+mod errors;
+mod ext;
 mod fs;
 mod gap;
+mod gates;
+mod init;
+mod list;
+mod payload;
 mod policy;
 mod quiescence;
 mod rpc;
 mod scenario;
+mod session;
 mod stdio;
 mod turn;
+mod values;
 mod wake;
 
 pub use self::gap::Gap;
+pub(crate) use self::gates::capabilities_used;
 pub(super) use self::wake::is_wake;
 use super::{Level, case::Case, ruling::Rulings};
 
@@ -35,6 +47,14 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// How it falls short of what the spec asks, if it does.
+    pub fn limit(&self) -> Option<&'static str> {
+        gaps().find_map(|gap| match gap {
+            Gap::Partial { id, limit } if *id == self.id => Some(*limit),
+            _ => None,
+        })
+    }
+
     /// Where the spec says so. A resilience rule has no such place.
     pub fn link(&self) -> Option<String> {
         self.spec.map(|page| match page.starts_with("https://") {
@@ -46,7 +66,18 @@ impl Rule {
 
 const AREAS: &[&[Rule]] = &[
     stdio::RULES,
+    envelope::RULES,
     rpc::RULES,
+    errors::RULES,
+    payload::RULES,
+    values::RULES,
+    init::RULES,
+    gates::RULES,
+    auth::RULES,
+    session::RULES,
+    list::RULES,
+    config::RULES,
+    ext::RULES,
     fs::RULES,
     turn::RULES,
     busy::RULES,
@@ -57,7 +88,19 @@ const AREAS: &[&[Rule]] = &[
 ];
 
 /// What each area leaves unchecked.
-const GAPS: &[&[Gap]] = &[stdio::GAPS];
+const GAPS: &[&[Gap]] = &[
+    stdio::GAPS,
+    rpc::GAPS,
+    errors::GAPS,
+    values::GAPS,
+    init::GAPS,
+    gates::GAPS,
+    auth::GAPS,
+    session::GAPS,
+    list::GAPS,
+    config::GAPS,
+    ext::GAPS,
+];
 
 /// Every obligation that has no rule of its own, or that its rule checks only in part.
 pub fn gaps() -> impl Iterator<Item = &'static Gap> {

@@ -1,4 +1,4 @@
-//! JSON-RPC 2.0.
+//! Pairing responses with requests, in both directions.
 
 use acp_fake_agent::{
     scenario::Action,
@@ -6,43 +6,147 @@ use acp_fake_agent::{
     wire::{self, Kind},
 };
 
-use super::Rule;
+use super::{Gap, Rule};
 use crate::{
     conversation::{Frame, Side},
     judge::{
-        Level::Must,
+        Level::{Must, Resilience},
         case::Case,
         ruling::{Ending, Rulings, breach},
     },
+    notation,
 };
+
+const RESPONSE: Option<&str> = Some("https://www.jsonrpc.org/specification#response_object");
 
 pub(super) const RULES: &[Rule] = &[
     Rule {
-        id: "rpc/version-field",
+        id: "rpc/echoes-id",
         level: Must,
-        summary: "Give every message `\"jsonrpc\": \"2.0\"`.",
-        why: "Strict agents drop or refuse a message without it.",
-        fix: "Add the field where messages are serialized, for responses too.",
-        spec: Some("https://www.jsonrpc.org/specification#request_object"),
-        check: Some(version_field),
+        summary: "Answer under the very id that the request had, in value and in type.",
+        why: "The agent looks the answer up by its id. It never finds `7` under `\"7\"`, or `0` under `null`.",
+        fix: "Keep the id as the JSON value that arrived. Do not parse it, narrow it or test its truth.",
+        spec: RESPONSE,
+        check: Some(echoes_id),
     },
     Rule {
         id: "rpc/answers-every-request",
         level: Must,
-        summary: "Answer each request of the agent's, even an unknown one.",
+        summary: "Answer each request of the agent's once, even an unknown one.",
         why: "The agent waits for the answer, so its turn never ends.",
-        fix: "Keep reading while a prompt is open, and answer methods that you do not have with error -32601.",
-        spec: Some("https://www.jsonrpc.org/specification#response_object"),
+        fix: "Keep reading while a prompt is open. Take any frame with a `method` and an `id` key for a request, and \
+              answer methods that you do not have with error -32601.",
+        spec: RESPONSE,
         check: Some(answers_every_request),
+    },
+    Rule {
+        id: "rpc/no-reply-to-notification",
+        level: Must,
+        summary: "Write nothing back for a notification, even an unknown or a malformed one.",
+        why: "The agent gets a response that belongs to no request, and some agents stop reading at that.",
+        fix: "Check for the `id` key before the code that answers -32601 or -32602.",
+        spec: Some("https://www.jsonrpc.org/specification#notification"),
+        check: Some(no_reply_to_notification),
+    },
+    Rule {
+        id: "rpc/null-id-on-unreadable",
+        level: Must,
+        summary: "If you answer a line that you cannot parse, do so with `\"id\": null`.",
+        why: "A response needs the key, and any other value could fail an unrelated request.",
+        fix: "Write the null explicitly, or skip the line and send nothing.",
+        spec: RESPONSE,
+        check: Some(null_id_on_unreadable),
+    },
+    Rule {
+        id: "rpc/matches-by-id",
+        level: Must,
+        summary: "Give each response to the request with its id, in whatever order they come.",
+        why: "A short turn in one session overtakes a long one in another.",
+        fix: "Keep open requests in a map by id, not in a queue.",
+        spec: RESPONSE,
+        check: Some(matches_by_id),
+    },
+    Rule {
+        id: "rpc/ignores-stray-response",
+        level: Resilience,
+        summary: "Drop a response that matches no open request, and carry on.",
+        why: "Agents answer twice, answer late, and leak the replies of their own subprocesses.",
+        fix: "Look the id up without assuming its type, and log a miss instead of throwing in the read loop.",
+        spec: None,
+        check: None,
     },
 ];
 
-fn version_field(case: &Case, rulings: &mut Rulings) {
-    for frame in case.talk.sent_by(Side::Client).filter(|frame| frame.kind != Kind::Invalid) {
-        let version = frame.json.get("jsonrpc");
-        rulings.require(version.is_some_and(|version| version == "2.0"), || {
-            breach(r#""jsonrpc":"2.0""#, version.map_or("no such field".into(), wire::brief)).at(frame)
-        });
+pub(super) const GAPS: &[Gap] = &[
+    Gap::Partial {
+        id: "rpc/echoes-id",
+        limit: "No scenario sends a null or fractional id, which JSON-RPC tells agents to avoid.",
+    },
+    Gap::Partial {
+        id: "rpc/matches-by-id",
+        limit: "It needs a driver that reports stop reasons and runs two sessions on one connection.",
+    },
+    Gap::Covered {
+        id: "ext/answers-custom-request",
+        level: Must,
+        by: "rpc/answers-every-request",
+        how: "The `ids` scenarios and every `probe` step send a custom request.",
+    },
+];
+
+/// What a response of the client's is about, when no open request has its id.
+enum Stray<'a> {
+    /// A line that is no request or notification. Whether to answer that is the client's choice.
+    Unreadable(&'a Frame),
+    /// A request that has its answer already.
+    Repeat(&'a Frame),
+    /// A request that never got an answer under its own id.
+    Misaddressed(&'a Frame),
+    Unasked,
+}
+
+/// The first few only: each one is looked for in all that came before, and only one is ever reported.
+fn strays<'a>(case: &Case<'a>) -> Vec<(&'a Frame, Stray<'a>)> {
+    let talk = case.talk;
+    let explain = |reply: &'a Frame| {
+        let earlier = talk.between(0, reply.pos).iter().rev();
+        let earlier = earlier.filter(|frame| frame.side == Side::Agent && frame.process == reply.process);
+        let requests = earlier.clone().filter(|frame| frame.kind == Kind::Request);
+        let is_unreadable =
+            |frame: &&Frame| frame.kind == Kind::Invalid || (frame.kind == Kind::Response && frame.peer.is_none());
+        let is_owed =
+            |request: &&Frame| request.peer.is_none() && (reply.error().is_none() || !may_stay_open(case, request));
+        let id = &reply.json["id"];
+        let stray = (earlier.clone().find(is_unreadable).filter(|_| reply.error().is_some()).map(Stray::Unreadable))
+            .or_else(|| requests.clone().find(|request| request.json["id"] == *id).map(Stray::Repeat))
+            .or_else(|| requests.clone().find(is_owed).map(Stray::Misaddressed));
+        // A parse error about sound frames is a fault in framing, which shows in what the client then misses.
+        let is_parse_error = reply.error().is_some_and(|error| error["code"] == -32700);
+        Some((reply, stray.or((!is_parse_error).then_some(Stray::Unasked))?))
+    };
+    let replies = talk.sent_by(Side::Client).filter(|frame| frame.kind == Kind::Response && frame.peer.is_none());
+    replies.take(100).filter_map(explain).collect()
+}
+
+fn id_of(frame: &Frame) -> String {
+    frame.json.get("id").map_or("no id".into(), |id| format!("the id {}", wire::brief(id)))
+}
+
+/// The client's responses that reached a request.
+fn answers<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, &'a Frame)> + use<'a> {
+    let talk = case.talk;
+    talk.sent_by(Side::Client).filter(|frame| frame.kind == Kind::Response).filter_map(|f| Some((f, talk.peer(f)?)))
+}
+
+fn echoes_id(case: &Case, rulings: &mut Rulings) {
+    let changed = |reply, request: &Frame| breach(format!("an answer with {}", id_of(request)), id_of(reply)).at(reply);
+    for (reply, request) in answers(case) {
+        rulings.require(reply.json.get("id") == request.json.get("id"), || changed(reply, request));
+    }
+    for (reply, stray) in strays(case) {
+        if let Stray::Misaddressed(request) = stray {
+            rulings.broken(changed(reply, request).line(request.line).explains(Ending::AgentBlocked));
+        }
     }
 }
 
@@ -59,8 +163,13 @@ fn may_stay_open(case: &Case, request: &Frame) -> bool {
 }
 
 fn answers_every_request(case: &Case, rulings: &mut Rulings) {
-    if case.talk.sent_by(Side::Client).any(|frame| frame.kind == Kind::Response && frame.peer.is_some()) {
+    if answers(case).next().is_some() {
         rulings.held();
+    }
+    for (reply, stray) in strays(case) {
+        if let Stray::Repeat(request) = stray {
+            rulings.broken(breach(format!("one answer to `{}`", request.method), "a second").at(reply));
+        }
     }
     let Some(deadline) = case.deadline else { return };
     let is_alive = |request: &&Frame| {
@@ -75,5 +184,56 @@ fn answers_every_request(case: &Case, rulings: &mut Rulings) {
     } else if excused.iter().any(|request| request.method != "terminal/wait_for_exit") && !case.control.asks_user {
         let reason = "the client may be waiting for its user: set `actions.allow` in a profile";
         rulings.undecided(Some(Ending::AgentBlocked), reason);
+    }
+}
+
+fn no_reply_to_notification(case: &Case, rulings: &mut Rulings) {
+    // A fault shows on the notifications that a client has no handler for.
+    let is_unknown = |frame: &Frame| frame.kind == Kind::Notification && frame.method.starts_with('_');
+    if case
+        .talk
+        .sent_by(Side::Agent)
+        .find(|frame| is_unknown(frame))
+        .is_some_and(|first| case.has_read(first, usize::MAX))
+    {
+        rulings.held();
+    }
+    for (reply, _) in strays(case).into_iter().filter(|(_, stray)| matches!(stray, Stray::Unasked)) {
+        rulings.broken(breach("responses to requests only", notation::brief(reply)).at(reply));
+    }
+}
+
+fn null_id_on_unreadable(case: &Case, rulings: &mut Rulings) {
+    for (reply, stray) in strays(case) {
+        let Stray::Unreadable(line) = stray else { continue };
+        // A lenient parser may have found an id in the broken line.
+        let text = line.garbage.as_deref().map_or_else(|| line.json.to_string().into(), String::from_utf8_lossy);
+        let is_right = reply.json.get("id").is_some_and(|id| id.is_null() || text.contains(&format!("\"id\":{id}")));
+        rulings
+            .require(is_right, || breach("the id null on an error about an unreadable line", id_of(reply)).at(reply));
+    }
+}
+
+fn matches_by_id(case: &Case, rulings: &mut Rulings) {
+    let stop_reason = |response: &Frame| response.json["result"]["stopReason"].as_str().map(str::to_owned);
+    let turns = || {
+        case.errands.iter().filter_map(|errand| {
+            let last = errand.attempts.last()?;
+            let Event::TurnEnded { stop_reason: Some(reported), .. } = &errand.ended?.event else { return None };
+            Some((last.request, last.response?, reported))
+        })
+    };
+    for (request, response, reported) in turns() {
+        let overtakes = |other: &(&Frame, &Frame, _)| {
+            other.0.process == request.process && other.0.pos > request.pos && other.1.pos < response.pos
+        };
+        let Some((_, early, other_reported)) = turns().find(overtakes) else { continue };
+        let (own, other) = (stop_reason(response), stop_reason(early));
+        if own != other {
+            let is_swapped = other.as_ref() == Some(reported) && own.as_ref() == Some(other_reported);
+            rulings.require(!is_swapped, || {
+                breach("each prompt to end with its own result", "the two results swapped").at(early)
+            });
+        }
     }
 }

@@ -7,7 +7,7 @@ use super::{Gap, Rule};
 use crate::{
     conversation::{Frame, Side},
     judge::{
-        Level::{Must, Should},
+        Level::{Must, Resilience, Should},
         case::Case,
         ruling::{Rulings, breach},
     },
@@ -49,6 +49,15 @@ pub(super) const RULES: &[Rule] = &[
         why: "A pipe keeps no message boundaries: one read can hold several frames, or part of a character.",
         fix: "Buffer bytes, cut at `\\n`, and only then decode. Loop until the buffer has no whole line left.",
         spec: Some("v1/transports#stdio"),
+        check: None,
+    },
+    Rule {
+        id: "stdio/skips-noise",
+        level: Resilience,
+        summary: "Skip a line on the agent's stdout that is no message, and read on.",
+        why: "The agent is at fault, but wrappers and libraries print banners and logs there all the time.",
+        fix: "Catch the parse error for each line, and check that the value is an object before using it.",
+        spec: None,
         check: None,
     },
 ];

@@ -1,6 +1,11 @@
-//! A faulty client for each rule.
+//! For each rule, a faulty client that it catches, and a sound one that exercises it and is left alone.
 
+mod edits;
+mod gates;
+mod messages;
+mod quiet;
 mod races;
+mod setup;
 mod transport;
 
 use std::{collections::BTreeSet, sync::Mutex, thread};
@@ -45,10 +50,14 @@ pub fn prove(proofs: Vec<Proof>) {
     assert!(failures.lock().unwrap().is_empty(), "{}", failures.lock().unwrap().join("\n\n"));
 }
 
+fn all() -> impl Iterator<Item = Proof> {
+    let areas = [races::proofs(), transport::proofs(), messages::proofs(), setup::proofs(), gates::proofs()];
+    areas.into_iter().flatten()
+}
+
 #[test]
 fn every_rule_has_a_client_that_breaks_it() {
-    let proofs = [races::proofs(), transport::proofs()];
-    let proven: BTreeSet<_> = proofs.iter().flatten().map(|proof| proof.rule).collect();
+    let proven: BTreeSet<_> = all().map(|proof| proof.rule).collect();
     let unproven: Vec<_> = judge::rules().map(|rule| rule.id).filter(|id| !proven.contains(id)).collect();
     assert_eq!(unproven, [""; 0]);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Proof, proof, prove};
+use super::{Proof, proof, prove, quiet::Witness};
 use crate::trial::{HOST, host};
 
 /// A flawed host that declares nothing.
@@ -66,6 +66,10 @@ pub fn proofs() -> Vec<Proof> {
         proof("quiescence/no-hang", "quiescence/report-unspent-continuations", declared("waits-for-continuations")),
         proof("quiescence/no-hang", "quiescence/cancel-in-window", declared("waits-through-cancel")),
     ]
+}
+
+pub fn witnesses() -> Vec<Witness> {
+    vec![("busy/storm", host(&["--style=backoff"], json!({})))]
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Proof, proof, prove};
+use super::{Proof, edits::fails, proof, prove};
 use crate::trial::{host, script, tampered};
 
 const CONTROL: &str = "control/plain-turn";
@@ -19,6 +19,11 @@ pub fn proofs() -> Vec<Proof> {
         ),
         proof("stdio/only-acp-on-stdin", CONTROL, sends(r"starting up\n")),
         proof("stdio/only-acp-on-stdin", CONTROL, sends(r"42\n")),
+        proof(
+            "stdio/skips-noise",
+            "noise/json-log",
+            tampered(json!([{"from": "agent", "when": {"level": "info"}, "to_client": [fails(3)]}])),
+        ),
         proof("rpc/version-field", CONTROL, sends(r#"{"method":"_x"}\n"#)),
         proof("stdio/reassembles-frames", "framing/split-in-character", host(&["--flaw=decodes-each-read"], json!({}))),
         proof(

@@ -1,0 +1,110 @@
+//! Authentication.
+
+use acp_fake_agent::wire;
+use serde_json::Value;
+
+use super::{Gap, Rule};
+use crate::{
+    conversation::{Frame, Side, items},
+    judge::{
+        Level::{Must, Should},
+        case::Case,
+        ruling::{Ending, Rulings, breach},
+    },
+};
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "auth/advertised-method-only",
+        level: Must,
+        summary: "Call `authenticate` with the id of one of the agent's `authMethods`.",
+        why: "Ids are each agent's own, so one that is built in fails with every other agent.",
+        fix: "Take the id from the `initialize` result, and skip the call if the list is empty.",
+        spec: Some("v1/authentication#protocol-driven-authentication"),
+        check: Some(advertised_method_only),
+    },
+    Rule {
+        id: "auth/no-authenticate-for-terminal",
+        level: Must,
+        summary: "Never pass a method of type `terminal` to `authenticate`.",
+        why: "That login runs in a process of its own, on a terminal. The agent cannot do it over the connection.",
+        fix: "Branch on the method's `type`. For `terminal`, run the agent's program again with the method's `args`.",
+        spec: Some("v1/authentication#terminal-authentication"),
+        check: Some(no_authenticate_for_terminal),
+    },
+    Rule {
+        id: "auth/unknown-state",
+        level: Must,
+        summary: "Take an authentication state that you do not know as `unknown`.",
+        why: "The list of states is open, and a new one must not end the session.",
+        fix: "Give the enum a fallback variant.",
+        spec: Some("v1/schema#authstatusresponse"),
+        check: None,
+    },
+];
+
+const NO_LOGIN: &str =
+    "It needs a user who logs in on a terminal, and a trace holds no process's arguments or environment.";
+
+pub(super) const GAPS: &[Gap] = &[
+    Gap::Unchecked { id: "auth/terminal-launch", level: Must, why: NO_LOGIN },
+    Gap::Unchecked { id: "auth/terminal-reconnects", level: Must, why: NO_LOGIN },
+    Gap::Unchecked { id: "auth/terminal-capability-honest", level: Should, why: NO_LOGIN },
+    Gap::Unchecked {
+        id: "auth/survives-logout-errors",
+        level: Should,
+        why: "No action logs out. `auth/expired-at-prompt` sends the same error to a live session.",
+    },
+    Gap::Partial { id: "auth/unknown-state", limit: "It sees that the turn survives, and not how the state is shown." },
+    Gap::Unchecked {
+        id: "auth/status-replaces",
+        level: Must,
+        why: "Printed output keeps the old status above the new one, so marker text cannot tell replacing from adding.",
+    },
+    Gap::Unchecked { id: "auth/account-not-identifier", level: Must, why: "It concerns what the client stores." },
+    Gap::Unchecked {
+        id: "auth/account-not-logged",
+        level: Should,
+        why: "Showing an account is allowed, and a client's output does not say which lines are logs.",
+    },
+];
+
+/// The methods that the agent had offered when a frame was sent.
+fn offered<'a>(case: &Case<'a>, frame: &Frame) -> Option<&'a [Value]> {
+    case.talk.handshake(frame).map(|answer| items(&answer.json["result"]["authMethods"]))
+}
+
+fn logins<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Frame> + use<'a> {
+    case.v1_calls().filter(|call| call.calls("authenticate") && call.params()["methodId"].is_string())
+}
+
+fn advertised_method_only(case: &Case, rulings: &mut Rulings) {
+    for (call, methods) in logins(case).filter_map(|call| Some((call, offered(case, call)?))) {
+        let id = &call.params()["methodId"];
+        rulings.require(methods.iter().any(|method| method["id"] == *id), || {
+            breach("an id from `authMethods`", wire::brief(id)).at(call).explains(Ending::Named)
+        });
+    }
+}
+
+fn no_authenticate_for_terminal(case: &Case, rulings: &mut Rulings) {
+    let terminal =
+        |frame: &Frame| offered(case, frame).into_iter().flatten().filter(|method| method["type"] == "terminal");
+    for call in logins(case) {
+        if let Some(method) = terminal(call).find(|method| method["id"] == call.params()["methodId"]) {
+            let got = format!("one for {}", wire::brief(&method["id"]));
+            rulings.broken(breach("no `authenticate` for a terminal method", got).at(call).explains(Ending::Named));
+        }
+    }
+    let demands_login = |frame: &&Frame| frame.error().is_some_and(|error| error["code"] == -32000);
+    if case.setup_failures().filter(demands_login).any(|demand| terminal(demand).next().is_some()) {
+        rulings.held();
+    }
+    // The demand is the last word: a client with a login screen waits there, and rightly.
+    let last = case.talk.between(0, case.over).iter().rfind(|frame| frame.side == Side::Agent);
+    if case.deadline.is_some() && last.filter(demands_login).is_some() {
+        rulings.on_behalf(Some("auth/advertised-method-only"), |rulings| {
+            rulings.undecided(Some(Ending::Named), "the client may be waiting for its user to log in");
+        });
+    }
+}

@@ -1,0 +1,191 @@
+//! Modes, config options, plans and slash commands.
+
+use acp_fake_agent::wire;
+use serde_json::Value;
+
+use super::{Gap, Rule};
+use crate::{
+    conversation::{Frame, Side, items},
+    judge::{
+        Level::{Must, Should},
+        case::Case,
+        ruling::{Rulings, breach},
+    },
+};
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "mode/advertised-only",
+        level: Must,
+        summary: "Switch only to a mode that the session lists.",
+        why: "Mode ids are each agent's own. The agent refuses another, and stays in a mode that the user did not want.",
+        fix: "Check a saved or built-in mode against `availableModes` before sending it.",
+        spec: Some("v1/session-modes#from-the-client"),
+        check: Some(mode_is_advertised),
+    },
+    Rule {
+        id: "config/known-option-and-value",
+        level: Must,
+        summary: "Set only an option that the session lists, to one of its values.",
+        why: "The agent refuses anything else, and the user's choice is not applied.",
+        fix: "Check saved settings against `configOptions` first. Send a choice's `value`, not its `name`.",
+        spec: Some("v1/session-config-options#from-the-client"),
+        check: Some(option_is_known),
+    },
+    Rule {
+        id: "config/list-is-complete-state",
+        level: Must,
+        summary: "Replace all options with each list that the agent sends.",
+        why: "A new model can take options and values away. A client that merges goes on offering them.",
+        fix: "Overwrite the stored list on each result and each `config_option_update`.",
+        spec: Some("v1/session-config-options#from-the-agent"),
+        check: Some(list_is_complete),
+    },
+    Rule {
+        id: "config/unknown-category",
+        level: Must,
+        summary: "Accept an option with no category, or with one that you do not know.",
+        why: "A category is a hint for layout, and agents invent their own.",
+        fix: "Parse `category` as optional text.",
+        spec: Some("v1/session-config-options#option-categories"),
+        check: None,
+    },
+    Rule {
+        id: "config/unknown-type",
+        level: Should,
+        summary: "Pass over an option whose type you do not know.",
+        why: "The agent works with its default, so one new option need not cost the session.",
+        fix: "Parse the options one by one, and drop those that fail.",
+        spec: Some("v1/session-config-options#default-values-and-graceful-degradation"),
+        check: None,
+    },
+    Rule {
+        id: "plan/ignores-unknown-removal",
+        level: Must,
+        summary: "Do nothing when the agent removes a plan that you do not have.",
+        why: "After a load or a repeated removal, the agent can name a plan that you never saw.",
+        fix: "Remove by id without asserting that it was there.",
+        spec: Some("v1/schema#planremoved"),
+        check: None,
+    },
+    Rule {
+        id: "command/sent-as-text",
+        level: Must,
+        summary: "Send a slash command as the text of an ordinary prompt, name included.",
+        why: "There is no method for commands. The agent recognises one by the start of the text.",
+        fix: "Pass on what the user typed, with its slash.",
+        spec: Some("v1/slash-commands#running-commands"),
+        check: None,
+    },
+];
+
+const LAYOUT: &str = "It concerns a picker's layout, which no action opens.";
+const NO_SWITCH: &str = "No action changes the mode, and one call does not show which API a client supports.";
+const SCROLLS: &str =
+    "Printed output keeps the old plan above the new one, so marker text cannot tell replacing from adding.";
+
+pub(super) const GAPS: &[Gap] = &[
+    Gap::Partial {
+        id: "config/list-is-complete-state",
+        limit: "No action sets an option, so this and the other rules on setting modes and options judge recordings, \
+                and clients that set them from a flag or a saved choice. A list counts once the client has \
+                provably read it.",
+    },
+    Gap::Unchecked { id: "config/prefers-over-modes", level: Should, why: NO_SWITCH },
+    Gap::Unchecked { id: "config/falls-back-to-modes", level: Should, why: NO_SWITCH },
+    Gap::Unchecked { id: "config/keeps-order", level: Should, why: LAYOUT },
+    Gap::Unchecked { id: "config/model-config-near-model", level: Should, why: LAYOUT },
+    Gap::Unchecked { id: "command/distinguishable", level: Should, why: LAYOUT },
+    Gap::Unchecked { id: "plan/replaces-whole", level: Must, why: SCROLLS },
+    Gap::Unchecked { id: "plan/replaces-by-id", level: Must, why: SCROLLS },
+    Gap::Unchecked {
+        id: "plan/shows-markdown-content",
+        level: Must,
+        why: "A client may keep plans in a panel that is closed, so their absence from the output decides nothing.",
+    },
+];
+
+const SET_OPTION: &str = "session/set_config_option";
+
+/// Each value of `key` that the agent had sent for a call's session, oldest first. `None` if that session is not open.
+fn announced<'a>(case: &Case<'a>, call: &Frame, key: &str) -> Option<Vec<(&'a Frame, &'a Value)>> {
+    let earlier = case.talk.between(0, call.pos).iter();
+    let own = earlier.filter(|frame| frame.side == Side::Agent && frame.process == call.process).filter_map(|frame| {
+        let (session, body) = match frame.update() {
+            Some(update) => (frame.session(), update),
+            None => {
+                let result = frame.json.get("result")?;
+                (result["sessionId"].as_str().or_else(|| Some(case.talk.peer(frame)?.session()))?, result)
+            }
+        };
+        (session == call.session()).then_some((frame, &body[key]))
+    });
+    let own: Vec<_> = own.collect();
+    own.iter()
+        .any(|(frame, _)| frame.update().is_none())
+        .then(|| own.into_iter().filter(|(_, v)| !v.is_null()).collect())
+}
+
+fn mode_is_advertised(case: &Case, rulings: &mut Rulings) {
+    for call in case.v1_calls().filter(|call| call.calls("session/set_mode") && call.params()["modeId"].is_string()) {
+        let (id, Some(states)) = (&call.params()["modeId"], announced(case, call, "modes")) else { continue };
+        let mut modes = states.iter().flat_map(|(_, state)| items(&state["availableModes"]));
+        rulings.require(modes.any(|mode| mode["id"] == *id), || {
+            breach("a mode from `availableModes`", wire::brief(id)).at(call)
+        });
+    }
+}
+
+fn option<'a>(list: &'a Value, call: &Frame) -> Option<&'a Value> {
+    items(list).iter().find(|option| option["id"] == call.params()["configId"])
+}
+
+/// Whether a list of options allows a call. Choices can be in groups.
+fn allows(list: &Value, call: &Frame) -> bool {
+    option(list, call).is_some_and(|option| {
+        let mut choices =
+            items(&option["options"]).iter().flat_map(|item| items(&item["options"]).iter().chain([item]));
+        option["type"] != "select" || choices.any(|choice| choice["value"] == call.params()["value"])
+    })
+}
+
+/// Each call that sets an option, and the lists that came before it.
+fn settings<'a>(case: &Case<'a>) -> Vec<(&'a Frame, Vec<(&'a Frame, &'a Value)>)> {
+    let is_whole = |call: &&Frame| call.params()["configId"].is_string() && !call.params()["value"].is_null();
+    let calls = case.v1_calls().filter(|call| call.calls(SET_OPTION)).filter(is_whole);
+    calls.filter_map(|call| Some((call, announced(case, call, "configOptions")?))).collect()
+}
+
+fn setting(call: &Frame) -> String {
+    format!("{} set to {}", wire::brief(&call.params()["configId"]), wire::brief(&call.params()["value"]))
+}
+
+fn option_is_known(case: &Case, rulings: &mut Rulings) {
+    for (call, lists) in settings(case) {
+        rulings.require(lists.iter().any(|(_, list)| allows(list, call)), || {
+            breach("an option and a value from `configOptions`", setting(call)).at(call)
+        });
+    }
+}
+
+/// A list may have crossed the call on the wire, so any from the last one that was surely read will do.
+fn list_is_complete(case: &Case, rulings: &mut Rulings) {
+    for (call, lists) in settings(case).into_iter().filter(|(call, lists)| lists.iter().any(|(_, l)| allows(l, call))) {
+        if let Some(read @ 1..) = lists.iter().rposition(|(frame, _)| case.has_read(frame, call.pos)) {
+            rulings.require(lists[read..].iter().any(|(_, list)| allows(list, call)), || {
+                let got = format!("{}, which only an earlier list had", setting(call));
+                breach("an option and a value from the latest list", got).at(call)
+            });
+        }
+    }
+}
+
+/// The schema finds a boolean without its tag. This finds `"true"` for an option that is a boolean.
+pub(super) fn boolean_shape(case: &Case, rulings: &mut Rulings) {
+    for (call, lists) in settings(case) {
+        let mut options = lists.iter().filter_map(|(_, list)| option(list, call)).peekable();
+        if options.peek().is_some() && options.all(|option| option["type"] == "boolean") {
+            rulings.require(call.params()["value"].is_boolean(), || breach("a JSON boolean", setting(call)).at(call));
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! The JSON-RPC envelope of each message that the client sends.
+
+use acp_fake_agent::wire::{self, Kind};
+use serde_json::Value;
+
+use super::Rule;
+use crate::{
+    conversation::{Frame, Side},
+    judge::{
+        Level::{Must, Should},
+        case::Case,
+        ruling::{Ending, Rulings, breach},
+    },
+    schema::Version,
+};
+
+const REQUEST: Option<&str> = Some("https://www.jsonrpc.org/specification#request_object");
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "rpc/version-field",
+        level: Must,
+        summary: "Give every message `\"jsonrpc\": \"2.0\"`.",
+        why: "Strict agents drop or refuse a message without it.",
+        fix: "Add the field where messages are serialized, for responses too.",
+        spec: REQUEST,
+        check: Some(version_field),
+    },
+    Rule {
+        id: "rpc/request-shape",
+        level: Must,
+        summary: "Name the method with a string, and wrap its params in an object or an array.",
+        why: "An agent refuses anything else before it looks at the method.",
+        fix: "Pass the params as a value. A string there usually means that they were serialized twice.",
+        spec: REQUEST,
+        check: Some(request_shape),
+    },
+    Rule {
+        id: "rpc/id-type",
+        level: Must,
+        summary: "Identify requests by a string or a number.",
+        why: "An agent cannot read an id that is a boolean, an array or an object, so it cannot answer.",
+        fix: "Use a counter, or turn the UUID object into text.",
+        spec: REQUEST,
+        check: Some(id_type),
+    },
+    Rule {
+        id: "rpc/id-not-null-or-fraction",
+        level: Should,
+        summary: "Avoid `null` and fractions as request ids.",
+        why: "`null` marks an error about an unreadable message, and a fraction may not survive being parsed.",
+        fix: "Use a counter.",
+        spec: REQUEST,
+        check: Some(id_is_plain),
+    },
+    Rule {
+        id: "rpc/right-message-kind",
+        level: Must,
+        summary: "Leave the id off notifications such as `session/cancel`, and put one on each request.",
+        why: "Agents route by the id's presence. A cancel that has one is an unknown request, and stops nothing.",
+        fix: "Give the connection separate `request` and `notify` calls, and omit the `id` key in the second.",
+        spec: Some("v1/overview#communication-model"),
+        check: Some(right_message_kind),
+    },
+    Rule {
+        id: "rpc/result-xor-error",
+        level: Must,
+        summary: "Put either `result` or `error` in a response, and omit the other key.",
+        why: "Agents tell success from failure by which key is there, even if its value is null.",
+        fix: "Skip absent fields when serializing, and answer `{}` where a handler returns nothing.",
+        spec: Some("https://www.jsonrpc.org/specification#response_object"),
+        check: Some(result_xor_error),
+    },
+    Rule {
+        id: "rpc/error-shape",
+        level: Must,
+        summary: "Give each error a whole-number `code` and a text `message`.",
+        why: "A typed agent cannot parse any other error, and goes on waiting for the answer.",
+        fix: "Map exceptions to JSON-RPC errors in one place. A name such as `ENOENT` belongs in `data`.",
+        spec: Some("https://www.jsonrpc.org/specification#error_object"),
+        check: Some(error_shape),
+    },
+    Rule {
+        id: "rpc/error-message-short",
+        level: Should,
+        summary: "Keep stack traces and other long text out of an error's `message`.",
+        why: "Agents pass the message on to the model or the user as it is.",
+        fix: "Say what failed in a sentence, and move the rest to `data` or a log.",
+        spec: Some("https://www.jsonrpc.org/specification#error_object"),
+        check: Some(error_message_short),
+    },
+    Rule {
+        id: "error/custom-code-range",
+        level: Should,
+        summary: "Pick your own error codes outside -32768 to -32000.",
+        why: "JSON-RPC and ACP assign meanings in that range, now or later.",
+        fix: "Use a standard code that fits, or a positive number.",
+        spec: Some("v1/error#error-codes"),
+        check: Some(custom_code_range),
+    },
+];
+
+/// The codes in the reserved range that have a meaning.
+const ASSIGNED_CODES: [i64; 7] = [-32700, -32600, -32601, -32602, -32603, -32000, -32002];
+
+/// Whether JSON-RPC or ACP may give this code a meaning.
+pub(super) fn is_reserved(code: i64) -> bool {
+    (-32768..=-32000).contains(&code)
+}
+
+/// Each message of the client's that has this key, and its value.
+fn with_key<'a>(case: &Case<'a>, key: &'a str) -> impl Iterator<Item = (&'a Frame, &'a Value)> + use<'a> {
+    case.talk.sent_by(Side::Client).filter_map(move |frame| Some((frame, frame.json.get(key)?)))
+}
+
+fn request_ids<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, &'a Value)> + use<'a> {
+    with_key(case, "id").filter(|(frame, _)| frame.kind == Kind::Request)
+}
+
+fn errors<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, &'a Value)> + use<'a> {
+    with_key(case, "error").filter(|(frame, _)| frame.error().is_some())
+}
+
+fn version_field(case: &Case, rulings: &mut Rulings) {
+    for frame in case.talk.sent_by(Side::Client).filter(|frame| frame.kind != Kind::Invalid) {
+        let version = frame.json.get("jsonrpc");
+        rulings.require(version.is_some_and(|version| version == "2.0"), || {
+            breach(r#""jsonrpc":"2.0""#, version.map_or("no such field".into(), wire::brief)).at(frame)
+        });
+    }
+}
+
+/// ACP's schema lets `params` be null, so that passes.
+fn request_shape(case: &Case, rulings: &mut Rulings) {
+    for (frame, method) in with_key(case, "method") {
+        rulings.require(method.is_string(), || breach("a string as `method`", wire::brief(method)).at(frame));
+        rulings.require(matches!(frame.params(), Value::Null | Value::Object(_) | Value::Array(_)), || {
+            breach("an object or an array as `params`", wire::brief(frame.params())).at(frame)
+        });
+    }
+}
+
+fn id_type(case: &Case, rulings: &mut Rulings) {
+    for (frame, id) in request_ids(case) {
+        rulings.require(matches!(id, Value::Null | Value::Number(_) | Value::String(_)), || {
+            breach("a string or a number as `id`", wire::brief(id)).at(frame)
+        });
+    }
+}
+
+fn id_is_plain(case: &Case, rulings: &mut Rulings) {
+    for (frame, id) in request_ids(case).filter(|(frame, _)| wrong_kind(case, frame).is_none()) {
+        rulings.require(!id.is_null() && id.as_f64().is_none_or(|id| id.fract() == 0.0), || {
+            breach("a string or a whole number as `id`", wire::brief(id)).at(frame)
+        });
+    }
+}
+
+/// What a call should have been, if its method exists only as the other kind.
+fn wrong_kind(case: &Case, frame: &Frame) -> Option<&'static str> {
+    let (other, name) = match frame.kind {
+        Kind::Request => (Kind::Notification, "a notification, with no id"),
+        Kind::Notification => (Kind::Request, "a request, with an id"),
+        _ => return None,
+    };
+    let version = Version::of(case.talk, frame)?;
+    let exists_as = |kind| version.payload(Side::Client, &frame.method, kind).is_some();
+    (exists_as(other) && !exists_as(frame.kind)).then_some(name)
+}
+
+fn right_message_kind(case: &Case, rulings: &mut Rulings) {
+    for (frame, _) in with_key(case, "method") {
+        match wrong_kind(case, frame) {
+            Some(kind) => {
+                let got = frame.json.get("id").map_or("no id".into(), |id| format!("the id {}", wire::brief(id)));
+                let wrong = breach(format!("`{}` as {kind}", frame.method), got).at(frame);
+                rulings.broken(wrong.explains(Ending::AgentBlocked));
+            }
+            None => rulings.held(),
+        }
+    }
+}
+
+fn result_xor_error(case: &Case, rulings: &mut Rulings) {
+    for frame in case.talk.sent_by(Side::Client).filter(|frame| frame.kind == Kind::Response) {
+        let (has_result, has_error) = (frame.json.get("result").is_some(), frame.json.get("error").is_some());
+        rulings.require(if has_result { !has_error } else { frame.error().is_some() }, || {
+            breach("either `result` or `error`", if has_result { "both keys" } else { "neither" }).at(frame)
+        });
+    }
+}
+
+fn error_shape(case: &Case, rulings: &mut Rulings) {
+    for (frame, error) in errors(case) {
+        let is_whole = error["code"].as_f64().is_some_and(|code| code.fract() == 0.0);
+        rulings.require(is_whole && error["message"].is_string(), || {
+            breach("an error with an integer `code` and a string `message`", wire::brief(error)).at(frame)
+        });
+    }
+}
+
+/// The limits are loose, since a sentence can hold a long path or two.
+fn error_message_short(case: &Case, rulings: &mut Rulings) {
+    for (frame, message) in errors(case).filter_map(|(frame, error)| Some((frame, error["message"].as_str()?))) {
+        let lines = message.lines().count();
+        rulings.require(lines <= 2 && message.len() <= 1000, || {
+            breach("a sentence as the error's message", format!("{} bytes on {lines} lines", message.len())).at(frame)
+        });
+    }
+}
+
+fn custom_code_range(case: &Case, rulings: &mut Rulings) {
+    for (frame, code) in errors(case).filter_map(|(frame, error)| Some((frame, error["code"].as_i64()?))) {
+        rulings.require(!is_reserved(code) || ASSIGNED_CODES.contains(&code), || {
+            breach("a standard error code, or one outside -32768 to -32000", code.to_string()).at(frame)
+        });
+    }
+}

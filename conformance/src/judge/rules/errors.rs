@@ -1,0 +1,100 @@
+//! Which error a client gives, and what it makes of the agent's.
+
+use acp_fake_agent::wire::{self, Kind};
+
+use super::{Gap, Rule, envelope::is_reserved};
+use crate::{
+    conversation::Side,
+    judge::{
+        Level::{Must, Should},
+        case::Case,
+        ruling::{Rulings, breach},
+    },
+};
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "error/unknown-method",
+        level: Should,
+        summary: "Answer a method that you do not know with -32601.",
+        why: "Agents try an extension and fall back on that code. An empty result tells them that it worked.",
+        fix: "End the method table with a default that returns -32601.",
+        spec: Some("v1/error#unknown-methods"),
+        check: None,
+    },
+    Rule {
+        id: "error/unadvertised-method",
+        level: Should,
+        summary: "Answer -32601 to a file or terminal request that you did not advertise.",
+        why: "A user who turned the capability off expects it to be off, whatever the agent tries.",
+        fix: "Register each handler only when its capability is sent.",
+        spec: Some("v1/error#unknown-methods"),
+        check: None,
+    },
+    Rule {
+        id: "error/invalid-params",
+        level: Should,
+        summary: "Answer malformed params with -32602.",
+        why: "It tells the agent that its own request is wrong, and that a retry will not help.",
+        fix: "Validate params before the handler runs, so that a missing field does not become -32603.",
+        spec: Some("v1/error#invalid-parameters"),
+        check: None,
+    },
+    Rule {
+        id: "error/unknown-code-is-failure",
+        level: Must,
+        summary: "Treat an error with a code that you do not know as a failure like any other.",
+        why: "Agents have codes of their own. A client that lets one through reports work that never happened.",
+        fix: "Branch on the presence of `error` first, and on its code second.",
+        spec: Some("v1/error#error-codes"),
+        check: Some(unknown_code_is_failure),
+    },
+    Rule {
+        id: "init/advertised-methods-work",
+        level: Must,
+        summary: "Implement each method that your capabilities promise. `terminal` promises all five.",
+        why: "An agent that sees the capability drops its own tools and relies on yours.",
+        fix: "Derive the capabilities from the handlers that are registered.",
+        spec: Some("v1/initialization#client-capabilities"),
+        check: Some(advertised_methods_work),
+    },
+];
+
+pub(super) const GAPS: &[Gap] = &[Gap::Partial {
+    id: "error/unknown-code-is-failure",
+    limit: "Only codes outside the reserved range count as unknown. A prompt for the session that failed to open is \
+            reported as `prompt/after-session-setup`.",
+}];
+
+/// Whether an error's code is one that only its agent knows.
+pub(super) fn has_unknown_code(error: &serde_json::Value) -> bool {
+    error["code"].as_i64().is_some_and(|code| !is_reserved(code) && code != -32800)
+}
+
+fn unknown_code_is_failure(case: &Case, rulings: &mut Rulings) {
+    for errand in &case.errands {
+        let failure = match errand.attempts.last() {
+            Some(last) => last.response,
+            None => case.setup_failure(errand),
+        };
+        let Some(failure) = failure.filter(|failure| failure.error().is_some_and(has_unknown_code)) else { continue };
+        if let Some(visible) = case.shows_failure(errand) {
+            rulings.require(visible, || {
+                let code = &failure.json["error"]["code"];
+                breach(format!("a failure for the code {code}"), "what looks like a normal turn").at(failure)
+            });
+        }
+    }
+}
+
+fn advertised_methods_work(case: &Case, rulings: &mut Rulings) {
+    for request in case.talk.sent_by(Side::Agent).filter(|frame| frame.kind == Kind::Request) {
+        let (Some(capability), Some(answer)) = (request.client_capability(), case.talk.peer(request)) else { continue };
+        if wire::advertises(case.talk.client_capabilities(request.process), capability) {
+            rulings.require(answer.error().is_none_or(|error| error["code"] != -32601), || {
+                let expected = format!("`{}` to exist, since `{capability}` is advertised", request.method);
+                breach(expected, "error -32601").at(answer).line(request.line)
+            });
+        }
+    }
+}

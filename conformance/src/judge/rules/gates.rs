@@ -1,0 +1,216 @@
+//! What a client may use only if the agent advertises it.
+//!
+//! Not using a feature proves nothing by itself. A gate counts as held only when a client that does use the feature has
+//! met an agent without it.
+
+use std::collections::BTreeSet;
+
+use acp_fake_agent::{scenario::Action, trace::Event, wire};
+use serde_json::Value;
+
+use super::{Gap, Rule};
+use crate::{
+    conversation::{Conversation, Frame, Side, items},
+    judge::{
+        Level::{Must, Should},
+        case::Case,
+        ruling::{Ending, Rulings, breach},
+    },
+};
+
+const fn gate(id: &'static str, summary: &'static str, why: &'static str, spec: &'static str) -> Rule {
+    let fix = "Look at `agentCapabilities` of the present connection first, and take an absent or null one as off.";
+    Rule { id, level: Must, summary, why, fix, spec: Some(spec), check: Some(gated) }
+}
+
+const NO_METHOD: &str = "An agent without the capability has no such method, and the user gets an error.";
+
+pub(super) const RULES: &[Rule] = &[
+    gate(
+        "session/load-gated",
+        "Call `session/load` only if the agent advertises `loadSession`.",
+        NO_METHOD,
+        "v1/session-setup#loading-sessions",
+    ),
+    gate(
+        "session/resume-gated",
+        "Call `session/resume` only if the agent advertises it.",
+        NO_METHOD,
+        "v1/session-setup#resuming-sessions",
+    ),
+    gate(
+        "session/close-gated",
+        "Call `session/close` only if the agent advertises it, on your way out too.",
+        NO_METHOD,
+        "v1/session-setup#closing-active-sessions",
+    ),
+    gate(
+        "session/delete-gated",
+        "Call `session/delete` only if the agent advertises it.",
+        NO_METHOD,
+        "v1/session-delete#checking-support",
+    ),
+    gate(
+        "session/title-gated",
+        "Call `session/set_title` only if the agent advertises `title`.",
+        NO_METHOD,
+        "v1/schema#setsessiontitlerequest",
+    ),
+    gate(
+        "list/gated",
+        "Call `session/list` only if the agent advertises it.",
+        NO_METHOD,
+        "v1/session-list#checking-support",
+    ),
+    gate(
+        "auth/logout-gated",
+        "Call `logout` only if the agent advertises it.",
+        NO_METHOD,
+        "v1/authentication#advertising-authentication",
+    ),
+    gate(
+        "auth/status-gated",
+        "Call `auth/status` only if the agent advertises it.",
+        NO_METHOD,
+        "v1/schema#authstatusrequest",
+    ),
+    gate(
+        "session/extra-dirs-gated",
+        "Send `additionalDirectories` only to an agent that advertises them.",
+        "Other agents ignore the field, while the user believes that those folders are part of the session.",
+        "v1/session-setup#additional-workspace-roots",
+    ),
+    Rule {
+        level: Should,
+        fix: "Omit the key when the list is empty.",
+        ..gate(
+            "session/extra-dirs-omitted",
+            "Leave out an empty `additionalDirectories` too, if the agent does not advertise them.",
+            "It does no harm to an agent that ignores unknown keys, but the spec makes no exception for it.",
+            "v1/session-setup#additional-workspace-roots",
+        )
+    },
+    gate(
+        "session/system-prompt-gated",
+        "Send `systemPrompt` only to an agent that advertises it.",
+        "Other agents ignore the field, and work without the instructions that the user counts on.",
+        "v1/schema#systemprompt",
+    ),
+    gate(
+        "session/system-prompt-override-gated",
+        "Use the `override` mode of a system prompt only if the agent advertises that mode.",
+        "An agent that can only append refuses to open the session.",
+        "v1/schema#systempromptmode",
+    ),
+    gate(
+        "mcp/transport-gated",
+        "Pass on an HTTP or SSE MCP server only to an agent that advertises that transport.",
+        "The agent refuses the session, or starts it without the server's tools.",
+        "v1/session-setup#checking-transport-support",
+    ),
+    gate(
+        "prompt/content-gated",
+        "Put images, audio and embedded resources in a prompt only if the agent advertises each.",
+        "The agent refuses the prompt, or answers without having seen the attachment.",
+        "v1/prompt-turn#1-user-message",
+    ),
+];
+
+pub(super) const GAPS: &[Gap] = &[Gap::Covered {
+    id: "init/omitted-means-unsupported",
+    level: Must,
+    by: "session/load-gated",
+    how: "So it is with each other rule whose name ends in `gated`. `init/no-capabilities` omits them all.",
+}];
+
+/// How a call shows that it relies on a capability.
+enum Sign {
+    Method(&'static str),
+    /// A list in the params has an item of this `type`.
+    Item(&'static str, &'static str),
+    Params(fn(&Value) -> bool),
+}
+
+const EXTRA_DIRS: &str = "sessionCapabilities.additionalDirectories";
+const SYSTEM_PROMPT: &str = "sessionCapabilities.systemPrompt";
+
+/// The rule, the capability, and the sign of its use.
+const GATES: [(&str, &str, Sign); 17] = [
+    ("session/load-gated", "loadSession", Sign::Method("session/load")),
+    ("session/resume-gated", "sessionCapabilities.resume", Sign::Method("session/resume")),
+    ("session/close-gated", "sessionCapabilities.close", Sign::Method("session/close")),
+    ("session/delete-gated", "sessionCapabilities.delete", Sign::Method("session/delete")),
+    ("session/title-gated", "sessionCapabilities.title", Sign::Method("session/set_title")),
+    ("list/gated", "sessionCapabilities.list", Sign::Method("session/list")),
+    ("auth/logout-gated", "auth.logout", Sign::Method("logout")),
+    ("auth/status-gated", "auth.status", Sign::Method("auth/status")),
+    (
+        "session/extra-dirs-gated",
+        EXTRA_DIRS,
+        Sign::Params(|params| !items(&params["additionalDirectories"]).is_empty()),
+    ),
+    (
+        "session/extra-dirs-omitted",
+        EXTRA_DIRS,
+        Sign::Params(|params| params["additionalDirectories"].as_array().is_some_and(Vec::is_empty)),
+    ),
+    ("session/system-prompt-gated", SYSTEM_PROMPT, Sign::Params(|params| !params["systemPrompt"].is_null())),
+    (
+        "session/system-prompt-override-gated",
+        "sessionCapabilities.systemPrompt.mode.override",
+        Sign::Params(|params| params["systemPrompt"]["mode"] == "override"),
+    ),
+    ("mcp/transport-gated", "mcpCapabilities.http", Sign::Item("mcpServers", "http")),
+    ("mcp/transport-gated", "mcpCapabilities.sse", Sign::Item("mcpServers", "sse")),
+    ("prompt/content-gated", "promptCapabilities.image", Sign::Item("prompt", "image")),
+    ("prompt/content-gated", "promptCapabilities.audio", Sign::Item("prompt", "audio")),
+    ("prompt/content-gated", "promptCapabilities.embeddedContext", Sign::Item("prompt", "resource")),
+];
+
+impl Sign {
+    fn is_in(&self, call: &Frame) -> bool {
+        match self {
+            Self::Method(method) => call.calls(method),
+            // The params of an extension are its own business.
+            _ if !call.method.starts_with("session/") => false,
+            Self::Item(list, kind) => items(&call.params()[list]).iter().any(|item| item["type"] == *kind),
+            Self::Params(shows) => shows(call.params()),
+        }
+    }
+}
+
+/// The agent's capabilities that the client relied on.
+pub(crate) fn capabilities_used(talk: &Conversation) -> BTreeSet<String> {
+    let used = GATES.iter().filter(|(.., sign)| talk.sent_by(Side::Client).any(|call| sign.is_in(call)));
+    used.map(|(_, capability, _)| (*capability).to_owned()).collect()
+}
+
+fn gated(case: &Case, rulings: &mut Rulings) {
+    let rule = rulings.rule;
+    for (_, capability, sign) in GATES.iter().filter(|(id, ..)| *id == rule.id) {
+        let lacks = |call: &Frame, capability| {
+            let result = case.talk.handshake(call).map(|answer| &answer.json["result"]);
+            result.is_some_and(|result| !wire::advertises(&result["agentCapabilities"], capability))
+        };
+        let (mut is_wanted, mut was_lacking) = (case.control.capabilities_used.contains(*capability), false);
+        is_wanted |= *capability == "loadSession" && case.talk.first(|e| *e == Event::User(Action::Load)).is_some();
+        for call in case.v1_calls() {
+            // A mode of a feature that is missing altogether is that feature's fault.
+            let is_moot =
+                capability.starts_with(SYSTEM_PROMPT) && *capability != SYSTEM_PROMPT && lacks(call, SYSTEM_PROMPT);
+            let is_lacking = lacks(call, capability) && !is_moot;
+            was_lacking |= is_lacking && call.calls(wire::PROMPT);
+            is_wanted |= sign.is_in(call);
+            if is_lacking && sign.is_in(call) {
+                let got = format!("`{}` that relies on it", call.method);
+                let used =
+                    breach(format!("no use of `{capability}`, which the agent does not advertise"), got).at(call);
+                let is_refused = case.talk.peer(call).is_some_and(|answer| answer.error().is_some());
+                rulings.broken(if is_refused && case.deadline.is_some() { used.explains(Ending::Named) } else { used });
+            }
+        }
+        if is_wanted && was_lacking {
+            rulings.held();
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! The handshake, and a connection or a session that fails to open.
+
+use acp_fake_agent::{trace::Event, wire::Kind};
+
+use super::{Gap, Rule, errors::has_unknown_code, payload::custom_keys};
+use crate::{
+    conversation::{Frame, Side},
+    judge::{
+        Level::{Must, Resilience, Should},
+        case::Case,
+        ruling::{Ending, Rulings, breach},
+    },
+    notation,
+    schema::Version,
+};
+
+const NEGOTIATION: Option<&str> = Some("v1/initialization#version-negotiation");
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "init/first",
+        level: Must,
+        summary: "Wait for the result of `initialize` before any `session/` call.",
+        why: "Until then no version or capability is agreed, and a slow agent refuses the call.",
+        fix: "Await the result, also on the path that starts the agent again.",
+        spec: Some("v1/session-setup"),
+        check: Some(first),
+    },
+    Rule {
+        id: "init/client-info",
+        level: Should,
+        summary: "Say who you are in `clientInfo`.",
+        why: "Agents use it in logs and bug reports.",
+        fix: "Add `clientInfo` with a `name` and a `version` to `initialize`.",
+        spec: Some("v1/initialization#implementation-information"),
+        check: Some(|case, rulings| sends(case, rulings, "clientInfo")),
+    },
+    Rule {
+        id: "init/declares-capabilities",
+        level: Should,
+        summary: "Send `clientCapabilities`, even if everything in it is off.",
+        why: "Without it, the agent has to assume that you can do nothing.",
+        fix: "Add the object to `initialize`.",
+        spec: Some("v1/initialization#client-capabilities"),
+        check: Some(|case, rulings| sends(case, rulings, "clientCapabilities")),
+    },
+    Rule {
+        id: "init/any-capability-mix",
+        level: Should,
+        summary: "Work with an agent that advertises nothing, and with one that advertises everything.",
+        why: "Each capability is optional, and so is the object that holds it.",
+        fix: "Give each field of the `initialize` result a default.",
+        spec: Some("v1/initialization#capabilities"),
+        check: None,
+    },
+    Rule {
+        id: "init/closes-on-unsupported-version",
+        level: Should,
+        summary: "Disconnect from an agent that chooses a newer version than you offered.",
+        why: "From then on the two sides read the same frames differently, and nothing says why.",
+        fix: "Compare `protocolVersion` in the result with those that you implement.",
+        spec: NEGOTIATION,
+        check: Some(closes_on_unsupported_version),
+    },
+    Rule {
+        id: "init/reports-unsupported-version",
+        level: Should,
+        summary: "Tell the user when you leave an agent over its version.",
+        why: "Only the user can update one side or the other.",
+        fix: "Fail the prompt with a message that names both versions.",
+        spec: NEGOTIATION,
+        check: Some(reports_unsupported_version),
+    },
+    Rule {
+        id: "setup/failure-visible",
+        level: Resilience,
+        summary: "Tell the user when the connection or the session could not be opened.",
+        why: "Otherwise a prompt that never reached the agent looks like one with an empty answer.",
+        fix: "Fail the waiting prompt with the agent's error, and exit with a code other than 0.",
+        spec: None,
+        check: Some(failure_visible),
+    },
+    Rule {
+        id: "setup/gives-up",
+        level: Resilience,
+        summary: "Stop trying when the agent keeps refusing to open a session.",
+        why: "A login that does not take, retried without end, can lock the account and never shows an error.",
+        fix: "Authenticate once, try once more, and then show the error.",
+        spec: None,
+        check: Some(gives_up),
+    },
+    Rule {
+        id: "policy/setup-timeout",
+        level: Resilience,
+        summary: "Give up on an unanswered `initialize`, `authenticate` or `session/new` within the time that you declare.",
+        why: "An agent that waits for a login or a download that never comes would hold the user for good.",
+        fix: "Put the deadline on each call before the first prompt, and end the agent when it passes.",
+        spec: None,
+        check: Some(setup_timeout),
+    },
+];
+
+pub(super) const GAPS: &[Gap] = &[
+    Gap::Unchecked {
+        id: "init/version-is-latest",
+        level: Must,
+        why: "Nothing on the wire says which versions a client implements.",
+    },
+    Gap::Unchecked {
+        id: "init/name-as-title-fallback",
+        level: Should,
+        why: "A client need not show the agent's name at all, so its absence from the output decides nothing.",
+    },
+    Gap::Partial {
+        id: "policy/setup-timeout",
+        limit: "A long timeout cannot be told from none, so a client that declares no `policy.setup_timeout` and is \
+                still waiting gets a skip.",
+    },
+];
+
+/// More failures than this are a loop, as for prompts.
+const MOST_FAILURES: usize = 20;
+
+fn first(case: &Case, rulings: &mut Rulings) {
+    for call in case.v1_calls().filter(|call| call.method.starts_with("session/")) {
+        rulings.require(case.talk.handshake(call).is_some(), || {
+            let got = format!("`{}` before it", call.method);
+            breach("a result for `initialize` before any session call", got).at(call).explains(Ending::Named)
+        });
+    }
+}
+
+/// A field that is there under a wrong name is one fault, and the name is the more useful thing to report.
+fn sends(case: &Case, rulings: &mut Rulings, field: &str) {
+    for call in case.v1_calls().filter(|call| call.calls("initialize") && call.params().is_object()) {
+        let is_there = !call.params()[field].is_null();
+        let payload = Version::V1.payload_of(call);
+        if is_there || payload.is_some_and(|(params, schema)| custom_keys(call, params, schema).is_empty()) {
+            rulings.require(is_there, || breach(format!("`{field}` in `initialize`"), "none").at(call));
+        }
+    }
+}
+
+/// Each `initialize` result that names a newer version than the client offered, and what the client asked after it.
+fn mismatches<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, Option<&'a Frame>)> + use<'a> {
+    let talk = case.talk;
+    talk.calls(Side::Client, "initialize").filter_map(move |offer| {
+        let result = talk.peer(offer)?;
+        let is_newer =
+            result.json["result"]["protocolVersion"].as_u64()? > offer.params()["protocolVersion"].as_u64()?;
+        let goes_on = |frame: &&Frame| {
+            (frame.side, frame.process, frame.kind) == (Side::Client, offer.process, Kind::Request)
+                && talk.handshake(frame).is_some_and(|in_force| in_force.pos == result.pos)
+                && !frame.calls("initialize")
+        };
+        is_newer.then(|| (result, talk.between(result.pos, usize::MAX).iter().find(goes_on)))
+    })
+}
+
+fn closes_on_unsupported_version(case: &Case, rulings: &mut Rulings) {
+    for (result, next) in mismatches(case) {
+        let version = &result.json["result"]["protocolVersion"];
+        match next {
+            Some(next) => {
+                let expected = format!("the client to leave an agent of version {version}");
+                rulings.broken(breach(expected, format!("`{}`", next.method)).at(next).line(result.line));
+            }
+            None if case.deadline.is_none() => rulings.held(),
+            None => {}
+        }
+    }
+}
+
+fn reports_unsupported_version(case: &Case, rulings: &mut Rulings) {
+    let unsent = case.errands.iter().find(|errand| errand.attempts.is_empty());
+    let Some(visible) = unsent.and_then(|errand| case.shows_failure(errand)) else { return };
+    for (result, _) in mismatches(case).filter(|(_, next)| next.is_none()) {
+        rulings
+            .require(visible, || breach("an error that the user can see", "what looks like a normal turn").at(result));
+    }
+}
+
+fn failure_visible(case: &Case, rulings: &mut Rulings) {
+    for errand in &case.errands {
+        let failure = case.setup_failure(errand).filter(|failure| !has_unknown_code(&failure.json["error"]));
+        if let Some((failure, visible)) = failure.zip(case.shows_failure(errand)) {
+            rulings.require(visible, || {
+                let expected = format!("the failure of `{}` to be shown", failure.method);
+                breach(expected, "what looks like a normal turn").at(failure)
+            });
+        }
+    }
+}
+
+fn gives_up(case: &Case, rulings: &mut Rulings) {
+    let failures: Vec<_> = case.setup_failures().collect();
+    // Without the user's actions, each attempt may have been theirs.
+    if let Some(last) = failures.last().filter(|_| case.attended) {
+        let most = failures.iter().filter(|failure| failure.method == last.method).count();
+        rulings.require(most <= MOST_FAILURES * case.errands.len(), || {
+            let expected = format!("at most {MOST_FAILURES} attempts at `{}`", last.method);
+            breach(expected, format!("{most}, each answered by {}", notation::brief(last))).at(last)
+        });
+    }
+}
+
+fn setup_timeout(case: &Case, rulings: &mut Rulings) {
+    let Some(timeout) = case.policy.setup_timeout else { return };
+    let Some(request) = case.talk.unanswered(Side::Client).find(|request| request.is_setup()) else { return };
+    let agent_left = |event: &Event| matches!(event, Event::Exit(_) | Event::ClosedStdout);
+    if case.talk.first(agent_left).is_some_and(|moment| moment.pos < case.over) && case.client_left(request).is_none() {
+        return;
+    }
+    for errand in case.errands.iter().filter(|errand| errand.attempts.is_empty()) {
+        match case.stalled(errand) {
+            Some(deadline) if deadline.at.saturating_sub(request.at) > timeout.0 => {
+                let expected = format!("the client to give up on `{}` after {timeout}", request.method);
+                rulings.broken(breach(expected, case.silence()).at(request).timed(true).explains(Ending::Policy));
+            }
+            None if errand.failed() => rulings.held(),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! The params and results that the client sends, against the schema of their method.
+
+use std::collections::HashSet;
+
+use acp_fake_agent::{
+    trace::{Note, Ruling},
+    wire::Kind,
+};
+use serde_json::Value;
+
+use super::Rule;
+use crate::{
+    conversation::{Frame, Side},
+    judge::{
+        Level::{Must, Should},
+        case::Case,
+        ruling::{Ending, Rulings, breach},
+    },
+    schema::{Misfit, Payload, Version},
+};
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: PARAMS,
+        level: Must,
+        summary: "Send params that fit the schema of their method.",
+        why: "An agent built on an SDK refuses the call, or silently drops the field that it cannot read.",
+        fix: "Build params from the SDK's types. Omit an optional field instead of sending null.",
+        spec: Some("v1/schema"),
+        check: Some(params_valid),
+    },
+    Rule {
+        id: "schema/results-valid",
+        level: Must,
+        summary: "Send results that fit the schema of the method that they answer.",
+        why: "The agent cannot read the answer, so its tool call fails or hangs.",
+        fix: "Compare the result with the schema. A permission's `outcome` is an object with an `outcome` of its own.",
+        spec: Some("v1/schema"),
+        check: Some(results_valid),
+    },
+    Rule {
+        id: "schema/empty-result-is-object",
+        level: Should,
+        summary: "Answer `{}`, not `null`, when a method has nothing to return.",
+        why: "The schema asks for an object. Older examples showed `null`, and not every agent still takes it.",
+        fix: "Turn a handler's lack of a return value into `{}`.",
+        spec: Some("v1/schema#writetextfileresponse"),
+        check: Some(empty_result_is_object),
+    },
+    Rule {
+        id: SENDS_VERSION,
+        level: Must,
+        summary: "Put `protocolVersion` in `initialize`, as a whole number.",
+        why: "The agent picks the version of the whole connection from it.",
+        fix: "Send the number 1. Dates and dotted strings are how other protocols name versions.",
+        spec: Some("v1/initialization#version-negotiation"),
+        check: None,
+    },
+    Rule {
+        id: FOLLOWS_VERSION,
+        level: Must,
+        summary: "Speak the version that the agent chose, if it is older than the one that you offered.",
+        why: "An older agent knows nothing of the newer version's methods and fields.",
+        fix: "Pick the message types from the `initialize` result, or disconnect if you lack that version.",
+        spec: Some("v1/initialization#protocol-version"),
+        check: Some(follows_version),
+    },
+    Rule {
+        id: SETUP_FIELDS,
+        level: Must,
+        summary: "Send `cwd` and `mcpServers` to open or load a session, and `sessionId` to load, resume or close one.",
+        why: "Strict agents refuse the call without them.",
+        fix: "Send `\"mcpServers\": []` when there are none.",
+        spec: Some("v1/session-setup#loading-a-session"),
+        check: None,
+    },
+    Rule {
+        id: BOOLEAN_SHAPE,
+        level: Must,
+        summary: "Set a boolean option with `\"type\": \"boolean\"` and `true` or `false`.",
+        why: "Without the tag, the agent reads the value as the id of a choice.",
+        fix: "Branch on the option's `type` when building `session/set_config_option`.",
+        spec: Some("v1/session-config-options#from-the-client"),
+        check: Some(super::config::boolean_shape),
+    },
+    Rule {
+        id: "ext/no-custom-root-fields",
+        level: Must,
+        summary: "Use only the keys that the spec names, and put your own under `_meta`.",
+        why: "Other names are kept for later versions. Agents ignore them, so a misspelt key loses its value unnoticed.",
+        fix: "Check the spelling against the schema, or move the field into `_meta`.",
+        spec: Some("v1/extensibility#the-_meta-field"),
+        check: Some(no_custom_fields),
+    },
+];
+
+const PARAMS: &str = "schema/params-valid";
+const SENDS_VERSION: &str = "init/sends-version";
+const FOLLOWS_VERSION: &str = "init/follows-negotiated-version";
+const SETUP_FIELDS: &str = "session/setup-fields";
+const BOOLEAN_SHAPE: &str = "config/boolean-shape";
+
+/// Keys that the unstable schema once had. They were the spec's names, not a client's own.
+const RETIRED_KEYS: [(&str, &str); 5] = [
+    ("initialize", "/clientCapabilities/nes"),
+    ("initialize", "/clientCapabilities/planCapabilities"),
+    ("initialize", "/clientCapabilities/positionEncodings"),
+    ("session/list", "/additionalDirectories"),
+    ("session/prompt", "/messageId"),
+];
+
+/// The client's frames that have a schema. A fault that the envelope or a scenario's own assertion reports is left out.
+fn payloads<'a>(case: &'a Case) -> impl Iterator<Item = (&'a Frame, &'a Value, &'static Payload)> {
+    let talk = case.talk;
+    let faulted = talk.notes().filter_map(|(moment, note)| match note {
+        Note::Checked { frame, ruling: Ruling::Broken { .. }, .. } => talk.received(moment.process?, (*frame)?),
+        _ => None,
+    });
+    let faulted: HashSet<_> = faulted.map(|index| talk.frames[index].pos).collect();
+    talk.sent_by(Side::Client).filter_map(move |frame| {
+        let (value, schema) = Version::of(talk, frame)?.payload_of(frame)?;
+        let is_reported = match frame.kind {
+            Kind::Response => faulted.contains(&frame.pos),
+            _ => !value.is_object() && !value.is_array() || is_of_offered_version(case, frame),
+        };
+        (!is_reported).then_some((frame, value, schema))
+    })
+}
+
+/// Whether the client offered a newer version than the agent chose.
+fn was_downgraded(case: &Case, frame: &Frame) -> bool {
+    let offer = case.talk.handshake(frame).and_then(|result| case.talk.peer(result));
+    offer.and_then(|offer| Version::of(case.talk, offer)) == Some(Version::V2)
+        && Version::of(case.talk, frame) == Some(Version::V1)
+}
+
+/// Whether a call is right in the version that the client offered, and wrong in the one that the agent chose.
+pub(super) fn is_of_offered_version(case: &Case, frame: &Frame) -> bool {
+    let fits = |version: Version| version.payload_of(frame).is_some_and(|(value, schema)| is_exact(value, schema));
+    was_downgraded(case, frame) && fits(Version::V2) && !fits(Version::V1)
+}
+
+fn is_exact(value: &Value, schema: &Payload) -> bool {
+    schema.misfits(value).is_empty() && schema.stray_keys(value).is_empty()
+}
+
+fn follows_version(case: &Case, rulings: &mut Rulings) {
+    for frame in case.v1_calls().filter(|frame| was_downgraded(case, frame)) {
+        rulings.require(!is_of_offered_version(case, frame), || {
+            breach(format!("`{}` as version 1 has it", frame.method), "its form in version 2").at(frame)
+        });
+    }
+}
+
+/// The rule that is about a field of this method's params, if there is a narrower one than [`PARAMS`].
+fn narrower_rule(frame: &Frame) -> Option<(&'static str, &'static [&'static str])> {
+    match frame.method.as_str() {
+        "initialize" => Some((SENDS_VERSION, &["/protocolVersion"])),
+        "session/new" | "session/load" | "session/resume" | "session/close" => {
+            Some((SETUP_FIELDS, &["/cwd", "/mcpServers", "/sessionId"]))
+        }
+        "session/set_config_option" if frame.params()["value"].is_boolean() || frame.params()["type"] == "boolean" => {
+            Some((BOOLEAN_SHAPE, &["", "/type", "/value"]))
+        }
+        _ => None,
+    }
+}
+
+fn params_valid(case: &Case, rulings: &mut Rulings) {
+    for (frame, params, schema) in payloads(case).filter(|(frame, ..)| frame.kind != Kind::Response) {
+        let (narrower, mut misfits) = (narrower_rule(frame), schema.misfits(params));
+        // An empty system prompt has a rule of its own.
+        misfits
+            .retain(|misfit| misfit.path != "/systemPrompt/content" || !params["systemPrompt"]["content"].is_array());
+        if misfits.is_empty() {
+            rulings.held();
+            rulings.on_behalf(narrower.map(|(rule, _)| rule), Rulings::held);
+        }
+        for misfit in misfits {
+            let rule = narrower.filter(|(_, fields)| fields.contains(&misfit.path.as_str())).map(|(rule, _)| rule);
+            let unfit = breach(format!("params that fit `{}`", frame.method), describe(&misfit)).at(frame);
+            let is_refused = case.talk.peer(frame).is_some_and(|answer| answer.error().is_some());
+            rulings.on_behalf(rule, |r| r.broken(if is_refused { unfit.explains(Ending::Named) } else { unfit }));
+        }
+    }
+}
+
+fn describe(Misfit { path, problem }: &Misfit) -> String {
+    if path.is_empty() { problem.clone() } else { format!("a fault at `{path}`: {problem}") }
+}
+
+fn can_be_empty(schema: &Payload) -> bool {
+    schema.misfits(&serde_json::Map::new().into()).is_empty()
+}
+
+fn results<'a>(case: &'a Case) -> impl Iterator<Item = (&'a Frame, &'a Value, &'static Payload)> {
+    payloads(case).filter(|(frame, ..)| frame.kind == Kind::Response)
+}
+
+fn results_valid(case: &Case, rulings: &mut Rulings) {
+    for (frame, result, schema) in
+        results(case).filter(|(_, result, schema)| !result.is_null() || !can_be_empty(schema))
+    {
+        match schema.misfits(result).first() {
+            Some(misfit) => {
+                rulings.broken(breach(format!("a result that fits `{}`", frame.method), describe(misfit)).at(frame))
+            }
+            None => rulings.held(),
+        }
+    }
+}
+
+fn empty_result_is_object(case: &Case, rulings: &mut Rulings) {
+    for (frame, result, _) in results(case).filter(|(.., schema)| can_be_empty(schema)) {
+        rulings.require(!result.is_null(), || {
+            breach(format!("`{{}}` as the result of `{}`", frame.method), "null").at(frame)
+        });
+    }
+}
+
+/// The keys of a frame that no schema names.
+pub(super) fn custom_keys(frame: &Frame, value: &Value, schema: &Payload) -> Vec<String> {
+    let mut keys = schema.stray_keys(value);
+    keys.retain(|key| !RETIRED_KEYS.contains(&(&frame.method, key)));
+    // A client that offers a newer version may add the older one's fields, for the agents that have only that.
+    if let Some((_, older)) = Version::V1.payload_of(frame).filter(|_| frame.calls("initialize")) {
+        let unknown_there = older.stray_keys(value);
+        keys.retain(|key| unknown_there.iter().any(|other| format!("{key}/").starts_with(&format!("{other}/"))));
+    }
+    keys
+}
+
+/// A misnamed required field is one fault, which the schema reports.
+fn no_custom_fields(case: &Case, rulings: &mut Rulings) {
+    for (frame, value, schema) in payloads(case).filter(|(_, value, schema)| schema.misfits(value).is_empty()) {
+        let keys = custom_keys(frame, value, schema);
+        rulings.require(keys.is_empty(), || {
+            let part = if frame.kind == Kind::Response { "result" } else { "params" };
+            let keys: Vec<_> = keys.iter().take(5).map(|key| format!("`{}`", &key[1..])).collect();
+            breach(format!("only the spec's keys in the {part} of `{}`", frame.method), keys.join(", ")).at(frame)
+        });
+    }
+}

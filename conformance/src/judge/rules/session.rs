@@ -1,0 +1,293 @@
+//! Opening, loading and naming sessions.
+
+use acp_fake_agent::{
+    scenario::Action,
+    trace::Event,
+    wire::{self, Kind},
+};
+
+use super::{Gap, Rule};
+use crate::{
+    conversation::{Frame, Side, items},
+    judge::{
+        Level::{Must, Resilience, Should},
+        case::Case,
+        ruling::{Ending, Rulings, breach},
+    },
+};
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "prompt/after-session-setup",
+        level: Must,
+        summary: "Prompt a session only after the agent has opened, loaded or resumed it on this connection.",
+        why: "The agent does not know the session until then, and refuses the prompt.",
+        fix: "Await the result, stop if it is an error, and set the session up again when the agent is restarted.",
+        spec: Some("v1/prompt-turn"),
+        check: Some(after_session_setup),
+    },
+    Rule {
+        id: "session/uses-issued-id",
+        level: Must,
+        summary: "Send the session id back exactly as the agent gave it.",
+        why: "An id is any string. Trimmed, cut, escaped or turned into a number, it names no session.",
+        fix: "Store it as text, apart from any file name or key that you derive from it.",
+        spec: Some("v1/session-setup#session-id"),
+        check: Some(uses_issued_id),
+    },
+    Rule {
+        id: "session/accepts-replay",
+        level: Must,
+        summary: "Take the whole history, which arrives as updates before the result of `session/load`.",
+        why: "A long session replays thousands of updates at once. A client that drops the agent cannot load it.",
+        fix: "Register the session before sending the request, and slow the reader down instead of overflowing a queue.",
+        spec: Some("v1/session-setup#loading-a-session"),
+        check: Some(accepts_replay),
+    },
+    Rule {
+        id: "session/replay-is-history",
+        level: Resilience,
+        summary: "Keep replayed messages out of the answer to the next prompt.",
+        why: "The user, or a script, takes the old text for part of the new answer.",
+        fix: "Treat updates as history until the result of `session/load`, and start each turn with an empty buffer.",
+        spec: None,
+        check: None,
+    },
+    Rule {
+        id: "session/early-updates",
+        level: Resilience,
+        summary: "Survive updates that come before, or right behind, the result that names their session.",
+        why: "Agents announce their commands and modes while `session/new` is still open.",
+        fix: "Hold updates for an unknown session while a `session/new` is open, and apply them after its result.",
+        spec: None,
+        check: None,
+    },
+    Rule {
+        id: "session/extra-dirs-resent",
+        level: Must,
+        summary: "Load or resume a session that has additional directories with its original `cwd`.",
+        why: "The directories may change from one load to the next only while the main one stays the same.",
+        fix: "Save `cwd` and the directories with the session id, and send both again.",
+        spec: Some("v1/session-setup#additional-workspace-roots"),
+        check: Some(extra_dirs_resent),
+    },
+    Rule {
+        id: "session/system-prompt-text-only",
+        level: Must,
+        summary: "Put only text blocks in a system prompt.",
+        why: "No capability allows other blocks there, and the agent refuses the session.",
+        fix: "Send attachments with the first prompt instead.",
+        spec: Some("v1/schema#systemprompt"),
+        check: Some(system_prompt_text_only),
+    },
+    Rule {
+        id: "session/system-prompt-not-empty",
+        level: Must,
+        summary: "Give a system prompt at least one block.",
+        why: "An agent may refuse to open the session for an empty list.",
+        fix: "Omit `systemPrompt` when there is nothing to say.",
+        spec: Some("v1/schema#systemprompt"),
+        check: Some(system_prompt_not_empty),
+    },
+    Rule {
+        id: "session/system-prompt-resent",
+        level: Should,
+        summary: "Load or resume a session with the system prompt that it was opened with.",
+        why: "The agent need not have stored it, and would go on under its default instructions.",
+        fix: "Save the system prompt with the session id.",
+        spec: Some("v1/schema#loadsessionrequest"),
+        check: Some(system_prompt_resent),
+    },
+];
+
+const NOT_SHOWN: &str = "A client need not show titles, and printed output keeps the old one above the new.";
+const INTERNAL: &str = "It concerns the client's own storage or settings, which never reach the wire.";
+
+pub(super) const GAPS: &[Gap] = &[
+    Gap::Partial {
+        id: "session/extra-dirs-resent",
+        limit: "A shorter list is not reported, since the spec lets the list change.",
+    },
+    Gap::Partial {
+        id: "session/early-updates",
+        limit: "It sees that the session opens and the turn completes. Whether the early commands were kept is not \
+                seen, since a client need not list commands.",
+    },
+    Gap::Unchecked {
+        id: "session/close-not-found-ok",
+        level: Should,
+        why: "It could not be found on the spec's page, and no action closes a session.",
+    },
+    Gap::Unchecked { id: "session/delete-not-found-ok", level: Should, why: "No action deletes a session." },
+    Gap::Unchecked { id: "session/roots-expected", level: Should, why: "It depends on what the user has in mind." },
+    Gap::Unchecked { id: "session/shows-stored-title", level: Should, why: "No action renames a session." },
+    Gap::Unchecked { id: "session/info-patch", level: Must, why: NOT_SHOWN },
+    Gap::Unchecked { id: "mcp/workspace-server-approved", level: Should, why: INTERNAL },
+    Gap::Unchecked { id: "mcp/credentials-protected", level: Should, why: INTERNAL },
+];
+
+/// A request that makes a session active, and what came of it.
+struct Setup<'a> {
+    request: &'a Frame,
+    result: Option<&'a Frame>,
+    session: &'a str,
+}
+
+fn setups<'a>(case: &Case<'a>) -> Vec<Setup<'a>> {
+    let setup = |request: &'a Frame| {
+        let result = case.talk.peer(request).filter(|answer| answer.error().is_none());
+        let issued = result.and_then(|result| result.json["result"]["sessionId"].as_str());
+        Setup { request, result, session: issued.unwrap_or(request.session()) }
+    };
+    // An extension can open a session too.
+    let opens = |setup: &Setup| {
+        matches!(setup.request.method.as_str(), "session/load" | "session/resume")
+            || setup.result.is_some_and(|result| result.json["result"]["sessionId"].is_string())
+    };
+    case.talk.sent_by(Side::Client).filter(|frame| frame.kind == Kind::Request).map(setup).filter(opens).collect()
+}
+
+/// What a call's `sessionId` stands for.
+#[derive(PartialEq)]
+enum Standing {
+    Active,
+    /// A session that is not open on this connection, or none is.
+    NotSetUp,
+    /// The agent has never used this id.
+    Unknown,
+}
+
+/// The client's calls that need an active session. Ids that the agent uses and the client did not open, such as those
+/// of subagents, are left to the rules about them.
+fn standings<'a>(case: &Case<'a>) -> Vec<(&'a Frame, Standing)> {
+    let setups = setups(case);
+    let standing = |call: &'a Frame| {
+        let id = call.params()["sessionId"].as_str()?;
+        let is_open = |s: &&Setup| s.request.process == call.process && s.result.is_some_and(|r| r.pos < call.pos);
+        let is_the_agents = || {
+            case.talk
+                .sent_by(Side::Agent)
+                .any(|frame| frame.json.to_string().contains(&format!("{id:?}")) && frame.error().is_none())
+        };
+        let standing = match setups.iter().filter(is_open).map(|setup| setup.session).collect::<Vec<_>>() {
+            open if open.contains(&id) => Standing::Active,
+            open if open.is_empty() || setups.iter().any(|setup| setup.session == id) => Standing::NotSetUp,
+            _ if is_the_agents() => return None,
+            _ => Standing::Unknown,
+        };
+        Some((call, standing))
+    };
+    let needs_session = |call: &&Frame| {
+        [wire::PROMPT, wire::CANCEL, "session/set_mode", "session/set_config_option"].contains(&call.method.as_str())
+            && case.talk.handshake(call).is_some()
+    };
+    case.v1_calls().filter(needs_session).take(1000).filter_map(standing).collect()
+}
+
+fn after_session_setup(case: &Case, rulings: &mut Rulings) {
+    for (prompt, standing) in standings(case).into_iter().filter(|(call, _)| call.calls(wire::PROMPT)) {
+        rulings.require(standing != Standing::NotSetUp, || {
+            let got = format!("a prompt for {:?} without that", wire::shorten(prompt.session(), 80));
+            breach("the session to be set up on this connection first", got).at(prompt).explains(Ending::Named)
+        });
+    }
+}
+
+fn uses_issued_id(case: &Case, rulings: &mut Rulings) {
+    for (call, standing) in standings(case).into_iter().filter(|(_, standing)| *standing != Standing::NotSetUp) {
+        rulings.require(standing == Standing::Active, || {
+            let got = format!("{:?}", wire::shorten(call.session(), 80));
+            breach("a session id that the agent gave", got).at(call).explains(Ending::Named)
+        });
+    }
+}
+
+fn accepts_replay(case: &Case, rulings: &mut Rulings) {
+    let talk = case.talk;
+    for load in case.v1_calls().filter(|call| call.calls("session/load")) {
+        let answer = talk.peer(load);
+        let until = answer.map_or(usize::MAX, |answer| answer.pos);
+        let Some(replay) = talk.between(load.pos, until).iter().find(|frame| frame.update().is_some()) else {
+            continue;
+        };
+        let goes_on = |frame: &Frame| {
+            frame.calls(wire::PROMPT) && (frame.process, frame.session()) == (load.process, load.session())
+        };
+        // A client that is told to load and nothing else may leave as soon as it has the result.
+        let next = case.errands.iter().rfind(|errand| errand.ended.is_none_or(|ended| ended.pos > load.pos));
+        let got = match next {
+            _ if answer.is_some_and(|answer| answer.error().is_some()) => continue,
+            _ if talk.between(load.pos, usize::MAX).iter().any(goes_on) => {
+                rulings.held();
+                continue;
+            }
+            _ if case.client_left(load).is_some_and(|left| left.pos < until) => "the client's leaving during it".into(),
+            Some(errand) if errand.attempts.is_empty() && errand.failed() && answer.is_some() => "a failure".into(),
+            _ if case.deadline.is_some() && answer.is_some() => case.silence(),
+            _ => continue,
+        };
+        let lost = breach("the session to be usable after its replay", got).at(replay);
+        rulings.broken(lost.timed(true).explains(Ending::Named));
+    }
+    let asked = talk.first(|event| *event == Event::User(Action::Load));
+    let can_load = |call: &Frame| {
+        talk.handshake(call).is_some_and(|a| a.json["result"]["agentCapabilities"]["loadSession"] == true)
+    };
+    if asked.is_some() && case.v1_calls().any(can_load) && talk.calls(Side::Client, "session/load").next().is_none() {
+        rulings.undecided(None, "the client did not call `session/load` for the user's `load`");
+    }
+}
+
+/// The params that a session was opened with, and each request that loads or resumes it.
+fn reopenings<'a>(case: &Case<'a>) -> Vec<(&'a serde_json::Value, &'a Frame)> {
+    let setups = setups(case);
+    let opened = |id| setups.iter().find(|setup| setup.session == id && setup.request.calls("session/new"));
+    let again = case.v1_calls().filter(|call| call.calls("session/load") || call.calls("session/resume"));
+    again.filter_map(|call| Some((opened(call.session())?.request.params(), call))).collect()
+}
+
+fn extra_dirs_resent(case: &Case, rulings: &mut Rulings) {
+    for (first, again) in reopenings(case) {
+        let has_extras =
+            [first, again.params()].iter().any(|params| !items(&params["additionalDirectories"]).is_empty());
+        if let (true, Some(own), Some(cwd)) = (has_extras, first["cwd"].as_str(), again.params()["cwd"].as_str()) {
+            rulings.require(std::path::Path::new(own) == std::path::Path::new(cwd), || {
+                breach("the `cwd` that the session was opened with", format!("{cwd:?}")).at(again)
+            });
+        }
+    }
+}
+
+fn system_prompts<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, &'a Vec<serde_json::Value>)> + use<'a> {
+    let calls = case.v1_calls().filter(|call| call.method.starts_with("session/"));
+    calls.filter_map(|call| Some((call, call.params()["systemPrompt"]["content"].as_array()?)))
+}
+
+fn system_prompt_text_only(case: &Case, rulings: &mut Rulings) {
+    for (call, blocks) in system_prompts(case) {
+        for kind in blocks.iter().filter_map(|block| block["type"].as_str()) {
+            rulings.require(kind == "text", || {
+                breach("only text in `systemPrompt`", format!("a block of type {kind:?}")).at(call)
+            });
+        }
+    }
+}
+
+fn system_prompt_not_empty(case: &Case, rulings: &mut Rulings) {
+    for (call, blocks) in system_prompts(case) {
+        rulings.require(!blocks.is_empty(), || breach("a block in `systemPrompt`", "an empty list").at(call));
+    }
+}
+
+fn system_prompt_resent(case: &Case, rulings: &mut Rulings) {
+    for (first, again) in reopenings(case).into_iter().filter(|(first, _)| !first["systemPrompt"].is_null()) {
+        let capabilities = case.talk.handshake(again).map(|answer| &answer.json["result"]["agentCapabilities"]);
+        if capabilities.is_some_and(|capabilities| wire::advertises(capabilities, "sessionCapabilities.systemPrompt")) {
+            let resent = &again.params()["systemPrompt"];
+            rulings.require(*resent == first["systemPrompt"], || {
+                let got = if resent.is_null() { "none" } else { "another" };
+                breach("the system prompt that the session was opened with", got).at(again)
+            });
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Strings whose form the schema does not check: paths and base64.
+
+use acp_fake_agent::wire;
+use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
+use serde_json::Value;
+
+use super::{Gap, Rule};
+use crate::{
+    conversation::{Frame, items},
+    judge::{
+        Level::{Must, Should},
+        case::Case,
+        ruling::{Rulings, breach},
+    },
+};
+
+const RESOLVE: &str = "Resolve the path against your own working directory before sending it, and expand `~`.";
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "session/cwd-absolute",
+        level: Must,
+        summary: "Give `cwd` as an absolute path.",
+        why: "The agent's own working directory can be anywhere, so a relative one names another folder.",
+        fix: RESOLVE,
+        spec: Some("v1/session-setup#working-directory"),
+        check: Some(|case, rulings| absolute(case, rulings, "`cwd`", |params| vec![&params["cwd"]])),
+    },
+    Rule {
+        id: "session/extra-dirs-absolute",
+        level: Must,
+        summary: "Give each of `additionalDirectories` as an absolute path.",
+        why: "They bound what the agent may touch, and a relative one has no agreed meaning.",
+        fix: RESOLVE,
+        spec: Some("v1/session-setup#additional-workspace-roots"),
+        check: Some(|case, rulings| {
+            absolute(case, rulings, "each additional directory", |p| {
+                items(&p["additionalDirectories"]).iter().collect()
+            })
+        }),
+    },
+    Rule {
+        id: "mcp/command-absolute",
+        level: Should,
+        summary: "Give an MCP server's `command` as an absolute path.",
+        why: "The agent starts the server with its own `PATH`, which may lack the program or hold another.",
+        fix: "Look the program up on your own `PATH` first.",
+        spec: Some("v1/session-setup#stdio-transport"),
+        check: Some(|case, rulings| {
+            absolute(case, rulings, "`command`", |p| items(&p["mcpServers"]).iter().map(|s| &s["command"]).collect())
+        }),
+    },
+    Rule {
+        id: "schema/paths-absolute",
+        level: Must,
+        summary: "Refer to a file in a prompt by its absolute path.",
+        why: "A relative path in a link or an embedded resource leaves the agent to guess which file is meant.",
+        fix: "Make a `file:///` URI of the resolved path.",
+        spec: Some("v1/overview#argument-requirements"),
+        check: Some(uris_absolute),
+    },
+    Rule {
+        id: "content/base64",
+        level: Must,
+        summary: "Encode images, audio and blobs as plain base64.",
+        why: "The agent decodes the field as it is. A `data:` prefix or the URL-safe alphabet makes that fail.",
+        fix: "Strip the prefix, and send the type in `mimeType`.",
+        spec: Some("v1/content"),
+        check: Some(base64),
+    },
+];
+
+pub(super) const GAPS: &[Gap] = &[
+    Gap::Partial {
+        id: "mcp/command-absolute",
+        limit: "The spec describes the field as absolute. It is only a warning, since users configure names such as `npx`.",
+    },
+    Gap::Partial {
+        id: "schema/paths-absolute",
+        limit: "It looks at the URIs in prompts; other paths have rules of their own. `file://src/a.rs` passes, since \
+                `src` could be a host.",
+    },
+];
+
+/// On any system, since a recording may come from another.
+fn is_absolute(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'/', ..] | [b'\\', b'\\', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', b'/' | b'\\', ..])
+}
+
+fn absolute(case: &Case, rulings: &mut Rulings, what: &str, paths: fn(&Value) -> Vec<&Value>) {
+    for call in case.v1_calls().filter(|call| call.method.starts_with("session/")) {
+        for path in paths(call.params()).into_iter().filter_map(Value::as_str) {
+            rulings.require(is_absolute(path), || {
+                breach(format!("an absolute path as {what}"), format!("{:?}", wire::shorten(path, 200))).at(call)
+            });
+        }
+    }
+}
+
+fn blocks<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, &'a Value)> + use<'a> {
+    let prompts = case.v1_calls().filter(|call| call.calls(wire::PROMPT));
+    prompts.flat_map(|prompt| items(&prompt.params()["prompt"]).iter().map(move |block| (prompt, block)))
+}
+
+/// Whether a URI names a file by an absolute path. `None` if it names no file.
+fn names_absolute_file(uri: &str) -> Option<bool> {
+    match uri.split_once(':').filter(|(scheme, _)| !scheme.contains('/')) {
+        _ if uri.is_empty() => None,
+        Some(("file", rest)) => {
+            Some(is_absolute(rest) && !["//./", "//../", "//~/"].iter().any(|up| rest.starts_with(up)))
+        }
+        Some(_) => None,
+        None => Some(is_absolute(uri)),
+    }
+}
+
+fn uris_absolute(case: &Case, rulings: &mut Rulings) {
+    for (prompt, block) in blocks(case) {
+        for uri in [&block["uri"], &block["resource"]["uri"]].into_iter().filter_map(Value::as_str) {
+            if let Some(is_absolute) = names_absolute_file(uri) {
+                rulings.require(is_absolute, || {
+                    breach("an absolute path in `uri`", format!("{:?}", wire::shorten(uri, 200))).at(prompt)
+                });
+            }
+        }
+    }
+}
+
+/// Line breaks and missing padding pass, since the spec names no variant.
+fn base64(case: &Case, rulings: &mut Rulings) {
+    for (prompt, block) in blocks(case) {
+        for data in [&block["data"], &block["resource"]["blob"]].into_iter().filter_map(Value::as_str) {
+            let joined = data.replace(['\r', '\n'], "");
+            rulings.require(BASE64_STANDARD_NO_PAD.decode(joined.trim_end_matches('=')).is_ok(), || {
+                breach("base64", format!("{:?}", wire::shorten(data, 40))).at(prompt)
+            });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_file_with_a_relative_path_is_faulted() {
+        for uri in ["file:///a/b", "file:/a", "file://host/a", "file:///C:/a", "/a/b:c"] {
+            assert_eq!(names_absolute_file(uri), Some(true), "{uri}");
+        }
+        for uri in ["file:a/b", "file://./a", "file://../a", "a/b.rs", "./a:b", "~/a"] {
+            assert_eq!(names_absolute_file(uri), Some(false), "{uri}");
+        }
+        for uri in ["https://example.invalid/a", "untitled:1", r"C:\a", ""] {
+            assert_eq!(names_absolute_file(uri), None, "{uri}");
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! `docs/rules.md`, `docs/coverage.md` and `explain` say what the rules say. `UPDATE_DOCS=1` rewrites the pages.
+
+use std::{collections::BTreeSet, env, fmt::Write, fs};
+
+use acp_conformance::judge::{Gap, Level, Rule, gaps, rule, rules};
+
+use crate::project::{Project, repository};
+
+const GENERATED: &str = "<!-- Generated from the rules: UPDATE_DOCS=1 cargo test --workspace --test it rule_pages -->";
+const LEVELS: [Level; 3] = [Level::Must, Level::Resilience, Level::Should];
+
+fn area(id: &str) -> &str {
+    id.split('/').next().unwrap()
+}
+
+/// The rules by area, each area in its own order.
+fn sorted() -> Vec<&'static Rule> {
+    let mut all: Vec<_> = rules().collect();
+    all.sort_by_key(|rule| area(rule.id));
+    all
+}
+
+fn link(id: &str) -> String {
+    format!("[`{id}`](rules.md#{})", id.replace('/', ""))
+}
+
+fn table(head: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let line = |cells: Vec<String>| {
+        format!("| {} |\n", cells.iter().map(|c| c.replace('|', "\\|")).collect::<Vec<_>>().join(" | "))
+    };
+    let head = [head.iter().map(|cell| cell.to_string()).collect(), vec!["---".to_owned(); head.len()]];
+    head.into_iter().chain(rows).map(line).collect()
+}
+
+fn rules_page() -> String {
+    let levels = table(&["Level", "Meaning"], LEVELS.map(|level| vec![format!("`{level}`"), level.meaning().into()]));
+    let mut page = format!(
+        "# Rules\n\n{GENERATED}\n\n\
+         Each finding names one of these rules. `acp-conformance explain RULE` prints its entry, and\n\
+         [coverage.md](coverage.md) lists what no rule checks.\n\n{levels}"
+    );
+    for rules in sorted().chunk_by(|first, second| area(first.id) == area(second.id)) {
+        write!(page, "\n## {}\n", area(rules[0].id)).unwrap();
+        for rule in rules {
+            let spec = rule.link().map(|link| format!(", [spec]({link})")).unwrap_or_default();
+            let Rule { id, level, summary, why, fix, .. } = rule;
+            write!(page, "\n### {id}\n\n`{level}`{spec}. {summary}\n\n- Why: {why}\n- Fix: {fix}\n").unwrap();
+            rule.limit().into_iter().for_each(|limit| writeln!(page, "- Limit: {limit}").unwrap());
+        }
+    }
+    page
+}
+
+fn coverage_page() -> String {
+    let (mut covered, mut unchecked) = (Vec::new(), Vec::new());
+    for gap in gaps() {
+        match gap {
+            Gap::Covered { id, level, by, how } => {
+                covered.push(vec![format!("`{id}`"), level.to_string(), link(by), how.to_string()])
+            }
+            Gap::Unchecked { id, level, why } => {
+                unchecked.push(vec![format!("`{id}`"), level.to_string(), why.to_string()])
+            }
+            Gap::Partial { .. } => {}
+        }
+    }
+    covered.sort();
+    unchecked.sort();
+    let totals = LEVELS.map(|level| {
+        let count = |rows: &[Vec<String>]| rows.iter().filter(|row| row[1] == level.to_string()).count();
+        let counts = [rules().filter(|rule| rule.level == level).count(), count(&covered), count(&unchecked)];
+        [format!("`{level}`")].into_iter().chain(counts.map(|count| count.to_string())).collect()
+    });
+    let checked = sorted().into_iter().filter(|rule| rule.level != Level::Resilience).map(|rule| {
+        let spec = format!("[spec]({})", rule.link().unwrap());
+        vec![link(rule.id), rule.level.to_string(), spec, rule.limit().unwrap_or_default().into()]
+    });
+    format!(
+        "# Coverage\n\n{GENERATED}\n\n\
+         What the spec asks of a client, and which of it the kit checks. The list of obligations and their levels are\n\
+         model-labelled. A rule applies to every trace, recordings included, and counts as held only in a run that\n\
+         exercised it. Resilience rules go beyond the spec, and are in [rules.md](rules.md).\n\n{}\n\
+         ## Checked\n\n{}\n## Reported under another rule\n\n{}\n## Not checked\n\n{}",
+        table(&["Level", "Rules", "Under another rule", "Not checked"], totals),
+        table(&["Rule", "Level", "Source", "Limit"], checked),
+        table(&["Obligation", "Level", "Rule", "How"], covered),
+        table(&["Obligation", "Level", "Why not"], unchecked),
+    )
+}
+
+#[test]
+fn the_pages_are_current() {
+    for (name, text) in [("docs/rules.md", rules_page()), ("docs/coverage.md", coverage_page())] {
+        let path = repository().join(name);
+        if env::var_os("UPDATE_DOCS").is_some() {
+            fs::write(&path, &text).unwrap();
+        }
+        assert!(
+            fs::read_to_string(path).is_ok_and(|page| page == text),
+            "{name} is stale: run this with UPDATE_DOCS=1"
+        );
+    }
+}
+
+#[test]
+fn each_obligation_is_listed_once_and_each_rule_of_the_spec_cites_it() {
+    let (mut ids, mut limited) = (BTreeSet::new(), BTreeSet::new());
+    for rule in rules() {
+        assert!(ids.insert(rule.id), "{} is two rules", rule.id);
+        assert!(rule.level == Level::Resilience || rule.link().is_some(), "{} cites nothing", rule.id);
+    }
+    for gap in gaps() {
+        match gap {
+            Gap::Unchecked { id, .. } => assert!(ids.insert(id), "{id} is listed twice"),
+            Gap::Covered { id, by, .. } => assert!(ids.insert(id) && rule(by).is_some(), "{gap:?}"),
+            Gap::Partial { id, .. } => assert!(limited.insert(id) && rule(id).is_some(), "{gap:?}"),
+        }
+    }
+}
+
+#[test]
+fn explain_gives_the_level_the_reason_the_source_and_the_fix() {
+    let (id, project) = ("schema/paths-absolute", Project::new());
+    let (rule, printed) = (rule(id).unwrap(), project.run(&["explain", id], 0));
+    for part in [rule.level.meaning(), rule.why, rule.fix, &rule.link().unwrap(), rule.limit().unwrap()] {
+        assert!(printed.contains(part), "{part}\n{printed}");
+    }
+}
+
+/// Many rules follow from a description or from the schema, where the spec has no such word.
+#[test]
+fn no_text_quotes_a_keyword_of_the_spec() {
+    let pages = rules_page() + &coverage_page();
+    let quoting: Vec<_> = pages.lines().filter(|line| line.contains("MUST") || line.contains("SHOULD")).collect();
+    assert_eq!(quoting, [""; 0]);
+}

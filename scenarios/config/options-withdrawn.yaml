@@ -1,0 +1,10 @@
+about: An update takes each option away before the user's second prompt.
+needs: [calls: session/set_config_option]
+steps:
+  - expect: session/prompt
+  - update: { sessionUpdate: config_option_update, configOptions: [] }
+  - end_turn
+  - user: { prompt: second-prompt }
+  - optional:
+      - expect: session/prompt
+      - end_turn

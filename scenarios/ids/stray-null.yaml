@@ -1,0 +1,6 @@
+about: A parse error with a null id comes in the middle of a turn. The client may carry on or fail the turn.
+illegal: It answers a request that is not open.
+steps:
+  - expect: session/prompt
+  - send: { jsonrpc: "2.0", id: null, error: { code: -32700, message: Parse error } }
+  - end_turn

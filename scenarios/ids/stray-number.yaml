@@ -1,0 +1,10 @@
+about: An error that nobody asked for, with a numeric id, comes in the middle of a turn.
+illegal: It answers a request that is not open.
+steps:
+  - expect: session/prompt
+  - send: { jsonrpc: "2.0", id: 987654, error: { code: -32603, message: Internal error } }
+  - say: TURN-ANSWER
+  - end_turn
+then:
+  - completes: rpc/ignores-stray-response
+  - shows: { text: TURN-ANSWER, rule: rpc/ignores-stray-response }

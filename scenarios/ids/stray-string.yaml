@@ -1,0 +1,10 @@
+about: A response that nobody asked for, with a string id, comes in the middle of a turn.
+illegal: It answers a request that is not open.
+steps:
+  - expect: session/prompt
+  - send: { jsonrpc: "2.0", id: skills-reload, result: {} }
+  - say: TURN-ANSWER
+  - end_turn
+then:
+  - completes: rpc/ignores-stray-response
+  - shows: { text: TURN-ANSWER, rule: rpc/ignores-stray-response }

@@ -1,0 +1,5 @@
+about: The agent has only protocol version 2, and chooses it for a client that offered 1.
+on:
+  - when: { method: initialize, params: { protocolVersion: 1 } }
+    steps:
+      - respond: { patch: { protocolVersion: 2 } }

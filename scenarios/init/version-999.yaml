@@ -1,0 +1,3 @@
+about: The agent chooses a protocol version that no client has.
+agent:
+  initialize: { protocolVersion: 999 }

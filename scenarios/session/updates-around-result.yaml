@@ -1,0 +1,12 @@
+about: One read holds an update, the session/new result, and another update.
+on:
+  - when: session/new
+    steps:
+      - together:
+          - update: { sessionUpdate: current_mode_update, currentModeId: code }
+          - respond
+          - update:
+              sessionUpdate: available_commands_update
+              availableCommands: [{ name: review, description: Review the changes }]
+then:
+  - completes: session/early-updates
