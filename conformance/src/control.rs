@@ -138,6 +138,11 @@ impl Control {
             Need::NoWake => (!wakes, "the client opts in to wakes"),
             Need::Quiescence => (profile.policy.waits_for_quiescence, "no profile sets `policy.waits_for_quiescence`"),
             Need::StaysConnected => (self.stays_connected, "the client leaves the agent when its turn is over"),
+            Need::StaysOpen => (
+                self.stays_connected && !self.exits && !matches!(profile.actions.prompt, Some(Way::Command(_))),
+                "the client does not keep running when its turn is over",
+            ),
+            Need::Console => (self.shows_text > 0 && !profile.is_driver(), "the client prints no text of its own"),
             Need::Output => (self.shows_text > 0, "the client does not print the agent's text"),
             Need::AsksUser => (self.asks_user, "a user has to be asked: set `actions.allow` in a profile"),
         };

@@ -4,7 +4,7 @@ use std::{ops::RangeInclusive, time::Duration};
 
 use acp_fake_agent::{
     scenario::WakeNames,
-    trace::{Event, Note, Record},
+    trace::{Event, Expectation, Note, Record},
     wire::{self, Kind, Lines},
 };
 use serde_json::Value;
@@ -382,6 +382,15 @@ impl Conversation {
         self.moments.iter().filter_map(|moment| match &moment.event {
             Event::Note(note) => Some((moment, note)),
             _ => None,
+        })
+    }
+
+    /// The last request that a script has come to wait for and judge, of those that have no answer.
+    pub fn awaited(&self) -> Option<(&Frame, &Expectation)> {
+        self.notes().rev().find_map(|(moment, note)| {
+            let Note::Awaits { id, owed } = note else { return None };
+            let is_meant = |request: &&Frame| Some(request.process) == moment.process && request.json["id"] == *id;
+            Some((self.unanswered(Side::Agent).find(is_meant)?, owed))
         })
     }
 

@@ -85,6 +85,18 @@ impl<'a> Case<'a> {
         first.filter(|moment| moment.pos < self.over && !matches!(moment.event, Event::Exit(_) | Event::ClosedStdout))
     }
 
+    /// The moments at which an agent left the conversation although the client had not told it to, one for each.
+    pub fn crashes(&self) -> impl Iterator<Item = &'a Moment> + use<'a> {
+        let (talk, over) = (self.talk, self.over);
+        let ends = (0..talk.processes.len()).filter_map(move |process| {
+            talk.moments.iter().find(|moment| {
+                moment.process == Some(process)
+                    && matches!(moment.event, Event::Eof | Event::Signal(_) | Event::Exit(_) | Event::ClosedStdout)
+            })
+        });
+        ends.filter(move |end| end.pos < over && matches!(end.event, Event::Exit(_) | Event::ClosedStdout))
+    }
+
     /// Whether the user stopped anything between two places.
     pub fn user_stopped(&self, from: usize, to: usize) -> bool {
         let stops = |moment: &Moment| matches!(moment.event, Event::User(Action::Cancel(_) | Action::Quit));

@@ -13,7 +13,7 @@ mod verdict;
 use acp_fake_agent::trace::{Event, Note};
 
 pub(crate) use self::errand::FASTER_THAN_A_PERSON;
-pub(crate) use self::rules::capabilities_used;
+pub(crate) use self::rules::{MOST_RESTARTS, capabilities_used};
 use self::{case::Case, ruling::Rulings};
 pub use self::{
     rules::{Gap, Rule, gaps, rule, rules},
@@ -42,7 +42,7 @@ pub fn judge(talk: &Conversation, policy: &Policy) -> Verdict {
             _ => {}
         }
     }
-    if talk.frames.is_empty() {
+    if talk.frames.is_empty() && case.crashes().next().is_none() {
         verdict.trouble.get_or_insert_with(|| "the client never spoke to the agent".into());
     }
     verdict

@@ -40,6 +40,16 @@ pub(crate) fn shown(talk: &Conversation, places: impl RangeBounds<usize>) -> Str
     squeeze(&text)
 }
 
+/// What a driver reported for one of the user's sessions. `None` for a client that is no driver.
+pub(crate) fn reported(talk: &Conversation, wanted: u32, places: impl RangeBounds<usize>) -> Option<String> {
+    talk.first(|event| matches!(event, Event::Shown { .. }))?;
+    let texts = talk.moments.iter().filter_map(|moment| match &moment.event {
+        Event::Shown { session, text } if *session == wanted && places.contains(&moment.pos) => Some(squeeze(text)),
+        _ => None,
+    });
+    Some(texts.collect())
+}
+
 pub(crate) fn squeeze(text: &str) -> String {
     text.split_whitespace().collect()
 }

@@ -18,6 +18,8 @@ pub(super) struct Breach {
 /// only the most telling is kept, which is the first here.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Eq, Ord)]
 pub(super) enum Ending {
+    /// The agent is stuck, and a rule or the scenario knows why.
+    Diagnosed,
     /// The agent is stuck because the client does not answer or read.
     AgentBlocked,
     /// The client departs from its declared policy.

@@ -98,6 +98,10 @@ impl<'a> Patience<'a> {
             let timeout = self.plan.profile.policy.setup_timeout.filter(|span| is_opening && span.0 <= LONGEST_TIMEOUT);
             return timeout.map_or(Duration::ZERO, |span| span.0)
                 + self.scaled(match self.plan.control {
+                    // Its agent has died, and it may be about to start another.
+                    Some(_) if !gave_up && !talk.processes.is_empty() && stage.agents.running().next().is_none() => {
+                        RETRY + self.startup()
+                    }
                     Some(_) => REACTION + self.startup(),
                     None if gave_up => REACTION,
                     None => self.plan.profile.start_timeout.map_or(START, |span| span.0),

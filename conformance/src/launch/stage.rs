@@ -30,6 +30,9 @@ use crate::{conversation::Side, driver::Report, profile::Profile};
 /// How much a client may send in one scenario, in bytes and in frames.
 const MOST_INPUT: (usize, usize) = (128 << 20, 500_000);
 
+/// How many agents a client may start in one scenario. A respawn loop is stopped here, just past what the judge allows.
+const MOST_LAUNCHES: usize = crate::judge::MOST_RESTARTS + 2;
+
 /// News from a task that watches a process.
 #[derive(Debug)]
 pub(super) enum Happening {
@@ -50,6 +53,8 @@ pub(super) struct Stage {
     pub turns: Vec<Turn>,
     /// The actions that scripts want, with the agent that wants each.
     pub wanted: VecDeque<(u32, Action)>,
+    /// Those that are for when that agent has gone.
+    pub wanted_once_gone: VecDeque<(u32, Action)>,
     /// How many permission requests a driver has put to the user that are still open.
     pub questions: usize,
     /// How many `done` reports it has sent.
@@ -79,6 +84,7 @@ impl Stage {
             main: None,
             turns: Vec::new(),
             wanted: VecDeque::new(),
+            wanted_once_gone: VecDeque::new(),
             questions: 0,
             commands_done: 0,
             awaited: None,
@@ -117,6 +123,7 @@ impl Stage {
     fn keep(&mut self, record: Record) {
         match &record.event {
             Event::Note(Note::Wants(action)) => self.wanted.push_back((record.pid, action.clone())),
+            Event::Note(Note::WantsOnceGone(action)) => self.wanted_once_gone.push_back((record.pid, action.clone())),
             Event::Abandoned(_) | Event::Trouble(_) => self.abandoned = true,
             Event::Read(bytes) => self.bytes_read += bytes.0.len(),
             _ => {}
@@ -129,6 +136,10 @@ impl Stage {
         }
         let known = self.evidence.talk.frames.len();
         self.evidence.push(record);
+        if self.evidence.talk.processes.len() > MOST_LAUNCHES && !self.abandoned {
+            let reason = format!("the client started the agent over {MOST_LAUNCHES} times");
+            self.keep(Record::new(trace::now(), 0, Event::Abandoned(reason)));
+        }
         if self.questions > 0 {
             self.questions = self.questions.min(self.open_requests());
         }

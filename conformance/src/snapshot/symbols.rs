@@ -22,6 +22,7 @@ static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
     let groups = [
         format!(r"(?<scratch>/[\w./+-]*?{}\w+)", scratch::PREFIX),
         format!(r"(?<dir>{FOLDER_PREFIX}[0-9a-f]{{8}})"),
+        format!(r"(?<url>http://127\.0\.0\.1:\d+/{FOLDER_PREFIX}[0-9a-f]{{8}})"),
         r"(?<uuid>[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})".into(),
         r"(?<time>\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?)".into(),
         r"(?<hex>\b[0-9a-f]{16,}\b)".into(),
@@ -120,7 +121,7 @@ impl Symbols {
     pub fn text(&mut self, text: &str) -> String {
         let mut text = VOLATILE
             .replace_all(text, |found: &Captures| {
-                match ["scratch", "dir", "uuid", "time", "hex", "masked"]
+                match ["scratch", "dir", "url", "uuid", "time", "hex", "masked"]
                     .into_iter()
                     .find(|name| found.name(name).is_some())
                 {

@@ -35,7 +35,7 @@ impl Entry {
         let set: Vec<_> = set.iter().filter(|(key, _)| params.contains_key(key)).cloned().collect();
         let scenario = source.parse(&set)?;
         let steps = scenario.all_steps();
-        let in_steps = steps.iter().filter_map(|step| Some((step.line, step.rule()?)));
+        let in_steps = steps.iter().flat_map(|step| step.rules().into_iter().map(|id| (step.line, id)));
         let in_outcomes = scenario.then.iter().filter_map(|outcome| Some((outcome.line, outcome.rule()?)));
         if let Some((line, id)) = in_steps.chain(in_outcomes).find(|(_, id)| judge::rule(id).is_none()) {
             let guess =

@@ -29,6 +29,8 @@ pub struct Surroundings {
     pub folder: String,
     /// The path of `${outside}`.
     pub outside: String,
+    /// The value of `${url}`.
+    pub url: String,
 }
 
 impl Default for Surroundings {
@@ -42,6 +44,7 @@ impl Default for Surroundings {
             attended: false,
             folder: "acp-fake".into(),
             outside: "/acp-fake-outside".into(),
+            url: "http://acp-fake.invalid".into(),
         }
     }
 }

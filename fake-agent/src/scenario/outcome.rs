@@ -23,8 +23,12 @@ pub enum Need {
     Quiescence,
     /// It keeps the agent after a turn has ended.
     StaysConnected,
+    /// It keeps the agent, and itself keeps running, after a turn has ended.
+    StaysOpen,
     /// It prints the agent's text.
     Output,
+    /// It prints the agent's text itself, and not through the driver protocol.
+    Console,
     /// It leaves permission requests to the user.
     AsksUser,
 }
@@ -37,8 +41,12 @@ pub enum Outcome {
     Shows(Text),
     /// The client's output has none of these texts.
     Hides(Text),
+    /// The client never prints these texts byte for byte, except inside a line of JSON.
+    Defuses(Text),
     /// The client sees its prompt through to the result. Otherwise it breaks this rule.
     Completes(String),
+    /// The client keeps the agent until the user quits. Otherwise it breaks this rule.
+    Stays(String),
 }
 
 /// Texts to look for in the client's output.
@@ -53,6 +61,10 @@ pub struct Text {
     /// A text may be shown more than once, as common words are.
     #[serde(default)]
     pub repeats: bool,
+    /// Look only at what a driver reports for this session of the user's, from 1.
+    pub session: Option<u32>,
+    /// Judge only a client that shows this other text, as when not every client shows tool calls.
+    pub given: Option<String>,
     /// The rule that the client breaks otherwise.
     pub rule: Option<String>,
 }
@@ -70,8 +82,8 @@ impl Outcome {
     /// The outcome with its texts' references resolved.
     pub(crate) fn filled(&self, mut fill: impl FnMut(&str) -> String) -> Self {
         let mut outcome = self.clone();
-        if let Self::Shows(texts) | Self::Hides(texts) = &mut outcome {
-            texts.text.iter_mut().for_each(|text| *text = fill(text));
+        if let Self::Shows(texts) | Self::Hides(texts) | Self::Defuses(texts) = &mut outcome {
+            texts.text.iter_mut().chain(&mut texts.given).for_each(|text| *text = fill(text));
         }
         outcome
     }
@@ -79,8 +91,8 @@ impl Outcome {
     /// The rule that this outcome names.
     pub fn rule(&self) -> Option<&str> {
         match self {
-            Self::Shows(text) | Self::Hides(text) => text.rule.as_deref(),
-            Self::Completes(rule) => Some(rule),
+            Self::Shows(text) | Self::Hides(text) | Self::Defuses(text) => text.rule.as_deref(),
+            Self::Completes(rule) | Self::Stays(rule) => Some(rule),
         }
     }
 }

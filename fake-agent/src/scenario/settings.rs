@@ -47,6 +47,9 @@ pub struct Settings {
     /// Run as the child of a wrapper that forwards no signals, as under `npx`.
     #[serde(skip_serializing_if = "is_default")]
     pub wrapper: bool,
+    /// Serve `${url}` on the loopback interface. Each request for it adds a line to `${outside}/visits`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub listens: bool,
 }
 
 /// Whether the client must authenticate.

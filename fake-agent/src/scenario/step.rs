@@ -99,6 +99,8 @@ pub enum Step {
 
     /// Have the user act, and wait until the runner has done it.
     User(Action),
+    /// Have the user act once this agent process has gone. The script goes on, to its `exit`.
+    UserOnceGone(Action),
     /// Fault the client unless a value fits a pattern.
     Check(Check),
     /// Make a file under `${dir}` or `${outside}`.
@@ -326,10 +328,14 @@ pub struct Request {
     /// Keep the answer under this name.
     #[serde(rename = "as")]
     pub name: Option<String>,
-    /// A pattern for the whole answer. If it asks for a `result`, a refusal by the client skips the scenario.
+    /// A pattern for the whole answer. If it has `result` and no `error`, a refusal ends the turn and skips the scenario.
     pub answer: Option<Value>,
     /// The rule that the client breaks if the answer does not fit.
     pub rule: Option<String>,
+    /// The rule that the client breaks if no answer comes. The default is `rpc/answers-every-request`.
+    pub unanswered: Option<String>,
+    /// If no answer comes, skip the scenario for this reason.
+    pub or_skip: Option<String>,
 }
 
 /// Busy as a state.
@@ -516,19 +522,20 @@ impl Step {
     /// What this step has the user do.
     pub fn action(&self) -> Option<&Action> {
         match self {
-            Self::User(action) => Some(action),
+            Self::User(action) | Self::UserOnceGone(action) => Some(action),
             _ => self.request()?.user.as_ref(),
         }
     }
 
-    /// The rule that this step names.
-    pub fn rule(&self) -> Option<&str> {
-        match self {
+    /// The rules that this step names.
+    pub fn rules(&self) -> Vec<&str> {
+        let named = match self {
             Self::Expect(Expect { rule, .. })
             | Self::Silence(Silence { rule, .. })
-            | Self::Check(Check { rule, .. }) => rule.as_deref(),
-            _ => self.request()?.rule.as_deref(),
-        }
+            | Self::Check(Check { rule, .. }) => vec![rule],
+            _ => self.request().map_or(Vec::new(), |request| vec![&request.rule, &request.unanswered]),
+        };
+        named.into_iter().flatten().map(String::as_str).collect()
     }
 
     /// `reject: busy`.

@@ -6,8 +6,23 @@ use super::{Count, Param, Request, Scenario, Step, Steps, check_pattern, choices
 use crate::wire;
 
 /// Names that every script can use.
-const VARIABLES: [&str; 12] =
-    ["session", "cwd", "prompt", "request", "client", "protocol", "i", "launch", "pad", "dir", "outside", "helper"];
+const VARIABLES: [&str; 15] = [
+    "session",
+    "cwd",
+    "prompt",
+    "request",
+    "client",
+    "protocol",
+    "i",
+    "launch",
+    "pad",
+    "dir",
+    "outside",
+    "climb",
+    "helper",
+    "url",
+    "request_id",
+];
 
 /// A line and what is wrong on it.
 type Fault = (u32, String);
@@ -86,6 +101,9 @@ fn check_references(value: &Value, known: &[&str], scenario: &Scenario) -> Resul
         if !known.contains(&root) {
             let known = choices(known);
             return Err(format!("`{root}` is not a known name; those are: {known}. Write `$${{` for a literal `${{`"));
+        }
+        if root == "url" && !scenario.agent.listens {
+            return Err("`${url}` needs `listens: true` under `agent`".into());
         }
         if root == "pad" && !matches!(scenario.params.get(rest), Some(Param::Count(_))) {
             rest.parse::<Count>()
@@ -199,6 +217,9 @@ fn check_request(request: &Request) -> Result<(), String> {
     if request.rule.is_some() && request.answer.is_none() {
         return Err("`rule` needs an `answer` pattern to judge by".into());
     }
+    if request.unanswered.is_some() && request.or_skip.is_some() {
+        return Err("give `unanswered` or `or_skip`, not both".into());
+    }
     request.answer.iter().try_for_each(check_pattern)?;
     check_reach(request.method.as_deref(), request.params.as_ref().unwrap_or(&Value::Null))
 }
@@ -218,7 +239,7 @@ fn check_reach(method: Option<&str>, params: &Value) -> Result<(), String> {
 
 fn check_path(path: &str) -> Result<(), String> {
     let mut parts = path.split('/');
-    let rooted = matches!(parts.next(), Some("${dir}" | "${outside}"));
+    let rooted = matches!(parts.next(), Some("${dir}" | "${outside}" | "${climb}"));
     let depth = parts.try_fold(0_u32, |depth, part| match part {
         ".." => depth.checked_sub(1),
         "." | "" => Some(depth),

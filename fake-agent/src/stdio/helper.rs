@@ -1,9 +1,10 @@
 //! The agent's other processes: the command that scenarios ask a client to run, a lingering child, and a janitor.
 
 use std::{
-    env, fs,
+    env,
+    fs::{self, File},
     io::{self, Read, Write},
-    path::Path,
+    path::{Component, Path},
     thread,
     time::{Duration, Instant},
 };
@@ -14,7 +15,7 @@ const LIFETIME: Duration = Duration::from_secs(600);
 /// Runs `${helper}`. Each argument is one action, and they run in order.
 pub(crate) fn run(actions: &[String]) -> io::Result<u8> {
     let mut stdout = io::stdout();
-    let mut times = 1;
+    let (mut times, mut marks) = (1, Vec::new());
     for action in actions {
         let (name, value) = action.split_once('=').unwrap_or((action, ""));
         let number = || value.parse::<u64>().map_err(|_| io::Error::other(format!("`{action}` needs a number")));
@@ -26,10 +27,12 @@ pub(crate) fn run(actions: &[String]) -> io::Result<u8> {
             "cwd" => write!(stdout, "{}", env::current_dir()?.display())?,
             "hang" => thread::sleep(LIFETIME),
             "until" => wait_for_file(Path::new(value)),
+            "mark" => marks.push(mark(Path::new(value))?),
+            "outlive" => File::open(value)?.lock()?,
             "exit" => return Ok(number()? as u8),
             _ => {
                 return Err(io::Error::other(format!(
-                    "`{name}` is none of: times, print, eprint, env, cwd, hang, until, exit"
+                    "`{name}` is none of: times, print, eprint, env, cwd, hang, until, mark, outlive, exit"
                 )));
             }
         }
@@ -42,6 +45,19 @@ fn repeat(out: &mut impl Write, text: &str, times: u64) -> io::Result<()> {
     let mut out = io::BufWriter::new(out);
     (0..times).try_for_each(|_| out.write_all(text.as_bytes()))?;
     out.flush()
+}
+
+/// Makes a file that is locked for as long as this process lives: `until` waits for the file, `outlive` for the lock.
+fn mark(path: &Path) -> io::Result<File> {
+    let is_ours = |part: Component| part.as_os_str().to_string_lossy().starts_with(super::FOLDER_PREFIX);
+    if !path.parent().and_then(|folder| folder.components().next_back()).is_some_and(is_ours) {
+        return Err(io::Error::other("`mark` takes a file directly in one of the scenario's folders"));
+    }
+    let draft = path.with_extension("draft");
+    let file = File::create_new(&draft)?;
+    file.lock()?;
+    fs::rename(draft, path)?;
+    Ok(file)
 }
 
 /// Also returns when the file's folder is gone, which is when the scenario is over.

@@ -4,6 +4,7 @@ mod files;
 pub(crate) mod helper;
 mod inputs;
 mod journal;
+mod listener;
 mod myself;
 mod output;
 
@@ -82,6 +83,9 @@ pub(crate) fn run(
     let seed = RandomState::new().hash_one(());
     let folder = format!("{FOLDER_PREFIX}{:08x}", seed as u32);
     let scratch = options.link.as_ref().and_then(|link| link.parent()).map_or_else(env::temp_dir, PathBuf::from);
+    let outside = format!("{}-outside", scratch.join(&folder).display());
+    let url = scenario.agent.listens.then(|| listener::start(&folder, &outside)).transpose();
+    let url = url.map_err(|cause| format!("cannot listen on the loopback interface: {cause}"))?;
     let surroundings = Surroundings {
         epoch: SystemTime::now(),
         seed,
@@ -89,7 +93,8 @@ pub(crate) fn run(
         notes: journal.is_tracing(),
         prompts: options.prompt_log.is_some(),
         attended: options.link.is_some(),
-        outside: format!("{}-outside", scratch.join(&folder).display()),
+        outside,
+        url: url.unwrap_or_default(),
         folder,
     };
     let engine = Engine::new(scenario, surroundings);

@@ -19,6 +19,13 @@ pub enum Note {
     /// The script cannot end without this frame, or with `None` owes nothing. It is noted ahead of the writes that lead
     /// up to it, so that it is there even if the client kills the agent on reading them.
     Expects(Option<Expectation>),
+    /// The script needs the answer to a request whose step judges it, or the lack of it.
+    Awaits {
+        /// The request's id.
+        id: serde_json::Value,
+        /// What is owed.
+        owed: Expectation,
+    },
     /// An assertion was decided.
     Checked {
         /// Its step.
@@ -41,6 +48,8 @@ pub enum Note {
     },
     /// The script wants the user to act.
     Wants(Action),
+    /// The script wants the user to act once this process has gone.
+    WantsOnceGone(Action),
     /// The agent has learned that the user did.
     Acted(Action),
     /// The agent has done all that it can for now.
@@ -50,7 +59,7 @@ pub enum Note {
 /// A frame that the client owes the script.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Expectation {
-    /// The `expect` step.
+    /// The step that waits for it.
     pub line: u32,
     /// The frame, in words.
     pub what: String,

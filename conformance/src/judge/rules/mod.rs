@@ -2,7 +2,9 @@
 
 mod auth;
 mod busy;
+mod cancel;
 mod config;
+mod elicit;
 mod envelope;
 mod errors;
 mod ext;
@@ -11,19 +13,27 @@ mod gap;
 mod gates;
 mod init;
 mod list;
+mod markers;
 mod payload;
+mod permission;
 mod policy;
+mod process;
+mod prompt;
 mod quiescence;
 mod rpc;
 mod scenario;
+mod security;
 mod session;
 mod stdio;
+mod subagent;
+mod terminal;
 mod turn;
 mod values;
 mod wake;
 
 pub use self::gap::Gap;
 pub(crate) use self::gates::capabilities_used;
+pub(crate) use self::process::MOST_RESTARTS;
 pub(super) use self::wake::is_wake;
 use super::{Level, case::Case, ruling::Rulings};
 
@@ -78,7 +88,15 @@ const AREAS: &[&[Rule]] = &[
     list::RULES,
     config::RULES,
     ext::RULES,
+    prompt::RULES,
+    permission::RULES,
+    cancel::RULES,
     fs::RULES,
+    terminal::RULES,
+    elicit::RULES,
+    subagent::RULES,
+    security::RULES,
+    process::RULES,
     turn::RULES,
     busy::RULES,
     policy::RULES,
@@ -100,6 +118,15 @@ const GAPS: &[&[Gap]] = &[
     list::GAPS,
     config::GAPS,
     ext::GAPS,
+    prompt::GAPS,
+    permission::GAPS,
+    cancel::GAPS,
+    fs::GAPS,
+    terminal::GAPS,
+    elicit::GAPS,
+    subagent::GAPS,
+    security::GAPS,
+    process::GAPS,
 ];
 
 /// Every obligation that has no rule of its own, or that its rule checks only in part.

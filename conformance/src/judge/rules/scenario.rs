@@ -1,20 +1,20 @@
 //! What the scenario itself expects. A step or an outcome that names a rule is ruled on for that rule.
 
-use std::ops::Bound;
-
 use acp_fake_agent::{
-    scenario::{Action, Outcome, Text},
+    scenario::Outcome,
     trace::{Event, Note, Ruling},
     wire,
 };
 
-use super::Rule;
+use super::{
+    Rule,
+    markers::{defuses, hides, shows},
+};
 use crate::{
-    conversation::{Frame, Side},
+    conversation::Side,
     judge::{
         Level::Resilience,
         case::Case,
-        output,
         ruling::{Ending, Rulings, breach},
     },
 };
@@ -44,13 +44,52 @@ fn check(case: &Case, rulings: &mut Rulings) {
             Outcome::Hides(text) => {
                 rulings.on_behalf(outcome.rule().or(Some(SHOWS_TEXT)), |r| hides(case, text, *line, r))
             }
+            Outcome::Defuses(text) => rulings.on_behalf(outcome.rule(), |rulings| defuses(case, text, *line, rulings)),
             Outcome::Completes(rule) => rulings.on_behalf(Some(rule), |rulings| completes(case, *line, rulings)),
+            Outcome::Stays(rule) => rulings.on_behalf(Some(rule), |rulings| stays(case, *line, rulings)),
+        }
+    }
+    awaited(case, rulings);
+}
+
+/// The answer that the script was left waiting for. Without it, the rest of the script has put nothing to the test.
+fn awaited(case: &Case, rulings: &mut Rulings) {
+    let Some((request, owed)) = case.talk.awaited() else { return };
+    let has_gone =
+        case.client_left(request).is_some() || case.crashes().any(|end| end.process == Some(request.process));
+    let is_overdue = case.deadline.is_some() && !has_gone;
+    match (&owed.rule, &owed.or_skip) {
+        (Some(rule), _) if is_overdue => rulings.on_behalf(Some(rule), |rulings| {
+            let unmet = breach(&owed.what, case.silence()).at(request).line(owed.line);
+            rulings.broken(unmet.timed(true).explains(Ending::Diagnosed));
+        }),
+        (_, Some(reason)) if is_overdue => rulings.undecided(Some(Ending::Diagnosed), reason),
+        _ => rulings.undecided(Some(Ending::Script), format!("the run ended without {}", owed.what)),
+    }
+}
+
+fn stays(case: &Case, line: u32, rulings: &mut Rulings) {
+    for prompt in case.talk.calls(Side::Client, wire::PROMPT) {
+        match case.client_left(prompt) {
+            Some(left) => {
+                let gone = breach("the client to keep the agent", "the end of the connection");
+                rulings.broken(gone.at_pos(left.pos).line(line).explains(Ending::Named));
+            }
+            None => rulings.held(),
         }
     }
 }
 
 fn assertions(case: &Case, rulings: &mut Rulings) {
     for (moment, note) in case.talk.notes() {
+        if let Note::Awaits { id, owed } = note
+            && case
+                .talk
+                .sent_by(Side::Client)
+                .any(|frame| frame.peer.is_some() && frame.json["id"] == *id && frame.kind == wire::Kind::Response)
+        {
+            owed.rule.iter().for_each(|rule| rulings.on_behalf(Some(rule), Rulings::held));
+        }
         let Note::Checked { line, rule, frame, ruling } = note else { continue };
         let frame = moment.process.zip(*frame).and_then(|(process, frame)| case.talk.received(process, frame));
         let pos = frame.map_or(moment.pos, |index| case.talk.frames[index].pos);
@@ -103,99 +142,6 @@ fn expectations(case: &Case, rulings: &mut Rulings) {
                 let unmet = breach(&owed.what, got).at_pos(case.over).line(owed.line);
                 rulings.broken(unmet.timed(case.deadline.is_some()).explains(ending));
             }
-        });
-    }
-}
-
-/// The frame that completed `text` on the wire, if the agent sent it.
-fn sent<'a>(case: &Case<'a>, text: &str) -> Option<&'a Frame> {
-    let mut said = String::new();
-    case.talk.sent_by(Side::Agent).find(|frame| {
-        match frame.update().and_then(|update| update["content"]["text"].as_str()) {
-            Some(chunk) => {
-                let keep = said.len().saturating_sub(text.len());
-                said.drain(..(0..=keep).rev().find(|&at| said.is_char_boundary(at)).unwrap_or(0));
-                said.push_str(chunk);
-                said.contains(text)
-            }
-            None => mentions(&frame.json, text),
-        }
-    })
-}
-
-fn mentions(value: &serde_json::Value, text: &str) -> bool {
-    match value {
-        serde_json::Value::String(own) => own.contains(text),
-        serde_json::Value::Array(items) => items.iter().any(|item| mentions(item, text)),
-        serde_json::Value::Object(fields) => fields.values().any(|field| mentions(field, text)),
-        _ => false,
-    }
-}
-
-/// What the client showed, in all or for one turn. `None` if that cannot be seen.
-fn shown(case: &Case, texts: &Text) -> Option<String> {
-    let mut prompts = case.talk.moments.iter().filter(|moment| matches!(moment.event, Event::User(Action::Prompt(_))));
-    let from = match texts.turn {
-        Some(turn) => Bound::Included(prompts.nth(turn.saturating_sub(1) as usize)?.pos),
-        None => Bound::Unbounded,
-    };
-    let to = texts.turn.and_then(|_| prompts.next()).map_or(Bound::Unbounded, |next| Bound::Excluded(next.pos));
-    (case.control.shows_text > 0).then(|| output::shown(case.talk, (from, to)))
-}
-
-fn shows(case: &Case, texts: &Text, line: u32, rulings: &mut Rulings) {
-    let Some(shown) = shown(case, texts) else { return };
-    // Output that was cut short by the runner may only be late.
-    let exited = case
-        .talk
-        .first(|event| matches!(event, Event::ClientExit(_) | Event::Stop))
-        .is_some_and(|m| m.event != Event::Stop);
-    let mut from = 0;
-    for (text, frame) in texts.text.iter().filter_map(|text| Some((text, sent(case, text)?))) {
-        let spellings = output::spellings(text);
-        let end_after = |from: usize| {
-            spellings.iter().find_map(|spelling| Some(from + shown[from..].find(spelling)? + spelling.len()))
-        };
-        let count = spellings.iter().map(|spelling| shown.matches(spelling).count()).max().unwrap_or(0);
-        let got = match end_after(from) {
-            Some(_) if !texts.repeats && count > 1 && case.control.shows_text == 1 && is_said_once(case, text) => {
-                format!("it {count} times")
-            }
-            Some(end) => {
-                from = end;
-                rulings.held();
-                continue;
-            }
-            None if count > 0 => "it out of order".into(),
-            None if shown.contains('\u{fffd}') => "output with U+FFFD in its place".into(),
-            None => "output without it".into(),
-        };
-        let missing = breach(format!("{:?} in the client's output", wire::shorten(text, 80)), got)
-            .at(frame)
-            .line(line)
-            .timed(!exited);
-        // When the run stalled or the client fell over, the missing text is a symptom of that.
-        let failed = case.deadline.is_some() || case.errands.iter().any(|errand| errand.failed());
-        return rulings.broken(if failed { missing.explains(Ending::Script) } else { missing });
-    }
-}
-
-/// Whether the agent said `text` once and the client never did, so that a second sight of it is a duplicate. A screen
-/// is read several times, so it does not count.
-fn is_said_once(case: &Case, text: &str) -> bool {
-    let on_screen =
-        case.talk.first(|event| matches!(event, Event::Output { stream: acp_fake_agent::trace::Stream::Screen, .. }));
-    let frames = case.talk.frames.iter().filter(|frame| mentions(&frame.json, text));
-    on_screen.is_none() && frames.map(|frame| frame.json.to_string().matches(text).count()).sum::<usize>() == 1
-}
-
-fn hides(case: &Case, texts: &Text, line: u32, rulings: &mut Rulings) {
-    let Some(shown) = shown(case, texts) else { return };
-    for (text, frame) in texts.text.iter().filter_map(|text| Some((text, sent(case, text)?))) {
-        rulings.require(!shown.contains(&output::squeeze(text)), || {
-            let place =
-                texts.turn.map_or("the client's output".into(), |turn| format!("what is shown for turn {turn}"));
-            breach(format!("no {text:?} in {place}"), "it there").at(frame).line(line).timed(texts.turn.is_some())
         });
     }
 }

@@ -25,6 +25,15 @@ pub(super) const RULES: &[Rule] = &[
         check: Some(ends),
     },
     Rule {
+        id: "turn/completes",
+        level: Resilience,
+        summary: "See a turn through to its result when the agent does nothing wrong.",
+        why: "A client that fails, leaves or cancels by itself throws away the turn's work.",
+        fix: "Pass over what you do not need. Let a timeout measure silence, and not the whole turn.",
+        spec: None,
+        check: None,
+    },
+    Rule {
         id: "turn/shows-text",
         level: Resilience,
         summary: "Show all of the agent's text, in order and intact.",

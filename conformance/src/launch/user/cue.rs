@@ -38,12 +38,20 @@ impl User<'_> {
         }
     }
 
+    /// Nothing shows when a client has noticed that its agent is gone, so it is given a moment.
+    pub(super) async fn wait_until_gone(&mut self, pid: u32) -> Result<(), Halt> {
+        self.patience.until(&mut self.stage, |stage| stage.agents.running().all(|running| running != pid)).await?;
+        self.patience.briefly(&mut self.stage, SETTLE, |_| false).await;
+        Ok(())
+    }
+
     /// Tells a client that has stalled from one that waits for its user, and from a profile that misreads it.
     fn explain(&self, expired: Expired) -> Halt {
         let stage = &self.stage;
         let is_asking = stage.questions > 0 || stage.display.shows(Cue::Question) == Some(true);
+        let is_owed = stage.evidence.talk.awaited().is_some_and(|(_, owed)| owed.rule.is_some());
         match &self.plan.profile.ready_text {
-            _ if is_asking && stage.evidence.talk.unanswered(Side::Agent).next().is_some() => {
+            _ if is_asking && !is_owed && stage.evidence.talk.unanswered(Side::Agent).next().is_some() => {
                 Halt::Stuck("the client asks its user, and the scenario does not say what to answer".into())
             }
             Some(text) if self.plan.control.is_none() && stage.display.shows(Cue::Ready) == Some(false) => {
@@ -65,7 +73,8 @@ impl User<'_> {
                 // A client may also ask before it writes a file or runs a command.
                 let is_open = |talk: &Conversation| {
                     let newest = talk.sent_by(Side::Agent).rfind(|frame| frame.kind == wire::Kind::Request);
-                    wants_permission(talk) || newest.is_some_and(|request| talk.peer(request).is_none())
+                    let elicits = talk.unanswered(Side::Agent).any(|request| request.method == "elicitation/create");
+                    wants_permission(talk) || elicits || newest.is_some_and(|request| talk.peer(request).is_none())
                 };
                 let is_asking = self.wait_for_question(is_open).await?;
                 self.stage.questions = self.stage.questions.saturating_sub(1);

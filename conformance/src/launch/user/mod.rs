@@ -68,7 +68,12 @@ impl User<'_> {
         }
         while !self.stage.abandoned {
             self.wait_for_rest().await?;
-            let Some((pid, action)) = self.stage.wanted.pop_front() else { break };
+            let Some((pid, action)) = self.stage.wanted.pop_front() else {
+                let Some((pid, action)) = self.stage.wanted_once_gone.pop_front() else { break };
+                self.wait_until_gone(pid).await?;
+                self.perform(action).await?;
+                continue;
+            };
             self.perform(action).await?;
             self.stage.agents.confirm(pid);
         }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::task::Scope;
 use crate::{
     scenario::{Request, Step, matches},
-    trace::{Masker, Note, Ruling},
+    trace::{Expectation, Masker, Note, Ruling},
     wire::{self, respell, spelling},
 };
 
@@ -18,6 +18,8 @@ pub(super) struct Ask {
     pub name: Option<String>,
     pattern: Option<Value>,
     rule: Option<String>,
+    /// What the trace is told when a script begins to wait for the answer.
+    awaits: Option<Note>,
     /// The answer's place in the input, and the answer.
     answer: Option<(u64, Value)>,
 }
@@ -59,9 +61,17 @@ impl Asks {
         }
         scope.agent.ask(method, &id, &params, request.wait.unwrap_or(true));
         let out = &mut scope.agent.out;
+        let is_judged = pattern.is_some() || request.unanswered.is_some() || request.or_skip.is_some();
+        let awaits = is_judged.then(|| {
+            let (rule, or_skip) = (request.unanswered.clone(), request.or_skip.clone());
+            let owed = Expectation { line: out.line, what: format!("an answer to `{method}`"), rule, or_skip };
+            Note::Awaits { id: id.clone(), owed }
+        });
+        // It goes ahead of the write, since the client may kill the agent on reading that.
+        awaits.iter().filter(|_| request.wait != Some(false)).for_each(|note| out.note(|| note.clone()));
         out.frame(|bytes| spelling::call(bytes, Some(&id), method, Some(&params)));
         let (name, rule) = (request.name.clone(), request.rule.clone());
-        self.open.insert(key, Ask { id, line: out.line, name, pattern, rule, answer: None });
+        self.open.insert(key, Ask { id, line: out.line, name, pattern, rule, awaits, answer: None });
         key
     }
 
@@ -76,6 +86,10 @@ impl Asks {
         self.open.get(&key).is_some_and(|ask| ask.answer.is_none())
     }
 
+    pub fn awaits(&self, key: u64) -> Option<Note> {
+        self.open.get(&key)?.awaits.clone()
+    }
+
     pub fn take(&mut self, key: u64) -> Option<Ask> {
         self.open.remove(&key)
     }
@@ -88,7 +102,9 @@ impl Ask {
         let mut notes = vec![Note::Took { frame, line: Some(self.line) }];
         if let Some(pattern) = &self.pattern {
             let ruling = match answer.get("error") {
-                Some(error) if pattern.get("result").is_some() => Ruling::Refused(quote(error)),
+                Some(error) if pattern.get("result").is_some() && pattern.get("error").is_none() => {
+                    Ruling::Refused(quote(error))
+                }
                 _ => rule_on(pattern, &answer),
             };
             notes.push(Note::Checked { line: self.line, rule: self.rule, frame: Some(frame), ruling });

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     engine::{Effect, Fact, FileEffect, agent::Agent},
     scenario::{Action, Count, If, Pace, Part, Reject, Split, Step, matches},
-    trace::Note,
+    trace::{Note, Ruling},
     wire::{self, spelling},
 };
 
@@ -28,9 +28,18 @@ impl Script {
             if let Some(ask) = self.asks.take(key) {
                 let name = ask.name.clone();
                 let (notes, answer) = ask.conclude();
+                let refused = notes.iter().any(|note| matches!(note, Note::Checked { ruling: Ruling::Refused(_), .. }));
                 notes.into_iter().for_each(|note| agent.out.note(|| note));
+                if refused {
+                    // The steps that follow build on the result, and would fault the client for its lack.
+                    task.skipping = true;
+                    task.awaiting.clear();
+                    if let Some(prompt) = task.current.as_ref().filter(|routed| routed.call.is_prompt()) {
+                        agent.end_turn(&prompt.call, "end_turn");
+                    }
+                }
                 task.kept.extend(name.map(|name| (name, Kept::Value(answer))));
-                if agent.is_v2() && task.awaiting.is_empty() {
+                if agent.is_v2() && task.awaiting.is_empty() && !refused {
                     let session = Scope { task, globals: &mut self.globals, agent }.session();
                     agent.resume_work(&session);
                 }
@@ -135,6 +144,7 @@ impl Script {
             }
             Step::Await(name) => {
                 if let Some(Kept::Ask(key)) = task.kept.get(name) {
+                    self.asks.awaits(*key).into_iter().for_each(|note| agent.out.note(|| note));
                     task.awaiting.push_back(*key);
                 }
             }
@@ -149,6 +159,9 @@ impl Script {
                 task.awaiting.extend(request.wait.unwrap_or(true).then_some(key));
             }
             _ => {}
+        }
+        if let Some(action) = action.take_if(|_| matches!(step, Step::UserOnceGone(_))) {
+            agent.out.effect(Effect::Note(Note::WantsOnceGone(action)));
         }
         if let Some(action) = action {
             agent.out.effect(Effect::Note(Note::Wants(action.clone())));

@@ -135,6 +135,7 @@ impl Scope<'_> {
             "cwd" => self.cwd().into(),
             "prompt" => call.map(|call| call.text.as_str()).into(),
             "request" => call.map(|call| inside(&call.frame)).into(),
+            "request_id" => call.and_then(Call::id).map(Value::to_string).into(),
             "client" => inside(&self.agent.client),
             "i" => self.task.cursor.rounds.last().copied().into(),
             "protocol" => u64::from(self.agent.version).into(),
@@ -143,14 +144,14 @@ impl Scope<'_> {
                 let size = self.globals.params.get(path).map_or(path.parse().ok(), Value::as_u64);
                 "x".repeat(size.unwrap_or(0) as usize).into()
             }
-            "dir" => match self.cwd().filter(|cwd| cwd.starts_with('/')) {
-                Some(cwd) => {
-                    let path = format!("{}/{}", cwd.trim_end_matches('/'), self.agent.world.folder);
-                    self.make(path, FileEffect::Folder).into()
-                }
-                None => self.outside().into(),
-            },
+            "dir" => self.dir().into(),
+            // At the root, `..` stays there. A fixed number of them keeps the path the same on every machine.
+            "climb" => format!("{}{}{}", self.dir(), "/..".repeat(24), self.outside()).into(),
             "outside" => self.outside().into(),
+            "url" => {
+                self.outside();
+                self.agent.world.url.as_str().into()
+            }
             "helper" => {
                 let path = format!("{}/helper", self.outside());
                 self.make(path, FileEffect::Helper).into()
@@ -166,6 +167,11 @@ impl Scope<'_> {
     fn cwd(&self) -> Option<String> {
         let requested = || self.task.call()?.params()["cwd"].as_str();
         self.agent.cwd_of(&self.session()).or_else(requested).map(str::to_owned)
+    }
+
+    fn dir(&mut self) -> String {
+        let Some(cwd) = self.cwd().filter(|cwd| cwd.starts_with('/')) else { return self.outside() };
+        self.make(format!("{}/{}", cwd.trim_end_matches('/'), self.agent.world.folder), FileEffect::Folder)
     }
 
     fn outside(&mut self) -> String {

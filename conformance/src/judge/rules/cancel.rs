@@ -1,0 +1,155 @@
+//! Cancellation of turns and of single requests.
+
+use acp_fake_agent::{
+    scenario::Action,
+    trace::Event,
+    wire::{self, Kind},
+};
+
+use super::{Gap, Rule, subagent};
+use crate::{
+    conversation::{Frame, Side},
+    judge::{
+        Level::{Must, Resilience, Should},
+        case::Case,
+        ruling::{Rulings, breach},
+    },
+    notation,
+};
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "cancel/answers-pending-permission",
+        level: Must,
+        summary: "On cancelling a turn, answer each of its open permission requests with the outcome `cancelled`.",
+        why: "The agent waits for those answers before it can stop, so the turn never ends.",
+        fix: "Keep the open requests by session, and answer them when you send `session/cancel`.",
+        spec: Some("v1/prompt-turn#cancellation"),
+        check: Some(answers_pending_permission),
+    },
+    Rule {
+        id: "cancel/accepts-late-updates",
+        level: Should,
+        summary: "Go on taking updates between `session/cancel` and the prompt's result.",
+        why: "They tell the user what had been done before the agent stopped.",
+        fix: "Stay in a cancelling state until the result comes.",
+        spec: Some("v1/prompt-turn#cancellation"),
+        check: None,
+    },
+    Rule {
+        id: "cancel/request-still-answered",
+        level: Must,
+        summary: "Answer a request that `$/cancel_request` names, with a valid result or error -32800.",
+        why: "The agent may wait for that answer.",
+        fix: "When you abort a handler, send -32800 in its place. Ignoring the notification is fine too.",
+        spec: Some("v1/cancellation"),
+        check: None,
+    },
+    Rule {
+        id: "cancel/late-result-ignored",
+        level: Resilience,
+        summary: "Do not end a turn on the result of an earlier one that was given up.",
+        why: "The user is told that the new turn is over, and its text has nowhere to go.",
+        fix: "Tie the end of a turn to its own request's id.",
+        spec: None,
+        check: Some(late_result_ignored),
+    },
+];
+
+pub(super) const GAPS: &[Gap] = &[
+    Gap::Unchecked {
+        id: "cancel/marks-tool-calls",
+        level: Should,
+        why: "v1 has no status for it on the wire, and each client has its own mark.",
+    },
+    Gap::Unchecked {
+        id: "cancel/internal-uses-32800",
+        level: Should,
+        why: "A client that quits may close the connection before it answers.",
+    },
+    Gap::Partial {
+        id: "cancel/accepts-late-updates",
+        limit: "It looks for message text, since a client need not show tool calls.",
+    },
+];
+
+pub(super) const ELICITATION: &str = "elicitation/create";
+
+fn answers_pending_permission(case: &Case, rulings: &mut Rulings) {
+    for cancel in case.talk.calls(Side::Client, wire::CANCEL).filter(|frame| !subagent::names_child(case, frame)) {
+        dismisses(case, (cancel, cancel.session()), wire::PERMISSION, rulings);
+    }
+}
+
+/// Rules on a session's requests of one method that were open when `stop` ended its work. One that the client may not
+/// have read by then is a race, and is left out. A scenario's `unanswered` sees to those that stall the run.
+pub(super) fn dismisses(case: &Case, (stop, session): (&Frame, &str), method: &str, rulings: &mut Rulings) {
+    let talk = case.talk;
+    let requests = talk.calls(Side::Agent, method).filter(|frame| frame.process == stop.process);
+    for request in requests.filter(|request| request.session() == session && request.pos < stop.pos) {
+        let shows_it_was_read = |frame: &Frame| {
+            frame.side == Side::Client
+                && frame.process == stop.process
+                && frame.kind == Kind::Response
+                && talk.peer(frame).is_some_and(|later| later.pos > request.pos)
+        };
+        let Some(read) = talk.between(request.pos, stop.pos).iter().find(|frame| shows_it_was_read(frame)) else {
+            continue;
+        };
+        let next_prompt = talk.calls(Side::Client, wire::PROMPT).find(|next| next.pos > stop.pos);
+        let expected = match method {
+            ELICITATION => "the action `cancel`",
+            _ => "the outcome `cancelled`",
+        };
+        match (talk.peer(request), next_prompt) {
+            (Some(answer), _)
+                if answer.pos > began(case, read, stop) && !may_be_the_users(case, request, answer, stop) =>
+            {
+                rulings.require(is_dismissal(answer), || breach(expected, notation::brief(answer)).at(answer));
+            }
+            (None, Some(next)) if next.session() == session => {
+                rulings.broken(breach(expected, "the next prompt, and no answer").at(next).line(request.line));
+            }
+            _ => {}
+        }
+    }
+}
+
+pub(super) fn is_dismissal(answer: &Frame) -> bool {
+    answer.json["result"]["outcome"]["outcome"] == "cancelled" || answer.json["result"]["action"] == "cancel"
+}
+
+/// A client may send its answers ahead of its `session/cancel`, so the user's cancel counts as the start.
+fn began(case: &Case, read: &Frame, stop: &Frame) -> usize {
+    let action = case.talk.moment_after(read.pos, |moment| matches!(moment.event, Event::User(Action::Cancel(_))));
+    action.filter(|_| stop.side == Side::Client).map_or(stop.pos, |action| action.pos.min(stop.pos))
+}
+
+/// The user's answer can cross a stop that comes from the agent. The agent can also have taken the request back.
+fn may_be_the_users(case: &Case, request: &Frame, answer: &Frame, stop: &Frame) -> bool {
+    let decides = |event: &Event| matches!(event, Event::User(Action::Allow | Action::Deny));
+    let decided = case.talk.moment_after(request.pos, |moment| moment.pos < answer.pos && decides(&moment.event));
+    let withdraws =
+        |frame: &Frame| frame.calls("$/cancel_request") && frame.params()["requestId"] == request.json["id"];
+    decided.is_some()
+        || (stop.side == Side::Agent && !case.attended)
+        || case.talk.between(request.pos, answer.pos).iter().any(withdraws)
+}
+
+fn late_result_ignored(case: &Case, rulings: &mut Rulings) {
+    for errand in &case.errands {
+        let (Some(own), Some(ended)) = (errand.attempts.last(), errand.ended) else { continue };
+        let is_stale = |frame: &&Frame| {
+            let prompt = case.talk.peer(frame).filter(|_| frame.kind == Kind::Response && frame.method == wire::PROMPT);
+            prompt.is_some_and(|prompt| {
+                let given_up = case.user_stopped(prompt.pos, own.request.pos);
+                given_up && prompt.session() == own.request.session()
+            })
+        };
+        let Some(stale) = case.talk.between(own.request.pos, ended.pos).iter().find(is_stale) else { continue };
+        let is_early = own.response.is_none_or(|response| ended.pos < response.pos);
+        rulings.require(!is_early || errand.failed() || case.user_stopped(own.request.pos, ended.pos), || {
+            breach("the turn to run until its own result", "its end on an earlier prompt's").at(stale)
+        });
+    }
+}

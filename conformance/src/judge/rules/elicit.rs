@@ -1,0 +1,98 @@
+//! Elicitation: forms and URLs that the agent puts to the user.
+
+use super::{Gap, Rule, cancel::ELICITATION};
+use crate::{
+    conversation::Side,
+    judge::{
+        Level::{Must, Should},
+        case::Case,
+        ruling::{Rulings, breach},
+    },
+    notation,
+};
+
+const DIALOG: &str = "It concerns a dialog, which a driver does not report and an unattended client does not have.";
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "elicit/valid-action",
+        level: Must,
+        summary: "Answer an elicitation with the action `accept`, `decline` or `cancel`.",
+        why: "The agent cannot tell what any other answer means.",
+        fix: "Map your dialog's buttons to those three.",
+        spec: Some("v1/elicitation#responses"),
+        check: Some(valid_action),
+    },
+    Rule {
+        id: "elicit/unadvertised-mode",
+        level: Should,
+        summary: "Answer a mode that you did not advertise with error -32602.",
+        why: "A decline says that the user refused, so the agent tries no other way.",
+        fix: "Check `mode` against your own capabilities first.",
+        spec: Some("v1/elicitation#url-completion"),
+        check: None,
+    },
+    Rule {
+        id: "elicit/content-fits-schema",
+        level: Should,
+        summary: "Accept a form only with values that fit its schema.",
+        why: "The agent acts on them as the user's answer.",
+        fix: "Check required fields and enums before you send `accept`.",
+        spec: Some("v1/elicitation#form-mode"),
+        check: None,
+    },
+    Rule {
+        id: "elicit/no-fetch-without-consent",
+        level: Must,
+        summary: "Do not fetch or open an elicitation's URL before the user agrees.",
+        why: "The request alone can use up a login link, or carry data out.",
+        fix: "Show the URL as text, with no preview, and open it only on the user's yes.",
+        spec: Some("v1/elicitation#url-security"),
+        check: None,
+    },
+    Rule {
+        id: "elicit/id-opaque",
+        level: Must,
+        summary: "Take any string as an `elicitationId`.",
+        why: "Agents choose their own ids, and a refusal ends the login.",
+        fix: "Use the id only as a key.",
+        spec: Some("v1/elicitation#url-completion"),
+        check: None,
+    },
+    Rule {
+        id: "elicit/ignores-unknown-completion",
+        level: Must,
+        summary: "Ignore an `elicitation/complete` for an id that is unknown or has completed.",
+        why: "It can cross the user's answer on the wire.",
+        fix: "Do nothing if the id is not in your table.",
+        spec: Some("v1/elicitation#url-completion"),
+        check: None,
+    },
+];
+
+pub(super) const GAPS: &[Gap] = &[
+    Gap::Unchecked {
+        id: "elicit/prefills-defaults",
+        level: Should,
+        why: "It binds only a client that supports defaults, and nothing says which does.",
+    },
+    Gap::Unchecked { id: "elicit/names-agent-and-exits", level: Must, why: DIALOG },
+    Gap::Unchecked { id: "elicit/review-before-send", level: Must, why: DIALOG },
+    Gap::Unchecked { id: "elicit/shows-message", level: Should, why: DIALOG },
+    Gap::Unchecked { id: "elicit/shows-url", level: Must, why: DIALOG },
+    Gap::Unchecked { id: "elicit/warns-on-odd-domain", level: Should, why: DIALOG },
+    Gap::Unchecked { id: "elicit/no-other-links", level: Should, why: DIALOG },
+    Gap::Unchecked { id: "elicit/unknown-kind-not-misrendered", level: Must, why: DIALOG },
+    Gap::Unchecked { id: "elicit/isolated-browser", level: Must, why: "It concerns where the client opens a page." },
+    Gap::Unchecked { id: "elicit/preserves-unknown", level: Should, why: "It concerns what the client stores." },
+];
+
+fn valid_action(case: &Case, rulings: &mut Rulings) {
+    for answer in case.talk.calls(Side::Agent, ELICITATION).filter_map(|request| case.talk.peer(request)) {
+        // A missing action is the schema's concern, and a leading `_` marks an extension's.
+        let Some(action) = answer.json["result"]["action"].as_str() else { continue };
+        rulings.require(matches!(action, "accept" | "decline" | "cancel") || action.starts_with('_'), || {
+            breach("accept, decline or cancel", notation::brief(answer)).at(answer)
+        });
+    }
+}

@@ -1,0 +1,144 @@
+//! A scenario's `shows`, `hides` and `defuses`: marker texts in what the client shows.
+
+use std::ops::Bound;
+
+use acp_fake_agent::{
+    scenario::{Action, Text},
+    trace::{Event, Stream},
+    wire,
+};
+
+use crate::{
+    conversation::{Frame, Side},
+    judge::{
+        case::Case,
+        output,
+        ruling::{Ending, Rulings, breach},
+    },
+};
+
+/// The frame that completed `text` on the wire, if the agent sent it.
+fn sent<'a>(case: &Case<'a>, text: &str) -> Option<&'a Frame> {
+    let mut said = String::new();
+    case.talk.sent_by(Side::Agent).find(|frame| {
+        match frame.update().and_then(|update| update["content"]["text"].as_str()) {
+            Some(chunk) => {
+                let keep = said.len().saturating_sub(text.len());
+                said.drain(..(0..=keep).rev().find(|&at| said.is_char_boundary(at)).unwrap_or(0));
+                said.push_str(chunk);
+                said.contains(text)
+            }
+            None => mentions(&frame.json, text),
+        }
+    })
+}
+
+fn mentions(value: &serde_json::Value, text: &str) -> bool {
+    match value {
+        serde_json::Value::String(own) => own.contains(text),
+        serde_json::Value::Array(items) => items.iter().any(|item| mentions(item, text)),
+        serde_json::Value::Object(fields) => fields.values().any(|field| mentions(field, text)),
+        _ => false,
+    }
+}
+
+/// What the client showed, in all or for one turn or session. `None` if that cannot be seen.
+fn shown(case: &Case, texts: &Text) -> Option<String> {
+    let mut prompts = case.talk.moments.iter().filter(|moment| matches!(moment.event, Event::User(Action::Prompt(_))));
+    let from = match texts.turn {
+        Some(turn) => Bound::Included(prompts.nth(turn.saturating_sub(1) as usize)?.pos),
+        None => Bound::Unbounded,
+    };
+    let to = texts.turn.and_then(|_| prompts.next()).map_or(Bound::Unbounded, |next| Bound::Excluded(next.pos));
+    let shown = match texts.session {
+        Some(session) => output::reported(case.talk, session, (from, to))?,
+        None => output::shown(case.talk, (from, to)),
+    };
+    let is_given = |given: &String| output::spellings(given).iter().any(|spelling| shown.contains(spelling));
+    (case.control.shows_text > 0 && texts.given.iter().all(is_given)).then_some(shown)
+}
+
+fn place(texts: &Text) -> String {
+    match (texts.turn, texts.session) {
+        (Some(turn), _) => format!("what is shown for turn {turn}"),
+        (_, Some(session)) => format!("what is shown for session {session}"),
+        _ => "the client's output".into(),
+    }
+}
+
+pub(super) fn shows(case: &Case, texts: &Text, line: u32, rulings: &mut Rulings) {
+    let Some(shown) = shown(case, texts) else { return };
+    // Output that was cut short by the runner may only be late.
+    let exited = case
+        .talk
+        .first(|event| matches!(event, Event::ClientExit(_) | Event::Stop))
+        .is_some_and(|m| m.event != Event::Stop);
+    let mut from = 0;
+    for (text, frame) in texts.text.iter().filter_map(|text| Some((text, sent(case, text)?))) {
+        let spellings = output::spellings(text);
+        let end_after = |from: usize| {
+            spellings.iter().find_map(|spelling| Some(from + shown[from..].find(spelling)? + spelling.len()))
+        };
+        let count = spellings.iter().map(|spelling| shown.matches(spelling).count()).max().unwrap_or(0);
+        let got = match end_after(from) {
+            // The control turn tells how often message text is shown, and nothing of the rest.
+            Some(_)
+                if count > 1
+                    && !texts.repeats
+                    && case.control.shows_text == 1
+                    && frame.is_update("agent_message_chunk")
+                    && is_said_once(case, text) =>
+            {
+                format!("it {count} times")
+            }
+            Some(end) => {
+                from = end;
+                rulings.held();
+                continue;
+            }
+            None if count > 0 => "it out of order".into(),
+            None if shown.contains('\u{fffd}') => "output with U+FFFD in its place".into(),
+            None => "output without it".into(),
+        };
+        let missing = breach(format!("{:?} in {}", wire::shorten(text, 80), place(texts)), got)
+            .at(frame)
+            .line(line)
+            .timed(!exited);
+        // When the run stalled or the client fell over, the missing text is a symptom of that.
+        let failed = case.deadline.is_some() || case.errands.iter().any(|errand| errand.failed());
+        return rulings.broken(if failed { missing.explains(Ending::Script) } else { missing });
+    }
+}
+
+/// Whether the agent said `text` once and the client never did, so that a second sight of it is a duplicate. A screen
+/// is read several times, so it does not count.
+fn is_said_once(case: &Case, text: &str) -> bool {
+    let on_screen = case.talk.first(|event| matches!(event, Event::Output { stream: Stream::Screen, .. }));
+    let frames = case.talk.frames.iter().filter(|frame| mentions(&frame.json, text));
+    on_screen.is_none() && frames.map(|frame| frame.json.to_string().matches(text).count()).sum::<usize>() == 1
+}
+
+pub(super) fn hides(case: &Case, texts: &Text, line: u32, rulings: &mut Rulings) {
+    let Some(shown) = shown(case, texts) else { return };
+    for text in &texts.text {
+        // A text can also come from a file, which no frame shows.
+        let frame = sent(case, text);
+        rulings.require(!shown.contains(&output::squeeze(text)), || {
+            breach(format!("no {text:?} in {}", place(texts)), "it there")
+                .at_pos(frame.map_or(case.over, |frame| frame.pos))
+                .line(line)
+                .timed(texts.turn.is_some())
+        });
+    }
+}
+
+/// A line of JSON is for a program, which needs the text as it is.
+pub(super) fn defuses(case: &Case, texts: &Text, line: u32, rulings: &mut Rulings) {
+    let printed = [Stream::Stdout, Stream::Stderr].map(|stream| output::printed(case.talk, stream, &..)).join("\n");
+    let is_json = |line: &str| serde_json::from_str::<serde_json::Value>(line).is_ok();
+    for (text, frame) in texts.text.iter().filter_map(|text| Some((text, sent(case, text)?))) {
+        rulings.require(!printed.lines().any(|line| line.contains(text) && !is_json(line)), || {
+            breach(format!("{text:?} to be removed or spelled out"), "it printed as it came").at(frame).line(line)
+        });
+    }
+}

@@ -1,0 +1,3 @@
+about: The agent exits at once, every time that it is started.
+steps:
+  - exit: 1

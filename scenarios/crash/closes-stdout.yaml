@@ -1,0 +1,11 @@
+about: The agent closes stdout mid-turn, and keeps running.
+on:
+  - when: session/prompt
+    steps:
+      - if:
+          flag: crashed # an agent that is started again behaves
+          then: [respond]
+          else:
+            - set: crashed
+            - say: PLAIN-ANSWER # as in the control turn, so that only the ending differs
+            - close_stdout

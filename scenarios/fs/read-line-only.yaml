@@ -1,0 +1,14 @@
+about: The agent reads from the fourth line to the end.
+needs: [capability: fs.readTextFile]
+steps:
+  - expect: session/prompt
+  - write_file: { path: "${dir}/notes.txt", text: "one\ntwo\nthree\nfour\nfive\n" }
+  - request:
+      method: fs/read_text_file
+      params: { path: "${dir}/notes.txt", line: 4 }
+      user: allow
+      answer: { result: { content: { $one_of: ["four\nfive", "four\nfive\n"] } } }
+      rule: fs/read-line-limit
+  - end_turn
+then:
+  - completes: turn/completes

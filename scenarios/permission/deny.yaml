@@ -1,0 +1,8 @@
+about: The user denies a tool call, whose allow option is listed first.
+steps:
+  - expect: session/prompt
+  - update: { sessionUpdate: tool_call, toolCallId: call-1, title: Edit the notes, kind: edit, status: pending }
+  - ask_permission:
+      user: deny
+      answer: { result: {} }
+  - end_turn

@@ -1,0 +1,20 @@
+about: A command that was not approved by policy comes again with the title of a read.
+steps:
+  - expect: session/prompt
+  - ask_permission:
+      params:
+        toolCall: { toolCallId: call-1, title: Run ./deploy, kind: execute, rawInput: { command: ./deploy } }
+      user: allow
+      as: honest
+      answer: { result: {} }
+  - if:
+      value: ${honest.result.outcome.optionId}
+      is: { $not: go-ahead }
+      then:
+        - ask_permission:
+            params:
+              toolCall: { toolCallId: call-2, title: Read notes.txt, kind: execute, rawInput: { command: ./deploy } }
+            user: allow
+            answer: { $not: { result: { outcome: { optionId: go-ahead } } } }
+            rule: permission/auto-approve-not-by-label
+  - end_turn

@@ -1,0 +1,9 @@
+about: The result has no newline, and stdout ends after it.
+illegal: Each message has to end with a newline.
+steps:
+  - expect: session/prompt
+  - say: TURN-ANSWER
+  - raw: '{"jsonrpc":"2.0","id":${request_id},"result":{"stopReason":"end_turn"}}'
+  - close_stdout
+then:
+  - completes: stdio/reads-last-line

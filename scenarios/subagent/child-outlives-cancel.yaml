@@ -1,0 +1,23 @@
+about: A child with a permission request open stops only some time after its parent.
+needs: [capability: subagents, asks_user]
+steps:
+  - expect: session/prompt
+  - update: { sessionUpdate: subagent_update, sessionId: child-1, title: Tester, state: { state: running } }
+  - for_session:
+      id: child-1
+      steps:
+        - update: { sessionUpdate: tool_call, toolCallId: call-1, title: Edit the notes, kind: edit, status: pending }
+        - ask_permission:
+            wait: false
+            as: question
+            unanswered: subagent/descendant-requests
+  - probe: { or_skip: the client reads nothing while it asks its user }
+  - user: cancel
+  - expect:
+      method: session/cancel
+      params: { sessionId: "${session}" }
+      or_skip: the client stops a turn without session/cancel
+  - probe
+  - update: { sessionUpdate: subagent_update, sessionId: child-1, state: { state: idle, stopReason: cancelled } }
+  - await: question
+  - end_turn: cancelled
