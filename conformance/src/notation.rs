@@ -53,7 +53,7 @@ pub(crate) fn garbage(bytes: &[u8]) -> String {
     format!("not JSON: {:?}", text.collect::<String>()).replace("\\\\x", "\\x")
 }
 
-fn whole(frame: &Frame) -> String {
+pub(crate) fn whole(frame: &Frame) -> String {
     frame.garbage.as_deref().map_or_else(|| message(&frame.json), garbage)
 }
 
@@ -92,6 +92,8 @@ pub(crate) fn event(event: &Event) -> Option<String> {
     let how = |code: Option<i32>| code.map_or("dies by a signal".into(), |code| format!("exits with code {code}"));
     let text = match event {
         Event::Start { .. } => "agent starts".into(),
+        Event::Recording { command, began } => format!("recorded at {began}: {}", command.join(" ")),
+        Event::Log(data) => format!("stderr: {}", wire::shorten(String::from_utf8_lossy(&data.0).trim_end(), 200)),
         Event::WriteFailed => "that write fails: the client has closed its end".into(),
         Event::Unread => "the client has not read the last write".into(),
         Event::Stderr(bytes) => format!("agent writes {bytes} bytes to stderr"),
@@ -156,11 +158,6 @@ fn row(talk: &Conversation, (_, ms, item): &(usize, f64, Item), width: usize, ma
         Item::Event(text) => text.clone(),
     };
     Row { ms: *ms, text, marked }
-}
-
-/// The whole conversation, with frames cut to `width` characters.
-pub fn timeline(talk: &Conversation, width: usize) -> Vec<Row> {
-    items(talk).iter().map(|item| row(talk, item, width, false)).collect()
 }
 
 /// The conversation with the rows at `places` marked. Of a long one, only what is near those rows and its two ends.

@@ -36,6 +36,16 @@ mod linux {
         Ok(set_child_subreaper(Some(getpid()))?)
     }
 
+    /// Has a child killed when the thread that starts it dies, which passes on a SIGKILL.
+    pub(crate) fn die_together(command: &mut std::process::Command) {
+        let tie = || Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?);
+        #[expect(unsafe_code, reason = "the setting has to be made between fork and exec")]
+        // SAFETY: `tie` makes one system call, and neither allocates nor locks.
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(command, tie)
+        };
+    }
+
     /// Kills this process's children. Theirs then become its own, so it is called until none is left.
     pub(crate) fn kill_children(_client: Pid) {
         let children = table("/proc").into_iter().filter(|entry| entry.parent == getpid().as_raw_pid());
@@ -65,6 +75,9 @@ mod portable {
     pub(crate) fn adopt_orphans() -> std::io::Result<()> {
         Ok(())
     }
+
+    /// The child only sees its stdin and stdout close.
+    pub(crate) fn die_together(_: &mut std::process::Command) {}
 
     pub(crate) fn kill_children(client: Pid) {
         let _ = kill_process_group(client, Signal::KILL).or_else(|_| kill_process(client, Signal::KILL));

@@ -9,6 +9,7 @@ mod init;
 mod merge;
 mod outputs;
 mod project;
+mod record;
 mod run;
 mod show;
 
@@ -67,6 +68,9 @@ enum Command {
         #[arg(value_name = "RULE|SCENARIO")]
         name: String,
     },
+    /// Stand in for an agent's command in any client, and write a trace of the conversation
+    #[command(after_help = record::EXAMPLES)]
+    Record(record::Args),
     /// Judge a recording, the fake agent's trace or a JSON-RPC log
     Check(check::Args),
     /// Make a scenario that replays the agent's side of a trace
@@ -99,9 +103,10 @@ pub fn main() -> ExitCode {
         Command::Completions { shell } => editing::completions(shell).map_err(Into::into),
         Command::List(args) => catalog::list(&args),
         Command::Explain { name } => catalog::explain(&name),
+        Command::Record(args) => record::record(&args),
         Command::Check(args) => check::check(&args),
         Command::Import(args) => import::import(args),
-        Command::Show(args) => show::show(&args),
+        Command::Show(args) => show::show(args),
         Command::Reference(args) => until_interrupted(async { Ok(reference::run(args).await.map(|()| 0)?) }),
         Command::Keeper(args) => keeper::run(&args).map(|()| 0).map_err(Into::into),
     };

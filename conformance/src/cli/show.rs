@@ -1,33 +1,80 @@
 //! `acp-conformance show`.
 
-use std::{fs::File, io::BufReader, path::PathBuf};
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+    time::Duration,
+};
 
-use acp_fake_agent::trace::Reader;
+use globset::{Glob, GlobSet};
+use regex::Regex;
 
 use super::Failure;
-use crate::{conversation::Conversation, notation, report::terminal::print};
+use crate::{
+    conversation::Side,
+    recording::{
+        Source,
+        timeline::{Timeline, View},
+    },
+    report::terminal::{inert, print},
+};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// A trace from `acp-fake-agent --trace` or `run --traces`
+    /// A trace from `record`, `acp-fake-agent --trace` or `run --traces`, or a log with one JSON-RPC frame a line
     trace: PathBuf,
-    /// Do not cut long frames short
+    /// Do not cut long frames short, or fold streams
     #[arg(long)]
     full: bool,
+    /// Only one side's frames
+    #[arg(long, value_name = "SIDE")]
+    from: Option<Side>,
+    /// Only these methods, with their responses, or these kinds of update, such as 'fs/*,tool_call'
+    #[arg(long, value_name = "GLOBS", value_delimiter = ',')]
+    method: Vec<Glob>,
+    /// Only this session's frames
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Only the frames and events that match
+    #[arg(long, value_name = "REGEX")]
+    grep: Option<Regex>,
+    /// Only this launch of the agent, from 1
+    #[arg(long, value_name = "N")]
+    launch: Option<usize>,
+    /// Start this far into the trace, such as 90s
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    since: Option<Duration>,
+    /// End this far into the trace
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    until: Option<Duration>,
 }
 
-pub(super) fn show(args: &Args) -> Result<u8, Failure> {
-    let path = args.trace.display();
-    let mut reader =
-        Reader::new(BufReader::new(File::open(&args.trace).map_err(|cause| format!("cannot read {path}: {cause}"))?));
-    let talk: Conversation = reader.by_ref().collect::<Result<_, _>>().map_err(|cause| format!("{path}: {cause}"))?;
-    if talk.next_pos() == 0 {
-        return Err(format!("{path}: there is no trace record in it").into());
+pub(super) fn show(args: Args) -> Result<u8, Failure> {
+    let view = View {
+        from: args.from,
+        methods: GlobSet::new(args.method)?,
+        session: args.session,
+        pattern: args.grep,
+        launch: args.launch,
+        time: args.since.unwrap_or_default()..args.until.unwrap_or(Duration::MAX),
+        width: if args.full { usize::MAX } else { 240 },
+        folds: !args.full,
+    };
+    let (mut source, mut is_empty) = (Source::open(&args.trace)?, true);
+    let mut timeline = Timeline::new(view, source.origin(), |text: &str| {
+        is_empty &= text.is_empty();
+        io::stdout().write_all(inert(text).as_bytes()).is_ok()
+    });
+    // What was read before a bad line is still shown.
+    let failure = source.by_ref().find_map(|record| match record {
+        Ok(record) => (!timeline.push(&record)).then_some(None),
+        Err(cause) => Some(Some(cause)),
+    });
+    timeline.finish();
+    if let Some(cause) = failure.flatten() {
+        return Err(cause.into());
     }
-    let rows = notation::timeline(&talk, if args.full { usize::MAX } else { 240 });
-    print(&rows.iter().map(|row| format!("{row}\n")).collect::<String>());
-    if let cut @ 1.. = reader.cut_lines() {
-        print(&format!("lines cut short and passed over: {cut}\n"));
-    }
+    let remarks = source.remarks().into_iter().chain(is_empty.then(|| "nothing in the trace matches".into()));
+    remarks.for_each(|remark| print(&format!("note: {remark}\n")));
     Ok(0)
 }

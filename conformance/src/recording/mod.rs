@@ -3,7 +3,9 @@
 pub mod check;
 pub mod import;
 mod log;
+pub(crate) mod relay;
 mod source;
+pub(crate) mod timeline;
 mod vocabulary;
 
 pub use self::source::{Error, Origin, Source};

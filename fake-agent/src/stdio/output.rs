@@ -2,7 +2,7 @@
 
 use std::{
     io,
-    os::fd::BorrowedFd,
+    os::fd::{AsFd, BorrowedFd},
     time::{Duration, Instant},
 };
 
@@ -29,8 +29,8 @@ pub enum Wait {
 
 /// A pipe or socket to the client. It never blocks: it calls back instead, so that its owner can keep reading.
 #[derive(Debug)]
-pub struct Output {
-    fd: BorrowedFd<'static>,
+pub struct Output<F: AsFd = BorrowedFd<'static>> {
+    fd: F,
     channel: Channel,
     /// The flags to put back, since other processes may share the descriptor.
     flags: Option<OFlags>,
@@ -38,13 +38,12 @@ pub struct Output {
     lagging: bool,
 }
 
-impl Output {
-    /// Takes over this process's stdout.
-    pub fn stdout() -> Self {
-        let fd = rustix::stdio::stdout();
-        let channel = Channel::of(fd);
-        let flags = fcntl_getfl(fd).ok().filter(|_| channel != Channel::Other);
-        let flags = flags.filter(|&flags| fcntl_setfl(fd, flags | OFlags::NONBLOCK).is_ok());
+impl<F: AsFd> Output<F> {
+    /// Takes over a descriptor.
+    pub fn new(fd: F) -> Self {
+        let channel = Channel::of(fd.as_fd());
+        let flags = fcntl_getfl(&fd).ok().filter(|_| channel != Channel::Other);
+        let flags = flags.filter(|&flags| fcntl_setfl(&fd, flags | OFlags::NONBLOCK).is_ok());
         Self { fd, channel, flags, lagging: false }
     }
 
@@ -52,7 +51,7 @@ impl Output {
     pub fn drain(&mut self, mut wait: impl FnMut(Wait) -> bool) -> bool {
         let (start, mut pause) = (Instant::now(), Duration::from_micros(20));
         loop {
-            match self.channel.has_unread(self.fd) {
+            match self.channel.has_unread(self.fd.as_fd()) {
                 None => return wait(Wait::Time(BLIND_PAUSE)),
                 Some(false) => self.lagging = false,
                 Some(true) if !self.lagging && start.elapsed() < READ_DEADLINE && wait(Wait::Time(pause)) => {
@@ -68,13 +67,27 @@ impl Output {
     /// Writes in one call if there is room. `wait` returns `false` to give up.
     pub fn write(&mut self, mut bytes: &[u8], mut wait: impl FnMut(Wait) -> bool) -> io::Result<()> {
         while !bytes.is_empty() {
-            match rustix::io::write(self.fd, bytes) {
+            match rustix::io::write(&self.fd, bytes) {
                 Ok(written) => bytes = &bytes[written..],
                 Err(Errno::AGAIN | Errno::INTR) if wait(Wait::Room) => {}
                 Err(error) => return Err(error.into()),
             }
         }
         Ok(())
+    }
+
+    /// Leaves the descriptor as it was found.
+    pub fn restore(&mut self) {
+        if let Some(flags) = self.flags.take() {
+            let _ = fcntl_setfl(&self.fd, flags);
+        }
+    }
+}
+
+impl Output {
+    /// Takes over this process's stdout.
+    pub fn stdout() -> Self {
+        Self::new(rustix::stdio::stdout())
     }
 
     /// Gives the client the end of its input. Later writes go nowhere.
@@ -87,16 +100,9 @@ impl Output {
         self.channel = Channel::Other;
         Ok(rustix::stdio::dup2_stdout(std::fs::File::create("/dev/null")?)?)
     }
-
-    /// Leaves the descriptor as it was found.
-    pub fn restore(&mut self) {
-        if let Some(flags) = self.flags.take() {
-            let _ = fcntl_setfl(self.fd, flags);
-        }
-    }
 }
 
-impl Drop for Output {
+impl<F: AsFd> Drop for Output<F> {
     fn drop(&mut self) {
         self.restore();
     }

@@ -1,13 +1,16 @@
 //! Trace files. Several processes append to one, and any of them can be killed in the middle of a line.
 
 use std::{
-    fs::{File, OpenOptions},
+    fs::{File, OpenOptions, Permissions},
     io::{self, BufRead, Write},
-    os::unix::fs::{FileExt, OpenOptionsExt},
+    os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt},
     path::Path,
 };
 
-use super::{Event, FORMAT, Masker, Record};
+use super::{
+    Event, FORMAT, Masker, Record,
+    mask::{Known, Place},
+};
 
 /// How each record begins. A string cannot hold this, since its quotes are escaped.
 const START: &[u8] = br#"{"t":"#;
@@ -17,29 +20,61 @@ const START: &[u8] = br#"{"t":"#;
 pub struct Writer {
     file: File,
     line: Vec<u8>,
-    reads: Masker,
-    writes: Masker,
+    /// For reads, writes and the log.
+    streams: [(Masker, Place); 3],
+    known: Known,
 }
 
 impl Writer {
-    /// Opens `path` for appending. A new file is private to its owner.
+    /// Opens `path` for appending. The file is made private to its owner. A pipe that is full is an error.
     pub fn append(path: &Path) -> io::Result<Self> {
-        let mut file = OpenOptions::new().create(true).read(true).append(true).mode(0o600).open(path)?;
-        if let Some(last) = file.metadata()?.len().checked_sub(1) {
+        let mut file = OpenOptions::new()
+            .create(true)
+            .read(true)
+            .append(true)
+            .mode(0o600)
+            .custom_flags(libc::O_NONBLOCK)
+            .open(path)?;
+        let metadata = file.metadata()?;
+        if metadata.is_file() && metadata.permissions().mode() & 0o077 != 0 {
+            // Another user's file, or one on a disk without permissions, is still written to.
+            let _ = file.set_permissions(Permissions::from_mode(0o600));
+        }
+        if let Some(last) = metadata.len().checked_sub(1) {
             let mut byte = [0];
             file.read_exact_at(&mut byte, last)?;
             if byte != *b"\n" {
                 file.write_all(b"\n")?;
             }
         }
-        Ok(Self { file, line: Vec::new(), reads: Masker::default(), writes: Masker::default() })
+        Ok(Self { file, line: Vec::new(), streams: Default::default(), known: Known::default() })
+    }
+
+    /// Masks the value of an environment variable wherever it turns up, if its name is a secret's.
+    pub fn keep_out(&mut self, name: &str, value: &str) {
+        if Masker::masked(&format!("{name}=x")).ends_with('*') {
+            self.known.add(value.as_bytes());
+        }
+    }
+
+    fn mask(&mut self, stream: usize, bytes: &mut [u8]) {
+        let (masker, place) = &mut self.streams[stream];
+        bytes.clone_into(&mut self.line);
+        masker.mask(bytes);
+        self.known.mask(place, &self.line, bytes);
     }
 
     /// Appends a record. One writer serves one agent process, since a secret can span reads.
     pub fn write(&mut self, mut record: Record) -> io::Result<()> {
         match &mut record.event {
-            Event::Read(data) => self.reads.mask(&mut data.0),
-            Event::Write { data, .. } => self.writes.mask(&mut data.0),
+            Event::Read(data) => self.mask(0, &mut data.0),
+            Event::Write { data, .. } => self.mask(1, &mut data.0),
+            Event::Log(data) => self.mask(2, &mut data.0),
+            Event::Recording { command, .. } => {
+                let mut words = [serde_json::to_vec(command)?, b"\n".into()].concat();
+                self.mask(2, &mut words);
+                *command = serde_json::from_slice(&words).unwrap_or_default();
+            }
             _ => {}
         }
         self.line.clear();

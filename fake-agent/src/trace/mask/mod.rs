@@ -1,27 +1,19 @@
 //! Masks secrets in a stream of JSON lines, byte for byte, so that lengths and boundaries stay as they were.
 
-/// Words that make a key, a flag or a `name=` secret when it ends with one. Compared in lowercase, letters only.
-const SECRET_ENDINGS: [&str; 11] = [
-    "token",
-    "secret",
-    "password",
-    "passwd",
-    "passphrase",
-    "apikey",
-    "accesskey",
-    "privatekey",
-    "secretkey",
-    "authorization",
-    "cookie",
-];
+mod known;
+mod text;
+
+pub(super) use self::known::{Known, Place};
+use self::text::{Text, names_secret};
+
 /// Keys under which every value is secret, except a `name`.
 const SECRET_GROUPS: [&str; 4] = ["env", "headers", "credentials", "credential"];
-const LONGEST_WORD: usize = 48;
 
 /// Replaces each byte of a secret with `*`. It keeps its place between calls, so a secret can span reads.
 ///
 /// Secret are: values under `env`, `headers` and `credentials`; values of keys such as `apiKey` and `accessToken`; an
-/// argument after a flag such as `--token`; and in any text, what follows `token=`, `Bearer ` or a URL's `user:`.
+/// argument after a flag such as `--token`; and in any text, what follows `token=`, `password:`, `Bearer ` or a URL's
+/// `user:`, the keys of well-known services, and private keys.
 ///
 /// ```
 /// let mut frame = *br#"{"env":[{"name":"KEY","value":"hunter2"}],"cwd":"/"}"#;
@@ -32,16 +24,15 @@ const LONGEST_WORD: usize = 48;
 pub struct Masker {
     /// For each open object or array: whether it is an object, and whether it is inside a secret group.
     open: Vec<(bool, bool)>,
-    /// The letters of the last key, or in an array of the last flag.
+    /// The last key, or in an array the last flag.
     key: Vec<u8>,
     /// In an object: the next string is a value.
     after_colon: bool,
     string: Option<Role>,
     after_backslash: bool,
-    /// The end of the text so far, in lowercase.
-    tail: Vec<u8>,
-    /// A secret inside text runs until a delimiter.
-    in_word: bool,
+    /// The last `name` was a secret's, so the `value` beside it is that secret.
+    named_secret: bool,
+    text: Text,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,25 +71,30 @@ impl Masker {
     fn end_line(&mut self) {
         self.open.clear();
         self.key.clear();
-        self.tail.clear();
-        (self.after_colon, self.string, self.after_backslash, self.in_word) = (false, None, false, false);
+        self.text.end_line();
+        (self.after_colon, self.string, self.after_backslash, self.named_secret) = (false, None, false, false);
     }
 
     fn between_strings(&mut self, rest: &[u8]) -> bool {
         let (in_object, in_group) = self.open.last().copied().unwrap_or_default();
         match rest[0] {
             b'"' => {
+                let is_secret = || {
+                    names_secret(&self.key)
+                        || (in_group && self.key != b"name")
+                        || (self.named_secret && self.key == b"value")
+                };
                 self.string = Some(match in_object && !self.after_colon {
+                    _ if self.text.awaits_secret() => Role::Secret,
                     true => Role::Key,
-                    false if names_secret(&self.key) || (in_group && self.key != b"name") => Role::Secret,
+                    false if is_secret() => Role::Secret,
                     false => Role::Text,
                 });
-                self.tail.clear();
-                self.in_word = false;
+                self.text.end();
                 return false;
             }
             opening @ (b'{' | b'[') if self.open.len() < 1024 => {
-                let starts_group = SECRET_GROUPS.iter().any(|group| group.as_bytes() == self.key);
+                let starts_group = SECRET_GROUPS.iter().any(|group| group.as_bytes().eq_ignore_ascii_case(&self.key));
                 self.open.push((opening == b'{', in_group || starts_group));
                 self.key.clear();
                 self.after_colon = false;
@@ -106,66 +102,53 @@ impl Masker {
             b'}' | b']' => {
                 self.open.pop();
                 self.key.clear();
+                self.named_secret = false;
             }
             b':' => self.after_colon = true,
             b',' => self.after_colon = false,
             _ => {}
         }
         // A line that is not JSON is text too.
-        self.in_text(rest)
+        self.text.take(rest)
     }
 
     fn in_string(&mut self, role: Role, rest: &[u8]) -> bool {
         let escaped = std::mem::take(&mut self.after_backslash);
         match rest[0] {
             b'"' if !escaped => {
-                let is_flag = role == Role::Text && self.tail.starts_with(b"-") && !self.tail.contains(&b'=');
+                let tail = self.text.tail();
+                let is_flag = role == Role::Text && tail.starts_with(b"-") && !tail.contains(&b'=');
+                if role == Role::Text && self.key == b"name" {
+                    self.named_secret = names_secret(tail);
+                }
                 self.key.clear();
                 if role == Role::Key || is_flag {
-                    self.key.extend(self.tail.iter().filter(|byte| byte.is_ascii_alphabetic()));
+                    self.key.extend(tail);
                 }
-                self.tail.clear();
-                (self.string, self.in_word) = (None, false);
+                self.text.end();
+                self.string = None;
                 return false;
             }
             b'\\' if !escaped => self.after_backslash = true,
+            // Such as `\n`. Masking its letter would spoil the JSON.
+            byte if escaped && role != Role::Secret && byte != b'"' => {
+                if byte == b'u' {
+                    self.text.end()
+                } else {
+                    self.text.end_line()
+                }
+                return false;
+            }
             _ => {}
         }
-        role == Role::Secret || self.in_text(rest)
+        role == Role::Secret || self.text.take(rest)
     }
-
-    fn in_text(&mut self, rest: &[u8]) -> bool {
-        let byte = rest[0];
-        if self.in_word && !b" \t\r&@'\\,;}]".contains(&byte) {
-            return true;
-        }
-        self.in_word = match byte {
-            b'=' => names_secret(&self.tail.iter().copied().filter(|byte| !b"-_".contains(byte)).collect::<Vec<_>>()),
-            b' ' => self.tail.ends_with(b"bearer"),
-            b':' => starts_url_password(&self.tail, rest),
-            _ => false,
-        };
-        if self.tail.len() == 2 * LONGEST_WORD {
-            self.tail.drain(..LONGEST_WORD);
-        }
-        self.tail.push(byte.to_ascii_lowercase());
-        false
-    }
-}
-
-fn names_secret(word: &[u8]) -> bool {
-    SECRET_ENDINGS.iter().any(|ending| word.ends_with(ending.as_bytes()))
-}
-
-/// Whether the colon at the start of `rest` is the one in `://user:password@host`.
-fn starts_url_password(tail: &[u8], rest: &[u8]) -> bool {
-    let in_authority =
-        tail.iter().rposition(|byte| b"/ ".contains(byte)).is_some_and(|at| tail[..=at].ends_with(b"://"));
-    in_authority && rest.iter().take(512).find(|byte| b"@/\" \n".contains(byte)) == Some(&b'@')
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -186,6 +169,22 @@ mod tests {
                 r#"{"url":"https://me:**@h:80/?access_token=**&x=1"}"#,
             ),
             ("sent Authorization: Bearer abc.def to it", "sent Authorization: Bearer ******* to it"),
+            ("Authorization: Basic dXNlcg== sent", "Authorization: Basic ******** sent"),
+            ("Cookie: a=b; c=d", "Cookie:*********"),
+            (r#"export OPENAI_KEY="ab cd" X=1"#, r#"export OPENAI_KEY="*****" X=1"#),
+            ("{ apiKey: 'ab', n: 1 } password: cd", "{ apiKey: '**', n: 1 } password: **"),
+            ("run --api-key abc --fast now", "run --api-key *** --fast now"),
+            ("bad key sk-ant-a1 in task-7 (ghp_b2)", "bad key sk-****** in task-7 (ghp_**)"),
+            (r#"{"out":"{\"token\": \"ab\"}\nsk-cd\n"}"#, r#"{"out":"{\"token\": \"**\"}\nsk-**\n"}"#),
+            (
+                r#"[{"name":"GH_TOKEN","value":"ab"},{"value":"c"}]"#,
+                r#"[{"name":"GH_TOKEN","value":"**"},{"value":"c"}]"#,
+            ),
+            (
+                r#"["-----BEGIN PRIVATE KEY-----\nab\ncd\n-----END PRIVATE KEY-----\nok"]"#,
+                r#"["-----BEGIN PRIVATE KEY-----\n**\n**\n-----END PRIVATE KEY-----\nok"]"#,
+            ),
+            ("if token == $TOKEN at http://h:80/x", "if token == $TOKEN at http://h:80/x"),
             (r#"{"text":"the token is kept","n":"x"}"#, r#"{"text":"the token is kept","n":"x"}"#),
         ];
         for (text, expected) in cases {
@@ -202,6 +201,19 @@ mod tests {
             masker.mask(first);
             masker.mask(second);
             assert_eq!(&bytes, br#"{"env":[{"name":"K","value":"*******"}]}"#);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #[test]
+        fn masked_json_is_json_of_the_same_length(
+            text in r#"(token|=|:| |"|'|\\|\n|\x01|é|sk-|Bearer|://|@|-----BEGIN PRIVATE KEY-----|Cookie|a){0,12}"#,
+        ) {
+            let frame = serde_json::json!({"text": text, &text: [1, text], "env": {"a": text}, "n": 2}).to_string();
+            let masked = Masker::masked(&frame);
+            prop_assert_eq!(masked.len(), frame.len());
+            prop_assert_eq!(&serde_json::from_str::<serde_json::Value>(&masked)?["n"], 2);
         }
     }
 }

@@ -1,0 +1,214 @@
+//! A trace of any length as rows, filtered and folded as it is read.
+
+use std::{collections::VecDeque, time::Duration};
+
+use acp_fake_agent::{
+    trace::{Event, Record},
+    wire::{self, Kind},
+};
+use globset::GlobSet;
+use regex::Regex;
+
+use super::{
+    Origin,
+    vocabulary::{SESSION_ID, is_streamed, named, update_kind},
+};
+use crate::{
+    conversation::{Conversation, Frame, Side},
+    notation::{self, printable},
+};
+
+/// So many rows of a stream stay at either end of its fold.
+const EDGE: usize = 2;
+/// A silence of this length gets a row, and ends a fold.
+const SILENCE: Duration = Duration::from_secs(2);
+/// How many frames and events, and how many bytes, are read before the old ones are printed and let go.
+const BATCH: (usize, usize) = (512, 1 << 20);
+const MOST_OPEN: usize = 1000;
+
+/// Which rows to show, and how. A filter on frames leaves the events out.
+#[derive(Debug)]
+pub(crate) struct View {
+    pub from: Option<Side>,
+    /// For methods and kinds of update. Empty takes all.
+    pub methods: GlobSet,
+    pub session: Option<String>,
+    pub pattern: Option<Regex>,
+    pub launch: Option<usize>,
+    pub time: std::ops::Range<Duration>,
+    pub width: usize,
+    pub folds: bool,
+}
+
+impl View {
+    fn takes(&self, talk: &Conversation, frame: &Frame) -> bool {
+        let names = || [frame.method.as_str()].into_iter().chain(update_kind(frame));
+        self.from.is_none_or(|side| side == frame.side)
+            && (self.methods.is_empty() || names().any(|name| self.methods.is_match(name)))
+            && self.session.as_deref().is_none_or(|id| named(SESSION_ID, frame, talk.peer(frame)) == Some(id))
+    }
+
+    fn takes_events(&self) -> bool {
+        self.from.is_none() && self.methods.is_empty() && self.session.is_none()
+    }
+}
+
+/// Rows of one kind in a row.
+#[derive(Debug, Default)]
+struct Run {
+    kind: String,
+    count: usize,
+    /// The last rows, which are not printed yet.
+    held: VecDeque<String>,
+}
+
+/// Takes records, and hands text to `print` as it is ready.
+pub(crate) struct Timeline<P> {
+    view: View,
+    origin: Origin,
+    print: P,
+    talk: Conversation,
+    /// The place of the first frame or event that has no row yet, and how many bytes have been read since.
+    next: usize,
+    bytes: usize,
+    /// The time of the first and of the last row, on the trace's clock.
+    clock: Option<(Duration, Duration)>,
+    launch: usize,
+    run: Run,
+    text: String,
+    has_stopped: bool,
+}
+
+impl<P: FnMut(&str) -> bool> Timeline<P> {
+    /// `print` returns `false` when nobody reads any more.
+    pub fn new(view: View, origin: Origin, print: P) -> Self {
+        let (talk, run, text) = Default::default();
+        Self { view, origin, print, talk, next: 0, bytes: 0, clock: None, launch: 0, run, text, has_stopped: false }
+    }
+
+    /// Says whether to go on.
+    pub fn push(&mut self, record: &Record) -> bool {
+        self.talk.push(record);
+        if let Event::Read(data) | Event::Write { data, .. } | Event::Log(data) | Event::Output { data, .. } =
+            &record.event
+        {
+            self.bytes += data.0.len();
+        }
+        if self.talk.next_pos() - self.next < BATCH.0 && self.bytes < BATCH.1 {
+            return true;
+        }
+        // A frame's bracket depends on its neighbours, so the last one waits and the one before it stays.
+        let waits = self.talk.frames.last().filter(|last| last.pos + BATCH.0 / 2 > self.talk.next_pos());
+        self.rows_until(waits.map_or(self.talk.next_pos(), |last| last.pos));
+        let before = self.talk.between(0, self.next).last().map(|frame| frame.pos);
+        let mut open: Vec<_> =
+            self.talk.frames.iter().filter(|f| f.kind == Kind::Request && f.peer.is_none()).map(|f| f.pos).collect();
+        open.drain(..open.len().saturating_sub(MOST_OPEN));
+        let next = self.next;
+        self.talk.retain(|pos| pos >= next || Some(pos) == before || open.binary_search(&pos).is_ok());
+        self.bytes = 0;
+        (self.print)(&std::mem::take(&mut self.text))
+    }
+
+    pub fn finish(mut self) {
+        self.rows_until(usize::MAX);
+        self.end_run();
+        (self.print)(&self.text);
+    }
+
+    fn rows_until(&mut self, end: usize) {
+        let talk = std::mem::take(&mut self.talk);
+        let frames = talk.frames.iter().enumerate().map(|(index, frame)| (frame.pos, Ok(index)));
+        let mut items: Vec<_> = frames.chain(talk.moments.iter().map(|moment| (moment.pos, Err(moment)))).collect();
+        items.retain(|(pos, _)| (self.next..end).contains(pos));
+        items.sort_by_key(|(pos, _)| *pos);
+        for (_, item) in items {
+            match item {
+                Ok(index) => self.frame(&talk, index),
+                Err(moment) => {
+                    self.has_stopped |= moment.event == Event::Stop;
+                    let text = match &moment.event {
+                        Event::Alive => Some("      (agent is still running)".into()),
+                        event => notation::event(event),
+                    };
+                    let text = text.filter(|_| !self.has_stopped);
+                    if text.is_some() || self.clock.is_none() {
+                        let silence = self.tick(moment.at);
+                        let text = text.filter(|text| self.view.takes_events() && self.finds(text));
+                        let kind = matches!(moment.event, Event::Log(_)).then_some("stderr");
+                        text.into_iter().for_each(|text| self.row(moment.process, silence, kind, &text));
+                    }
+                }
+            }
+        }
+        (self.talk, self.next) = (talk, end.max(self.next));
+    }
+
+    fn frame(&mut self, talk: &Conversation, index: usize) {
+        let frame = &talk.frames[index];
+        let silence = self.tick(frame.at);
+        let whole = self.view.takes(talk, frame).then(|| notation::whole(frame));
+        if let Some(whole) = whole.filter(|whole| self.finds(whole)) {
+            let text = notation::line(talk, index, &wire::shorten(&whole, self.view.width));
+            self.row(Some(frame.process), silence, update_kind(frame).filter(|_| is_streamed(frame)), &text);
+        }
+    }
+
+    fn finds(&self, text: &str) -> bool {
+        self.view.pattern.as_ref().is_none_or(|pattern| pattern.is_match(text))
+    }
+
+    /// Moves the clock, and returns by how much. After a reboot the trace's clock starts anew, and so does this one.
+    fn tick(&mut self, at: Duration) -> Duration {
+        let (first, last) = self.clock.unwrap_or((at, at));
+        self.clock = Some((if at + SILENCE < last { at } else { first }, at));
+        at.saturating_sub(last)
+    }
+
+    fn row(&mut self, process: Option<usize>, silence: Duration, kind: Option<&str>, text: &str) {
+        let time = self.clock.map_or(Duration::ZERO, |(first, last)| last.saturating_sub(first));
+        let launch = process.unwrap_or(self.launch);
+        if !self.view.time.contains(&time) || self.view.launch.is_some_and(|wanted| wanted != launch + 1) {
+            return;
+        }
+        let kind = kind.filter(|_| self.view.folds);
+        if kind != Some(&self.run.kind) || silence >= SILENCE || launch != self.launch {
+            self.end_run();
+        }
+        if silence >= SILENCE && self.view.takes_events() && self.view.pattern.is_none() {
+            self.aside(&format!("({:.1}s pass)", silence.as_secs_f64()));
+        }
+        if std::mem::replace(&mut self.launch, launch) != launch {
+            self.text.push_str(&format!("launch {}\n", launch + 1));
+        }
+        let row = match self.origin {
+            Origin::Trace => format!(
+                "{}\n",
+                notation::Row { ms: time.as_micros() as f64 / 1000.0, text: text.into(), marked: false }
+            ),
+            Origin::Log => format!("{text}\n"),
+        };
+        let Some(kind) = kind else { return self.text.push_str(&row) };
+        kind.clone_into(&mut self.run.kind);
+        self.run.count += 1;
+        if self.run.count <= EDGE {
+            return self.text.push_str(&row);
+        }
+        self.run.held.push_back(row);
+        self.run.held.drain(..self.run.held.len().saturating_sub(EDGE + 1));
+    }
+
+    fn end_run(&mut self) {
+        let Run { kind, count, mut held } = std::mem::take(&mut self.run);
+        if count > 2 * EDGE + 1 {
+            held.pop_front();
+            self.aside(&format!("… {} more of {}", count - 2 * EDGE, printable(&kind)));
+        }
+        self.text.extend(held);
+    }
+
+    fn aside(&mut self, text: &str) {
+        let indent = if self.origin == Origin::Trace { 21 } else { 6 };
+        self.text.push_str(&format!("{:indent$}{text}\n", ""));
+    }
+}
