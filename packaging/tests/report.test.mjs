@@ -81,7 +81,7 @@ test("the matrix and the list are filtered by status, rule and text", async () =
 test("a diagram has times, write boundaries, the offending frame and the command", async () => {
   const { page } = await open();
   const risky = page.locator(".scenario[open]");
-  assert.match(await risky.locator(".client.marked").innerText(), /^\d+\.\d ms\s+not JSON: .*onerror/s);
+  assert.match(await risky.locator(".client.marked").innerText(), /^\d+\.\d ms\s+not JSON:\s.*onerror/s);
   assert.match(await risky.locator(".command").innerText(), /^acp-conformance run \.\/own\/risky\.json -- /);
   await page.getByRole("link", { name: /plain$/ }).click();
   const plain = page.locator(".scenario:target[open]");

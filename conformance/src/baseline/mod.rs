@@ -109,7 +109,7 @@ impl Baseline {
         for exhibit in &mut outcome.findings {
             exhibit.known = self.entry(name, &exhibit.finding.rule).map(|entry| entry.reason.clone());
         }
-        let is_new = |exhibit: &Exhibit| exhibit.known.is_none() && failing.contains(&exhibit.finding.level);
+        let is_new = |exhibit: &Exhibit| exhibit.known.is_none() && exhibit.gates;
         if outcome.status == Status::Fail && !outcome.findings.iter().any(is_new) {
             outcome.status = Status::Pass;
         }
@@ -132,7 +132,7 @@ impl Baseline {
     pub fn accept(&mut self, outcome: &Outcome, failing: &[Level]) {
         let name = &outcome.scenario;
         if outcome.status != Status::Error {
-            for exhibit in outcome.findings.iter().filter(|exhibit| failing.contains(&exhibit.finding.level)) {
+            for exhibit in outcome.findings.iter().filter(|exhibit| exhibit.gates) {
                 self.accept_finding(name, exhibit, exhibit.seen < outcome.runs);
             }
         }

@@ -62,8 +62,12 @@ enum Command {
     #[command(after_help = merge::EXAMPLES)]
     Merge(merge::Args),
     /// List the scenarios or the rules
+    #[command(after_help = "Examples:\n  acp-conformance list 'busy/*'\n  acp-conformance list --rules")]
     List(catalog::ListArgs),
     /// Explain a rule, or print a scenario
+    #[command(
+        after_help = "Examples:\n  acp-conformance explain busy/no-hang\n  acp-conformance explain busy/same-chunk"
+    )]
     Explain {
         #[arg(value_name = "RULE|SCENARIO")]
         name: String,

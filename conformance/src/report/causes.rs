@@ -1,10 +1,7 @@
 //! One cause is reported once, with the scenarios that it showed in.
 
 use super::{Exhibit, Outcome, Report, Stale};
-use crate::{
-    judge::{Level, Status},
-    snapshot::State,
-};
+use crate::{judge::Status, snapshot::State};
 
 /// The outcomes that share one key, in the report's order.
 pub(super) struct Group<'a, K> {
@@ -49,7 +46,7 @@ impl Report {
                 Some(Cause { outcome, exhibit, others: others.collect() })
             })
             .collect();
-        causes.sort_by_key(|cause| (cause.exhibit.known.is_none(), cause.exhibit.finding.level != Level::Should));
+        causes.sort_by_key(|cause| (cause.exhibit.known.is_none(), cause.exhibit.gates));
         causes
     }
 

@@ -5,10 +5,7 @@ use std::path::Path;
 use minijinja::HtmlEscape;
 
 use super::{Outcome, Report, terminal};
-use crate::{
-    judge::{Level, Status},
-    notation::printable,
-};
+use crate::{judge::Status, notation::printable};
 
 /// GitHub drops a step's summary that is over 1 MiB.
 const SUMMARY_BYTES: usize = 900_000;
@@ -34,7 +31,7 @@ fn notices(report: &Report) -> Vec<Notice<'_>> {
         let (outcome, found) = (cause.outcome, &cause.exhibit.finding);
         let file = cause.exhibit.step.as_ref().map(|(file, _)| file.strip_prefix("./").unwrap_or(file));
         Notice {
-            is_warning: outcome.status != Status::Fail || (found.level == Level::Should && outcome.findings.len() > 1),
+            is_warning: !cause.exhibit.gates,
             title: title(&found.rule, outcome, cause.others.len()),
             message: found.message.clone(),
             place: file.filter(|file| Path::new(file).is_file()).zip(found.line),

@@ -80,6 +80,8 @@ fn rules(report: &Report) -> Vec<Value> {
 fn scenario(id: usize, outcome: &Outcome) -> Value {
     let rules = outcome.findings.iter().map(|exhibit| &exhibit.finding.rule).chain(&outcome.held);
     let drift = outcome.snapshot.as_ref().filter(|snapshot| snapshot.state.is_drift());
+    // `check` keeps only the frames around each finding.
+    let excerpts = outcome.findings.iter().flat_map(|exhibit| &exhibit.frames).filter(|_| outcome.timeline.is_empty());
     json!({
         "id": id,
         "name": outcome.scenario,
@@ -89,7 +91,7 @@ fn scenario(id: usize, outcome: &Outcome) -> Value {
         "rules": rules.collect::<Vec<_>>(),
         "findings": outcome.findings.iter().map(|exhibit| finding(outcome, exhibit)).collect::<Vec<_>>(),
         "drift": drift.map(|drift| json!({"state": drift.state, "path": drift.path, "diff": drift.diff})),
-        "rows": outcome.timeline.iter().map(row).collect::<Vec<_>>(),
+        "rows": outcome.timeline.iter().chain(excerpts).map(row).collect::<Vec<_>>(),
         "stderr": outcome.stderr,
         "reproduce": outcome.reproduce,
     })
@@ -126,7 +128,8 @@ fn row(row: &Row) -> Value {
         Some((rest, cut)) if cut.ends_with(" writes)") => (rest, cut.trim_end_matches(')')),
         _ => (rest, ""),
     };
-    let (heading, body) = rest.split_at(frame.and(rest.find(['{', '['])).unwrap_or(rest.len()));
+    let body_starts = [rest.find(['{', '[']), rest.find(": \"").map(|at| at + 2)].into_iter().flatten().min();
+    let (heading, body) = rest.split_at(frame.and(body_starts).unwrap_or(rest.len()));
     let kind = body.split_once(r#""sessionUpdate":""#).and_then(|(_, kind)| kind.split('"').next());
     json!({
         "ms": format!("{:.1}", row.ms),

@@ -26,6 +26,9 @@ impl Report {
 
     /// The report of the whole run, from each shard's file name and report. One unsharded report is its own whole.
     pub(crate) fn merge(mut parts: Vec<(String, Self)>) -> Result<Self, String> {
+        if let [(_, Self { shard: None, .. })] = parts[..] {
+            return Ok(parts.remove(0).1);
+        }
         check(&parts)?;
         parts.sort_by_key(|(_, report)| report.shard.as_ref().map(|shard| shard.part.index()));
         let (_, introduced) = parts.iter().find(|(_, report)| report.has_met()).unwrap_or(&parts[0]);
@@ -54,11 +57,7 @@ fn check(parts: &[(String, Report)]) -> Result<(), String> {
     let mut shards = BTreeMap::new();
     let mut whole = None;
     for (file, report) in parts {
-        let shard = match &report.shard {
-            None if parts.len() == 1 => return Ok(()),
-            None => return Err(format!("{file} is not a shard: its run had no --shard")),
-            Some(shard) => shard,
-        };
+        let shard = report.shard.as_ref().ok_or_else(|| format!("{file} is not a shard: its run had no --shard"))?;
         let (first, expected) = *whole.get_or_insert((file, shard));
         let foreign = |why: String| Err(format!("{first} and {file} are not from the same run: {why}"));
         if shard.part.count() != expected.part.count() {

@@ -81,6 +81,8 @@ pub struct Exhibit {
     /// The frames around it.
     #[serde(default)]
     pub frames: Vec<Row>,
+    /// Its level is one that fails the run, unless the baseline lists it.
+    pub gates: bool,
     /// In how many of the scenario's runs it was found.
     pub seen: usize,
     /// The baseline's reason, if it is listed there.
@@ -129,7 +131,16 @@ impl Outcome {
                 .zip(line)
                 .and_then(|(source, line)| Some((source.origin.clone(), source.line(line)?.trim().to_owned())));
             let frames = talk.zip(finding.pos).map(|(talk, pos)| notation::excerpt(talk, pos)).unwrap_or_default();
-            Exhibit { finding: Finding { line, ..finding }, step, frames, seen: 1, known: None, just_accepted: false }
+            let gates = failing.contains(&finding.level);
+            Exhibit {
+                finding: Finding { line, ..finding },
+                step,
+                frames,
+                gates,
+                seen: 1,
+                known: None,
+                just_accepted: false,
+            }
         };
         let went_wrong = status == Status::Error || !verdict.findings.is_empty();
         let places: Vec<_> = verdict.findings.iter().filter_map(|finding| finding.pos).collect();

@@ -9,7 +9,7 @@ use anstyle::{AnsiColor, Style};
 use super::{Exhibit, Label, Outcome, Report};
 use crate::{
     control::Control,
-    judge::{self, Level, Status},
+    judge::{self, Status},
     notation::printable,
     snapshot::{Comparison, State},
 };
@@ -147,10 +147,10 @@ fn field(text: &mut String, name: &str, value: &str) {
 
 fn finding(text: &mut String, outcome: &Outcome, exhibit: &Exhibit, others: &[String]) {
     let found = &exhibit.finding;
-    let (style, known) = match found.level {
-        _ if exhibit.just_accepted => (CYAN, ", added to the baseline"),
-        _ if exhibit.known.is_some() => (CYAN, ", known"),
-        Level::Should => (YELLOW, ""),
+    let (style, known) = match exhibit {
+        Exhibit { just_accepted: true, .. } => (CYAN, ", added to the baseline"),
+        Exhibit { known: Some(_), .. } => (CYAN, ", known"),
+        Exhibit { gates: false, .. } => (YELLOW, ""),
         _ => (RED, ""),
     };
     let (id, scenario, rate) = (printable(&found.rule), printable(&outcome.scenario), outcome.rate(exhibit));

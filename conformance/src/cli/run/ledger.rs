@@ -79,7 +79,7 @@ impl Ledger<'_> {
         let (outcome, failing) = (self.results.get_mut(&index).expect("it was entered"), &self.args.report.fail_on);
         if let Some(baseline) = self.baseline.as_mut().filter(|_| !self.runner.is_blocked()) {
             if self.args.update {
-                for exhibit in outcome.findings.iter_mut().filter(|exhibit| failing.contains(&exhibit.finding.level)) {
+                for exhibit in outcome.findings.iter_mut().filter(|exhibit| exhibit.gates) {
                     exhibit.just_accepted = !baseline.knows(&outcome.scenario, &exhibit.finding.rule);
                 }
                 baseline.accept(outcome, failing);
