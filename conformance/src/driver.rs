@@ -1,5 +1,6 @@
 //! The driver protocol: JSON lines that let the runner use a library or a GUI core as a user would.
 
+use acp_fake_agent::scenario::Action;
 use serde::{Deserialize, Serialize};
 
 /// A line from the runner. Sessions are numbered from 1 in the order that the user opens them.
@@ -19,6 +20,22 @@ pub enum Command {
     NewSession,
     /// Load the first session again. Answered by [`Report::Done`].
     Load,
+}
+
+impl Command {
+    /// A driver quits at the end of its commands, so that has none.
+    pub(crate) fn of(action: &Action) -> Option<Self> {
+        let session = action.session();
+        Some(match action {
+            Action::Prompt(prompt) => Self::Prompt { session, text: prompt.text.clone() },
+            Action::Cancel(_) => Self::Cancel { session },
+            Action::Allow => Self::Allow,
+            Action::Deny => Self::Deny,
+            Action::NewSession => Self::NewSession,
+            Action::Load => Self::Load,
+            Action::Quit => return None,
+        })
+    }
 }
 
 /// A line from the driver. Any other line on its stdout is taken as ordinary output.

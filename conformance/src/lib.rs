@@ -1,7 +1,8 @@
 //! Runs any client of the Agent Client Protocol against scripted races, judges it, and snapshots the wire.
 //!
 //! A [`profile`] says how to launch a client. Its trace is read as a [`conversation`], the [`judge`] gives a verdict on
-//! that, and a [`report`] collects the verdicts.
+//! that, and a [`report`] collects the verdicts. To property-test a Rust client with the strategies in [`explore`], start
+//! at [`in_process`].
 
 #![warn(missing_docs)]
 
@@ -11,6 +12,8 @@ pub mod cli;
 pub mod control;
 pub mod conversation;
 pub mod driver;
+pub mod explore;
+pub mod in_process;
 pub mod judge;
 mod launch;
 pub mod notation;
@@ -21,5 +24,6 @@ mod reference;
 pub mod report;
 pub mod schema;
 mod shard;
+mod shrink;
 pub mod snapshot;
 mod suite;

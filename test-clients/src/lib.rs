@@ -1,3 +1,4 @@
 //! Clients that are right or wrong on purpose.
 
 pub mod host;
+pub mod in_process;

@@ -4,9 +4,11 @@ mod catalog;
 mod check;
 mod client;
 mod editing;
+mod explore;
 mod import;
 mod init;
 mod merge;
+mod minimize;
 mod outputs;
 mod project;
 mod record;
@@ -58,6 +60,12 @@ enum Command {
     /// Run a client through scenarios, and judge it
     #[command(after_help = run::EXAMPLES)]
     Run(Box<run::Args>),
+    /// Generate races, and shrink each failure to a scenario file
+    #[command(after_help = explore::EXAMPLES)]
+    Explore(Box<explore::Args>),
+    /// Cut a failing scenario down to what its finding needs
+    #[command(after_help = minimize::EXAMPLES)]
+    Minimize(minimize::Args),
     /// Join the JSON reports of a run's shards into one verdict
     #[command(after_help = merge::EXAMPLES)]
     Merge(merge::Args),
@@ -102,6 +110,8 @@ pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(args) => until_interrupted(run::run(*args)),
         Command::Init(args) => until_interrupted(init::init(args)),
+        Command::Explore(args) => until_interrupted(explore::explore(*args)),
+        Command::Minimize(args) => until_interrupted(minimize::minimize(args)),
         Command::Merge(args) => merge::merge(&args),
         Command::Schema { format } => editing::schema(format).map_err(Into::into),
         Command::Completions { shell } => editing::completions(shell).map_err(Into::into),

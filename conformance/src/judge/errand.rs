@@ -34,6 +34,8 @@ pub(super) struct Errand<'a> {
     /// When the client told the user that it was over.
     pub ended: Option<&'a Moment>,
     pub attempts: Vec<Attempt<'a>>,
+    /// It is not the user's, and began after a wake.
+    pub is_woken: bool,
 }
 
 impl<'a> Attempt<'a> {
@@ -115,6 +117,21 @@ impl<'a> Errand<'a> {
     }
 }
 
+/// How long a client sat on a signal, if that was over a minute: only a timeout of its own ended the hang.
+///
+/// The time runs from the session's last frame before the client's `reaction`. A run of a process does not wait that
+/// long, but one in process does.
+pub(super) fn overslept(
+    talk: &Conversation,
+    signal: &Frame,
+    session: &str,
+    reaction: (usize, Duration),
+) -> Option<String> {
+    let last = talk.between(signal.pos, reaction.0).iter().rfind(|frame| frame.session() == session).unwrap_or(signal);
+    let quiet = reaction.1.saturating_sub(last.at);
+    (quiet > Duration::from_secs(60)).then(|| format!("nothing for {}s", quiet.as_secs()))
+}
+
 /// The time from one frame to a later one.
 pub(super) fn gap(from: &Frame, to: &Frame) -> Duration {
     to.at.saturating_sub(from.at)
@@ -148,7 +165,7 @@ pub(super) fn errands<'a>(talk: &'a Conversation, policy: &Policy, attended: boo
             unsent.map(|(index, _)| index).or(resent.map(|(index, _)| index))
         });
         let index = index.unwrap_or_else(|| {
-            errands.push(Errand { asked: None, ended: None, attempts: Vec::new() });
+            errands.push(Errand { asked: None, ended: None, attempts: Vec::new(), is_woken: woken });
             errands.len() - 1
         });
         errands[index].attempts.push(attempt);
@@ -193,7 +210,7 @@ fn users_errands(talk: &Conversation) -> Vec<Errand<'_>> {
     for moment in talk.moments.iter().take_while(|moment| moment.event != Event::Stop) {
         match &moment.event {
             Event::User(Action::Prompt(_)) => {
-                errands.push(Errand { asked: Some(moment), ended: None, attempts: Vec::new() })
+                errands.push(Errand { asked: Some(moment), ended: None, attempts: Vec::new(), is_woken: false })
             }
             Event::TurnEnded { session, .. } => {
                 let open =

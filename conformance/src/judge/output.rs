@@ -1,10 +1,13 @@
-//! What the client showed its user.
+//! What the client showed its user, and in outline what it sent.
 
 use std::ops::RangeBounds;
 
-use acp_fake_agent::trace::{Event, Stream};
+use acp_fake_agent::{
+    trace::{Event, Stream},
+    wire::{self, Kind},
+};
 
-use crate::conversation::Conversation;
+use crate::conversation::{Conversation, Frame, Side};
 
 /// The bytes that the client printed on one stream, between two places.
 pub(crate) fn printed(talk: &Conversation, wanted: Stream, places: &impl RangeBounds<usize>) -> String {
@@ -72,4 +75,14 @@ pub(crate) fn line_shapes(talk: &Conversation) -> impl Iterator<Item = String> {
         let shapes = text.lines().map(|line| line.chars().filter(|c| c.is_alphabetic()).take(100).collect::<String>());
         shapes.filter(|shape| !shape.is_empty()).collect::<Vec<_>>()
     })
+}
+
+/// The client's messages, as the outcome `sends` names them. What follows the last answer races with the agent's end.
+pub(crate) fn sent(talk: &Conversation) -> Vec<String> {
+    let end = talk.calls(Side::Client, wire::PROMPT).next_back().and_then(|prompt| talk.peer(prompt));
+    let name = |frame: &Frame| match frame.kind {
+        Kind::Response => format!("{} for {}", if frame.error().is_some() { "error" } else { "result" }, frame.method),
+        _ => frame.method.clone(),
+    };
+    talk.sent_by(Side::Client).filter(|frame| end.is_none_or(|end| frame.pos < end.pos)).map(name).collect()
 }

@@ -8,7 +8,7 @@ mod process;
 pub(crate) mod scratch;
 mod stage;
 mod terminal;
-mod turn;
+pub(crate) mod turn;
 mod user;
 
 use acp_fake_agent::{

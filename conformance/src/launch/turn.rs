@@ -1,11 +1,15 @@
 //! A prompt of the user's that the client has not called over, and how it stands on the wire.
 
-use acp_fake_agent::{scenario::Action, trace::Event, wire};
+use acp_fake_agent::{
+    scenario::Action,
+    trace::{Event, Note},
+    wire,
+};
 
 use crate::conversation::{Conversation, Frame, Side};
 
 #[derive(Debug)]
-pub(super) struct Turn {
+pub(crate) struct Turn {
     pub session: u32,
     /// The command whose exit ends it.
     pub command: Option<usize>,
@@ -24,6 +28,14 @@ impl Turn {
         let ends =
             |event: &Event| matches!(event, Event::User(Action::Cancel(_)) | Event::Exit(_) | Event::ClosedStdout);
         talk.moment_after(self.pos, |moment| ends(&moment.event)).is_some()
+    }
+
+    /// Whether a script wanted the user's next action while it held this prompt open, and so means to overlap them. A
+    /// resend that has only just been read is no such sign.
+    pub fn is_overlapped(&self, talk: &Conversation) -> bool {
+        let wanted = talk.notes().rfind(|(_, note)| matches!(note, Note::Wants(_))).map_or(0, |(moment, _)| moment.pos);
+        let mut prompts = talk.unanswered(Side::Client).filter(|request| request.calls(wire::PROMPT));
+        prompts.any(|request| (self.pos..wanted).contains(&request.pos)) && self.is_held(talk)
     }
 
     /// Whether the agent has its prompt, and nothing has happened that should end it.

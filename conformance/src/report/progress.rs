@@ -10,12 +10,13 @@ use super::terminal::print;
 pub(crate) struct Progress(ProgressBar);
 
 impl Progress {
+    /// A `total` of 0 means that it is not known.
     pub fn new(total: usize, message: &str) -> Self {
         let is_live = io::stdout().is_terminal() && std::env::var_os("CI").is_none();
         let target = if is_live { ProgressDrawTarget::stdout() } else { ProgressDrawTarget::hidden() };
         let style = ProgressStyle::with_template("{spinner} {bar:30} {pos}/{len} {elapsed} {wide_msg}")
             .expect("the template is valid");
-        let bar = ProgressBar::with_draw_target(Some(total as u64), target)
+        let bar = ProgressBar::with_draw_target((total > 0).then_some(total as u64), target)
             .with_style(style)
             .with_message(message.to_owned());
         if is_live {

@@ -101,7 +101,7 @@ pub(crate) fn conclusion(report: &Report) -> String {
 }
 
 /// All that went wrong in one scenario, without colours.
-pub(super) fn details(outcome: &Outcome) -> String {
+pub(crate) fn details(outcome: &Outcome) -> String {
     let mut text = String::new();
     outcome.findings.iter().for_each(|exhibit| finding(&mut text, outcome, exhibit, &[]));
     if outcome.status == Status::Error {

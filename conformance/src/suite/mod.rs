@@ -11,7 +11,7 @@ use std::{
 use acp_fake_agent::{trace::Event, wire};
 use tokio::{sync::Semaphore, task::JoinSet};
 
-pub(crate) use self::select::{Entry, scenario_files, select};
+pub(crate) use self::select::{Entry, Error, scenario_files, select};
 use crate::{
     control::{self, Control},
     conversation::Side,
@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// How many scenarios may be open at once, counting those that only wait, unless `--jobs` says otherwise.
-const MOST_OPEN: usize = 32;
+pub(crate) const MOST_OPEN: usize = 32;
 /// How much longer the second run waits, when a finding rests on time.
 const CONFIRMATION: f64 = 2.0;
 /// How the reason for a skip ends when the second run did not confirm the first.
@@ -105,6 +105,15 @@ impl Runner {
             return Trial { verdict, ..Trial::default() };
         }
         self.confirmed(entry, Some(&self.control)).await
+    }
+
+    /// Runs a scenario once, even if a finding rests on time. It is for a caller that confirms by its own reruns.
+    pub async fn run_unconfirmed(&self, entry: &Entry) -> Trial {
+        if self.is_blocked() || self.control.obstacle(&entry.scenario, &self.profile).is_some() {
+            return self.run(entry).await;
+        }
+        let _open = self.open.acquire().await;
+        self.once(entry, Some(&self.control), self.time_scale).await
     }
 
     /// Runs scenarios side by side, and calls `done` with each one's index and trial as it ends.

@@ -123,6 +123,11 @@ impl Scenario {
         all
     }
 
+    /// The script and each handler's, to change them.
+    pub fn scripts_mut(&mut self) -> impl Iterator<Item = &mut Steps> {
+        [&mut self.steps].into_iter().chain(self.on.iter_mut().map(|handler| &mut handler.value.steps))
+    }
+
     pub(crate) fn scripts(&self) -> impl Iterator<Item = &Steps> {
         [&self.steps].into_iter().chain(self.on.iter().map(|handler| &handler.steps))
     }

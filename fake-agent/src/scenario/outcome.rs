@@ -47,6 +47,9 @@ pub enum Outcome {
     Completes(String),
     /// The client keeps the agent until the user quits. Otherwise it breaks this rule.
     Stays(String),
+    /// Up to the last prompt's answer, the client sends these messages and no others, in any order. A request or
+    /// notification is its method, and a response is `result for METHOD` or `error for METHOD`.
+    Sends(Vec<String>),
 }
 
 /// Texts to look for in the client's output.
@@ -93,6 +96,7 @@ impl Outcome {
         match self {
             Self::Shows(text) | Self::Hides(text) | Self::Defuses(text) => text.rule.as_deref(),
             Self::Completes(rule) | Self::Stays(rule) => Some(rule),
+            Self::Sends(_) => None,
         }
     }
 }

@@ -402,6 +402,14 @@ pub enum Action {
 }
 
 impl Action {
+    /// The user's session that it is for, from 1.
+    pub fn session(&self) -> u32 {
+        match self {
+            Self::Prompt(Prompt { session, .. }) | Self::Cancel(Target { session }) => session.unwrap_or(1),
+            _ => 1,
+        }
+    }
+
     /// The name in scenarios and profiles.
     pub fn name(&self) -> &'static str {
         match self {
@@ -507,6 +515,19 @@ impl Step {
             | Self::ForSession(ForSession { steps, .. }) => vec![steps],
             Self::Either(branches) => branches.iter().collect(),
             Self::If(branch) => vec![&branch.then, &branch.otherwise],
+            _ => Vec::new(),
+        }
+    }
+
+    /// The same lists, to change them.
+    pub fn children_mut(&mut self) -> Vec<&mut Steps> {
+        match self {
+            Self::Optional(steps) | Self::Background(steps) | Self::Together(steps) | Self::Burst(steps) => vec![steps],
+            Self::Repeat(Repeat { steps, .. })
+            | Self::Split(Split { steps, .. })
+            | Self::ForSession(ForSession { steps, .. }) => vec![steps],
+            Self::Either(branches) => branches.iter_mut().collect(),
+            Self::If(branch) => vec![&mut branch.then, &mut branch.otherwise],
             _ => Vec::new(),
         }
     }

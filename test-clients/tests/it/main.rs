@@ -1,7 +1,9 @@
 //! Proves the rules end to end: each fires on a client that breaks it, and stays quiet on those that do not.
 
 mod driving;
+mod latency;
 mod legal;
 mod proofs;
+mod properties;
 mod trial;
 mod unruly;

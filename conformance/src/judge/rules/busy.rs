@@ -12,7 +12,7 @@ use super::Rule;
 use crate::judge::{
     Level::Resilience,
     case::Case,
-    errand::{Errand, gap},
+    errand::{Errand, gap, overslept},
     ruling::{Ending, Rulings, breach},
 };
 
@@ -138,6 +138,19 @@ fn same_content(case: &Case, rulings: &mut Rulings) {
 }
 
 fn no_hang(case: &Case, rulings: &mut Rulings) {
+    for errand in undeclared(case).filter(|errand| errand.asked.is_some()) {
+        for (attempt, next) in errand.steps().filter(|(attempt, _)| attempt.busy().is_some()) {
+            let resent = next.map(|next| (next.request.pos, next.request.at));
+            if let Some(reaction) = resent.or(errand.ended.map(|ended| (ended.pos, ended.at)))
+                && let Some(idle) = attempt.idles(case.talk, attempt.request.pos, reaction.0).next()
+                && let Some(signal) = attempt.response.into_iter().chain([idle]).max_by_key(|frame| frame.pos)
+                && let Some(nothing) = overslept(case.talk, signal, idle.session(), reaction)
+            {
+                let late = breach("a resend or an error", format!("{nothing} after the idle signal"));
+                rulings.broken(late.at(idle).timed(true).explains(Ending::Signal));
+            }
+        }
+    }
     for errand in rejected(case) {
         let Some(last) = errand.attempts.last() else { continue };
         let (Some(deadline), Some(_)) = (case.stalled(errand), last.busy()) else {

@@ -81,6 +81,8 @@ struct Failure<'a, 'b> {
 
 fn failures<'a, 'b>(case: &'b Case<'a>) -> impl Iterator<Item = Failure<'a, 'b>> {
     let errands = case.policy.retry.iter().flat_map(|retry| case.errands.iter().map(move |errand| (retry, errand)));
+    // A wake's prompt has to be sent again even by a client that never retries one of its user's.
+    let errands = errands.filter(|(retry, errand)| retry.times > 0 || !errand.is_woken);
     errands.flat_map(move |(retry, errand)| {
         // Sending a prompt again after logging in is no retry.
         let failed = errand.steps().filter(|(attempt, _)| attempt.error().is_some_and(|error| error["code"] != -32000));
@@ -195,14 +197,15 @@ fn waits(case: &Case, rulings: &mut Rulings) {
                 (kept, format!("{silence} with no update"))
             }
             Trigger::Idle => {
-                // A signal can cross the prompt on the wire. One from before the agent's last answer cannot have.
-                let earlier = case.talk.between(0, failure.attempt.request.pos).iter().rev();
-                let from =
-                    earlier.filter(|frame| frame.side == Side::Agent && frame.kind == Kind::Response).find(|answer| {
-                        case.talk
-                            .peer(answer)
-                            .is_some_and(|asked| ["", next.request.session()].contains(&asked.session()))
-                    });
+                // A signal can cross the prompt on the wire. One from before this session's last answer cannot have.
+                let session = next.request.session();
+                let from = case.talk.between(0, failure.attempt.request.pos).iter().rfind(|answer| {
+                    let asked =
+                        case.talk.peer(answer).filter(|_| answer.side == Side::Agent && answer.kind == Kind::Response);
+                    asked.is_some_and(|asked| {
+                        asked.session() == session || answer.json["result"]["sessionId"] == session
+                    })
+                });
                 let mut idles = failure.attempt.idles(case.talk, from.map_or(0, |answer| answer.pos), next.request.pos);
                 let idle = idles.find(|idle| !used.contains(&idle.pos));
                 used.extend(idle.map(|idle| idle.pos));

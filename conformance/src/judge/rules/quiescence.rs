@@ -12,7 +12,7 @@ use crate::{
     judge::{
         Level::Resilience,
         case::Case,
-        errand::Errand,
+        errand::{Errand, overslept},
         ruling::{Ending, Rulings, breach},
     },
 };
@@ -108,10 +108,19 @@ fn waits(case: &Case, rulings: &mut Rulings) {
 
 fn no_hang(case: &Case, rulings: &mut Rulings) {
     for turn in turns(case).filter(|turn| turn.errand.asked.is_some()) {
-        let ended = turn.errand.ended.is_some_and(|ended| ended.pos < case.over);
+        let (ended, session) =
+            (turn.errand.ended.filter(|ended| ended.pos < case.over), turn.errand.attempts[0].request.session());
         let stopped = case.user_stopped(turn.errand.attempts[0].request.pos, case.over);
         match (case.stalled(turn.errand), turn.settled) {
-            _ if ended => rulings.held(),
+            (_, Some(settled)) if ended.is_some() => {
+                match ended.and_then(|end| overslept(case.talk, settled, session, (end.pos, end.at))) {
+                    Some(nothing) => {
+                        rulings.broken(breach("the turn to end with its subagents", nothing).at(settled).timed(true))
+                    }
+                    None => rulings.held(),
+                }
+            }
+            _ if ended.is_some() => rulings.held(),
             (None, _) => {}
             (Some(_), None) if !stopped => {
                 rulings.undecided(Some(Ending::Signal), "the client is still waiting for subagents that never settle");

@@ -15,6 +15,7 @@ use crate::{
     judge::{
         Level::Resilience,
         case::Case,
+        output,
         ruling::{Ending, Rulings, breach},
     },
 };
@@ -47,6 +48,7 @@ fn check(case: &Case, rulings: &mut Rulings) {
             Outcome::Defuses(text) => rulings.on_behalf(outcome.rule(), |rulings| defuses(case, text, *line, rulings)),
             Outcome::Completes(rule) => rulings.on_behalf(Some(rule), |rulings| completes(case, *line, rulings)),
             Outcome::Stays(rule) => rulings.on_behalf(Some(rule), |rulings| stays(case, *line, rulings)),
+            Outcome::Sends(messages) => sends(case, messages, *line, rulings),
         }
     }
     awaited(case, rulings);
@@ -144,6 +146,15 @@ fn expectations(case: &Case, rulings: &mut Rulings) {
             }
         });
     }
+}
+
+fn sends(case: &Case, expected: &[String], line: u32, rulings: &mut Rulings) {
+    let got = output::sent(case.talk);
+    let count = |list: &[String], message: &String| list.iter().filter(|own| *own == message).count();
+    rulings.require(expected.iter().chain(&got).all(|message| count(expected, message) == count(&got, message)), || {
+        let differs = breach(expected.join(", "), got.join(", ")).at_pos(case.over).line(line);
+        differs.timed(case.deadline.is_some()).explains(Ending::Script)
+    });
 }
 
 fn completes(case: &Case, line: u32, rulings: &mut Rulings) {

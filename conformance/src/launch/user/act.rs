@@ -5,7 +5,7 @@ use std::time::Duration;
 use acp_fake_agent::{scenario::Action, trace::Event};
 use rustix::process::Signal;
 
-use super::{User, session_of};
+use super::User;
 use crate::{
     driver::Command,
     launch::{display::Cue, process::Input},
@@ -18,7 +18,7 @@ const ECHO: Duration = Duration::from_secs(1);
 impl User<'_> {
     /// Returns the command that the action started, if any.
     pub(super) async fn act(&mut self, action: &Action) -> Result<Option<usize>, String> {
-        let (way, session) = (self.plan.profile.actions.way(action), session_of(action));
+        let (way, session) = (self.plan.profile.actions.way(action), action.session());
         self.stage.scratch.placeholders.session = session.to_string();
         if let Action::Prompt(prompt) = action {
             self.stage.scratch.placeholders.prompt.clone_from(&prompt.text);
@@ -26,7 +26,7 @@ impl User<'_> {
         let bytes = match way {
             Some(Way::Line(line)) => Some(self.stage.scratch.placeholders.fill(line) + "\n"),
             Some(Way::Keys(keys)) => Some(self.type_prompt(keys).await),
-            Some(Way::Driver) => driver_command(action).map(|command| format!("{}\n", serde_json::json!(command))),
+            Some(Way::Driver) => Command::of(action).map(|command| format!("{}\n", serde_json::json!(command))),
             _ => None,
         };
         let stage = &mut self.stage;
@@ -61,20 +61,6 @@ impl User<'_> {
         }
         values.fill(rest)
     }
-}
-
-/// A driver quits at the end of its stdin, so that has no command.
-fn driver_command(action: &Action) -> Option<Command> {
-    let session = session_of(action);
-    Some(match action {
-        Action::Prompt(prompt) => Command::Prompt { session, text: prompt.text.clone() },
-        Action::Cancel(_) => Command::Cancel { session },
-        Action::Allow => Command::Allow,
-        Action::Deny => Command::Deny,
-        Action::NewSession => Command::NewSession,
-        Action::Load => Command::Load,
-        Action::Quit => return None,
-    })
 }
 
 fn os_signal(signal: profile::Signal) -> Signal {

@@ -2,7 +2,7 @@
 
 use acp_fake_agent::{scenario::Action, trace::Activity, wire};
 
-use super::{EXIT, Halt, SETTLE, User, session_of};
+use super::{EXIT, Halt, SETTLE, User};
 use crate::{
     conversation::{Conversation, Side},
     launch::{display::Cue, patience::Expired, stage::Stage},
@@ -66,7 +66,7 @@ impl User<'_> {
     pub(super) async fn wait_for_cue(&mut self, action: &Action) -> Result<bool, Halt> {
         self.patience.until(&mut self.stage, |stage| last_action_is_done(stage)).await?;
         match action {
-            Action::Prompt(_) | Action::Load => self.wait_until_ready(session_of(action)).await?,
+            Action::Prompt(_) | Action::Load => self.wait_until_ready(action.session()).await?,
             Action::NewSession if self.plan.profile.ready_text.is_some() => self.wait_until_ready(1).await?,
             Action::NewSession => {}
             Action::Allow | Action::Deny => {
@@ -91,8 +91,7 @@ impl User<'_> {
     async fn wait_until_ready(&mut self, session: u32) -> Result<(), Halt> {
         let sees_end = self.control.tells_turn_end;
         let is_ready = |stage: &mut Stage| match stage.turns.iter().rfind(|turn| turn.session == session) {
-            // A script that wants a prompt while it holds the last one open means to overlap them.
-            Some(turn) => turn.is_held(&stage.evidence.talk) || turns_are_over(stage, Some(session), sees_end),
+            Some(turn) => turn.is_overlapped(&stage.evidence.talk) || turns_are_over(stage, Some(session), sees_end),
             None => {
                 stage.display.shows(Cue::Ready) != Some(false) || !stage.turns.is_empty() || stage.client().is_none()
             }
@@ -129,7 +128,7 @@ impl User<'_> {
         command: Option<usize>,
         (pos, done_before): (usize, usize),
     ) -> Result<(), Halt> {
-        let session = session_of(action);
+        let session = action.session();
         match action {
             Action::Prompt(_) => self.stage.begin_turn(session, command.or(self.stage.main)),
             Action::Cancel(_) => {

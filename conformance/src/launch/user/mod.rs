@@ -130,12 +130,3 @@ impl User<'_> {
         self.wait_for_effect(&action, command, (pos, done_before)).await
     }
 }
-
-fn session_of(action: &Action) -> u32 {
-    match action {
-        Action::Prompt(prompt) => prompt.session,
-        Action::Cancel(target) => target.session,
-        _ => None,
-    }
-    .unwrap_or(1)
-}

@@ -1,0 +1,136 @@
+//! The cases of one family, for one client.
+
+use std::{fmt, rc::Rc};
+
+use acp_fake_agent::scenario::{Outcome, Scenario};
+use clap::ValueEnum;
+use proptest::strategy::{BoxedStrategy, Strategy};
+
+use super::{Failure, Findings};
+use crate::{
+    explore::{
+        self, Schedule, Scope,
+        chunking::{Chunking, uncut},
+        coverage::{self, Feature},
+    },
+    judge::{Level, Status, Verdict},
+    shrink,
+    suite::{Entry, Runner, Trial},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub(super) enum Family {
+    /// Rejected prompts, idle signals and retry budgets
+    Busy,
+    /// Background jobs, and wakes that race prompts and rejections
+    Wake,
+    /// Subagents that settle before, with and after the result
+    Quiescence,
+    /// The same frames, with the writes cut in other places
+    Chunking,
+}
+
+impl fmt::Display for Family {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.to_possible_value().expect("none is hidden").get_name())
+    }
+}
+
+impl Family {
+    pub fn features(self) -> &'static [Feature] {
+        match self {
+            Self::Busy => coverage::BUSY,
+            Self::Wake => coverage::WAKE,
+            Self::Quiescence => coverage::QUIESCENCE,
+            Self::Chunking => coverage::CHUNKING,
+        }
+    }
+}
+
+pub(super) enum Cases {
+    Generated(BoxedStrategy<Schedule>, Scope),
+    /// The scenarios take turns.
+    Cut(Vec<Chunking>),
+}
+
+impl Cases {
+    /// `None` if this client can be given no case. `findings` then says why.
+    pub async fn prepare(
+        family: Family,
+        named: Vec<Entry>,
+        runner: &Rc<Runner>,
+        findings: &mut Findings<'_>,
+    ) -> Result<Option<Self>, Failure> {
+        let scope = Scope::of(&runner.control, &runner.profile);
+        let strategy = match family {
+            Family::Busy => explore::busy(scope).boxed(),
+            Family::Wake => explore::wake(scope).boxed(),
+            Family::Quiescence => explore::quiescence(scope).boxed(),
+            Family::Chunking => return Self::cut(named, runner, findings).await,
+        };
+        let sample = shrink::entry(&format!("{family}/cases"), &explore::case(&strategy, 0, 0))?;
+        if runner.control.obstacle(&sample.scenario, &runner.profile).is_some() {
+            findings.list(&sample, runner.run(&sample).await);
+            return Ok(None);
+        }
+        Ok(Some(Self::Generated(strategy, scope)))
+    }
+
+    async fn cut(named: Vec<Entry>, runner: &Rc<Runner>, findings: &mut Findings<'_>) -> Result<Option<Self>, Failure> {
+        let mut bases: Vec<_> = named.into_iter().map(|entry| (entry.name, entry.scenario)).collect();
+        bases.extend(bases.is_empty().then(|| ("chunking/streamed-turn".into(), explore::streamed_turn())));
+        let bases = bases.iter().map(|(name, scenario)| shrink::entry(name, &uncut(scenario)));
+        let bases: Vec<_> = bases.collect::<Result<_, _>>()?;
+        let mut chunkings = Vec::new();
+        for baseline in shrink::all(bases.into_iter().map(|entry| baseline(entry, runner.clone()))).await {
+            match baseline {
+                Ok(chunking) => chunkings.push(chunking),
+                Err(unfit) => findings.list(&unfit.0, unfit.1),
+            }
+        }
+        Ok((!chunkings.is_empty()).then_some(Self::Cut(chunkings)))
+    }
+
+    pub fn get(&self, seed: u64, index: u64) -> Scenario {
+        match self {
+            Self::Generated(strategy, _) => explore::case(strategy, seed, index).0,
+            Self::Cut(bases) => bases[index as usize % bases.len()].case(seed, index / bases.len() as u64).0,
+        }
+    }
+
+    /// What these cases leave out or exhaust, beyond what their traces show.
+    pub fn remarks(&self) -> Vec<String> {
+        match self {
+            Self::Generated(_, scope) => {
+                let actions = [(scope.prompts, "prompt"), (scope.sessions, "new_session"), (scope.cancel, "cancel")];
+                let lacking: Vec<_> = actions.iter().filter(|(can, _)| !can).map(|(_, name)| *name).collect();
+                let remark = format!("Set these `actions` in a profile to cover more: {}", lacking.join(", "));
+                (!lacking.is_empty()).then_some(remark).into_iter().collect()
+            }
+            Self::Cut(bases) => {
+                let (few, most) =
+                    (bases.iter().map(Chunking::groupings).filter(|&count| count > 0), bases.len() as u64);
+                let remark = |count| format!("Cases 0 to {} include every grouping of the frames.", count * most - 1);
+                few.clone().max().filter(|_| few.count() == bases.len()).map(remark).into_iter().collect()
+            }
+        }
+    }
+}
+
+/// Finds out what the client does when nothing is cut. That must pass, and be the same each time.
+async fn baseline(entry: Entry, runner: Rc<Runner>) -> Result<Chunking, Box<(Entry, Trial)>> {
+    let passes = |trial: &Trial| trial.verdict.status(&Level::FAILING) == Status::Pass;
+    let trial = runner.run(&entry).await;
+    let Some(evidence) = trial.evidence.as_ref().filter(|_| passes(&trial)) else { return Err((entry, trial).into()) };
+    let mut chunking = Chunking::new(entry.scenario.clone(), &evidence.talk, &runner.control);
+    for _ in 0..2 {
+        let (held, mut is_steady) = (Rc::new(shrink::entry(&entry.name, &chunking.base).expect("it was valid")), true);
+        runner.run_all(&[held.clone(), held], |_, again| is_steady &= passes(&again)).await;
+        if is_steady {
+            return Ok(chunking);
+        }
+        chunking.base.then.retain(|outcome| !matches!(outcome.value, Outcome::Sends(_)));
+    }
+    let undecided = Some("what the client shows differs from run to run, even when no write is cut".into());
+    Err((entry, Trial { verdict: Verdict { undecided, ..Verdict::default() }, ..trial }).into())
+}

@@ -1,0 +1,122 @@
+//! `acp-conformance minimize`.
+
+use std::{path::PathBuf, rc::Rc};
+
+use acp_fake_agent::{
+    cli::key_value,
+    scenario::{Span, choices},
+};
+
+use super::{
+    Failure,
+    client::{self, ClientArgs},
+    outputs::check_file,
+};
+use crate::{
+    judge::{Level, Status},
+    notation::printable,
+    profile::Profile,
+    report::{Outcome, Report, progress::Progress, terminal},
+    shrink::{self, Bench},
+    suite::{Runner, select},
+};
+
+pub(super) const EXAMPLES: &str = "\
+Examples:
+  acp-conformance minimize imported.yaml --out scenarios/lost-chunk.yaml --client my-client.yaml
+  acp-conformance minimize imported.yaml --out small.yaml --rule turn/shows-text -- my-client {agent} {prompt}
+
+Exit codes: 0 written, 1 the scenario does not fail, 2 bad usage or a bad file, 3 could not be judged.";
+
+/// How often a scenario that passes is run before it is believed.
+const TRIES: usize = 5;
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// A scenario that the client fails: a file or a built-in name
+    #[arg(value_name = "SCENARIO")]
+    scenario: String,
+    /// Where to write the smaller scenario
+    #[arg(long, value_name = "SCENARIO")]
+    out: PathBuf,
+    /// The finding to keep [default: the first]
+    #[arg(long, value_name = "RULE")]
+    rule: Option<String>,
+    /// Set a parameter of the scenario
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
+    set: Vec<(String, String)>,
+    #[command(flatten)]
+    shrink: ShrinkArgs,
+    #[command(flatten)]
+    client: ClientArgs,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(about = None, long_about = None)]
+pub(super) struct ShrinkArgs {
+    /// Stop shrinking after this long, and keep the smallest scenario so far
+    #[arg(long, value_name = "DURATION", default_value = "5m")]
+    pub shrink_time: Span,
+}
+
+/// The client's runner, and beside it the reference client's.
+pub(super) async fn bench(client: Rc<Runner>, args: &ClientArgs) -> Result<Bench, Failure> {
+    let (reference, ..) = Runner::start(Profile::find("reference")?, args.jobs.map(Into::into), args.time_scale).await;
+    Ok(Bench { client, reference: Rc::new(reference) })
+}
+
+pub(super) async fn minimize(args: Args) -> Result<u8, Failure> {
+    let profile = args.client.profile()?;
+    let [entry] = <[_; 1]>::try_from(select(std::slice::from_ref(&args.scenario), &args.set)?)
+        .map_err(|all| format!("`{}` selects {} scenarios, and minimize takes one", args.scenario, all.len()))?;
+    check_file("--out", &args.out)?;
+    if let Some(rule) = args.rule.as_ref().filter(|rule| crate::judge::rule(rule).is_none()) {
+        return Err(format!("--rule {rule}: there is no such rule. `acp-conformance list --rules` shows them.").into());
+    }
+
+    let progress = Progress::new(0, &entry.name);
+    let (runner, control, mut trial) =
+        Runner::start(profile, args.client.jobs.map(Into::into), args.client.time_scale).await;
+    let (runner, name) = (Rc::new(runner), &entry.name);
+    let is_wanted = |rule: &str| args.rule.as_ref().is_none_or(|wanted| wanted == rule);
+    let (original, mut rule) = (shrink::entry(name, &entry.scenario)?, None);
+    for _ in (0..TRIES).take_while(|_| !runner.is_blocked()) {
+        trial = runner.run(&original).await;
+        rule = trial.verdict.findings.iter().map(|finding| finding.rule.clone()).find(|rule| is_wanted(rule));
+        if rule.is_some() || trial.verdict.status(&Level::FAILING) != Status::Pass {
+            break;
+        }
+    }
+    let Some(rule) = rule else {
+        drop(progress);
+        if trial.verdict.trouble.is_none() && trial.verdict.undecided.is_none() && !runner.is_blocked() {
+            let (wanted, found) = (args.rule.as_deref().unwrap_or("any rule"), &trial.verdict.findings);
+            let others =
+                (!found.is_empty()).then(|| format!(" It breaks: {}.", choices(found.iter().map(|f| &f.rule))));
+            let (name, others) = (printable(name), others.unwrap_or_default());
+            terminal::print(&format!(
+                "The client does not break {wanted} in {name}, so nothing was written.{others}\n"
+            ));
+            return Ok(1);
+        }
+        let (name, talk) = (if runner.is_blocked() { &control.name } else { name }, trial.evidence.map(|e| e.talk));
+        let outcome = Outcome::new(name, None, trial.verdict, talk.as_ref(), &Level::FAILING);
+        let report = Report::new(client::name(&runner.profile, &runner.control), runner.control.clone(), vec![outcome]);
+        terminal::print(&terminal::conclusion(&report));
+        return Ok(3);
+    };
+
+    progress.print(&format!(
+        "{} breaks {rule}. Shrinking its {} steps.\n",
+        printable(name),
+        entry.scenario.all_steps().len()
+    ));
+    let failure = shrink::Failure { scenario: entry.scenario, trial, rule };
+    let shrunk = bench(runner, &args.client).await?.shrink(failure, args.shrink.shrink_time.0).await;
+    drop(progress);
+    let mut outcome = shrunk.save(name, &args.out, &format!("This is {name}"), &Level::FAILING)?;
+    outcome.reproduce = Some(args.client.command_line(&["run".into(), args.out.display().to_string()]));
+    terminal::print(&terminal::details(&outcome));
+    terminal::print(&format!("\nWrote {}, shrunk {}.\n", printable(&args.out.display().to_string()), shrunk.summary()));
+    Ok(0)
+}

@@ -1,0 +1,182 @@
+//! What an exploration put the client through. It is read from traces, so a step that was never reached does not count.
+
+use std::time::Duration;
+
+use acp_fake_agent::{
+    dialect::{QUIESCENCE_KEY, is_busy_error},
+    scenario::Action,
+    trace::Event,
+    wire::{self, Kind},
+};
+use serde_json::Value;
+
+use crate::conversation::{Conversation, Frame, Side};
+
+/// Something that can happen in a case, and how to tell that it did.
+pub(crate) type Feature = (&'static str, fn(&Conversation) -> bool);
+
+pub(crate) const BUSY: &[Feature] = &[
+    ("a prompt rejected as busy", |talk| waits(talk).next().is_some()),
+    ("another dialect or reason", |talk| {
+        waits(talk).any(|wait| wait.rejection.json["error"]["data"]["reason"] != "session_busy")
+    }),
+    ("idle before the rejection", |talk| {
+        waits(talk).any(|wait| wait.idles().any(|idle| idle.pos < wait.rejection.pos))
+    }),
+    ("idle in the rejection's write", |talk| {
+        waits(talk).any(|wait| wait.idles().any(|idle| share_a_write(idle, wait.rejection)))
+    }),
+    ("idle after a pause", |talk| waits(talk).any(|wait| wait.idles().any(|idle| idle.at > wait.rejection.at + PAUSE))),
+    ("idle repeated", |talk| {
+        let idles: Vec<_> = talk.frames.iter().filter(|frame| is_idle(frame) || is_rejection(frame)).collect();
+        idles.windows(3).any(|run| is_rejection(run[0]) && is_idle(run[1]) && is_idle(run[2]))
+    }),
+    ("idle for another session", |talk| {
+        waits(talk).any(|wait| wait.frames.iter().any(|frame| is_idle(frame) && frame.session() != wait.session))
+    }),
+    ("no idle", |talk| waits(talk).any(|wait| wait.idles().next().is_none())),
+    ("other updates during the wait", |talk| {
+        let kinds = ["agent_message_chunk", "available_commands_update"];
+        waits(talk)
+            .flat_map(|wait| wait.frames)
+            .any(|frame| frame.line > 0 && kinds.iter().any(|kind| frame.is_update(kind)))
+    }),
+    ("a resend", |talk| waits(talk).any(|wait| wait.resend.is_some())),
+    ("a resend rejected too", |talk| waits(talk).filter_map(|wait| talk.peer(wait.resend?)).any(is_rejection)),
+    ("an error that is not busy", |talk| answers(talk).any(|answer| answer.error().is_some() && !is_rejection(answer))),
+    SEVERAL_PROMPTS,
+    ("a second session", |talk| user_did(talk, |action| *action == Action::NewSession) > 0),
+    CANCEL,
+];
+
+pub(crate) const WAKE: &[Feature] = &[
+    ("a wake during a turn", |talk| wakes(talk).any(|wake| is_in_turn(talk, wake))),
+    ("a wake in a result's write", |talk| wakes(talk).any(|wake| answers(talk).any(|end| share_a_write(end, wake)))),
+    ("a wake after the result", |talk| wakes(talk).any(|wake| !is_in_turn(talk, wake))),
+    ("a batch announced twice", |talk| {
+        wakes(talk).any(|wake| wakes(talk).any(|again| again.pos > wake.pos && again.params() == wake.params()))
+    }),
+    ("several batches", |talk| wakes(talk).any(|wake| wakes(talk).any(|other| is_later_batch(wake, other)))),
+    ("a wake for an unknown session", |talk| {
+        wakes(talk).any(|wake| prompts(talk).all(|prompt| prompt.session() != wake.session()))
+    }),
+    ("a prompt after a wake", |talk| wakes(talk).any(|wake| prompts(talk).any(|prompt| prompt.pos > wake.pos))),
+    BUSY[0],
+    SEVERAL_PROMPTS,
+    BUSY[13],
+];
+
+pub(crate) const QUIESCENCE: &[Feature] = &[
+    ("a subagent's end inside the turn", |talk| ends(talk).any(|end| is_in_turn(talk, end))),
+    ("an end in the result's write", |talk| ends(talk).any(|end| answers(talk).any(|last| share_a_write(last, end)))),
+    ("an end after the result", |talk| ends(talk).any(|end| !is_in_turn(talk, end))),
+    ("an end as error or cancelled", |talk| ends(talk).any(|end| signal(end)["subagents"][0]["status"] != "done")),
+    ("a status that is no end", |talk| {
+        talk.frames.iter().any(|frame| signal(frame)["subagents"][0]["status"] == "running")
+    }),
+    ("an end in another session", |talk| {
+        ends(talk).any(|end| prompts(talk).all(|prompt| prompt.session() != end.session()))
+    }),
+    ("unspent continuations", |talk| {
+        talk.frames
+            .iter()
+            .any(|frame| signal(frame)["quiescence"]["remainingAutonomousContinuations"].as_u64() > Some(0))
+    }),
+    ("a terminal frame", |talk| talk.frames.iter().any(|frame| signal(frame)["phase"] == "terminalQuiescence")),
+    SEVERAL_PROMPTS,
+    CANCEL,
+];
+
+pub(crate) const CHUNKING: &[Feature] = &[
+    ("several frames in one write", |talk| {
+        talk.sent_by(Side::Agent).zip(talk.sent_by(Side::Agent).skip(1)).any(|(first, next)| share_a_write(first, next))
+    }),
+    ("an update in a result's write", |talk| {
+        let updates = || talk.frames.iter().filter(|frame| frame.update().is_some());
+        answers(talk).any(|answer| updates().any(|update| share_a_write(update, answer)))
+    }),
+    ("a frame in several writes", |talk| talk.sent_by(Side::Agent).any(is_cut)),
+    ("a frame with wide characters in several writes", |talk| {
+        talk.sent_by(Side::Agent).any(|frame| is_cut(frame) && !frame.json.to_string().is_ascii())
+    }),
+    ("a response in several writes", |talk| talk.sent_by(Side::Agent).any(|f| is_cut(f) && f.kind == Kind::Response)),
+];
+
+const SEVERAL_PROMPTS: Feature =
+    ("several prompts of the user's", |talk| user_did(talk, |action| matches!(action, Action::Prompt(_))) > 1);
+const CANCEL: Feature = ("a cancel", |talk| user_did(talk, |action| matches!(action, Action::Cancel(_))) > 0);
+
+/// Less than a schedule's shortest pause.
+const PAUSE: Duration = Duration::from_millis(90);
+
+/// A rejected prompt, up to the session's next one.
+struct Wait<'a> {
+    session: &'a str,
+    rejection: &'a Frame,
+    frames: &'a [Frame],
+    resend: Option<&'a Frame>,
+}
+
+impl Wait<'_> {
+    fn idles(&self) -> impl Iterator<Item = &Frame> {
+        self.frames.iter().filter(|frame| is_idle(frame) && frame.session() == self.session)
+    }
+}
+
+fn waits(talk: &Conversation) -> impl Iterator<Item = Wait<'_>> {
+    prompts(talk).filter_map(|prompt| {
+        let (session, rejection) = (prompt.session(), talk.peer(prompt).filter(|answer| is_rejection(answer))?);
+        let next = prompts(talk).find(|next| next.pos > rejection.pos && next.session() == session);
+        let frames = talk.between(prompt.pos, next.map_or(usize::MAX, |next| next.pos));
+        let resend = next.filter(|next| next.params()["prompt"] == prompt.params()["prompt"]);
+        Some(Wait { session, rejection, frames, resend })
+    })
+}
+
+fn prompts(talk: &Conversation) -> impl Iterator<Item = &Frame> {
+    talk.calls(Side::Client, wire::PROMPT)
+}
+
+fn answers(talk: &Conversation) -> impl Iterator<Item = &Frame> {
+    prompts(talk).filter_map(|prompt| talk.peer(prompt))
+}
+
+fn wakes(talk: &Conversation) -> impl Iterator<Item = &Frame> {
+    talk.sent_by(Side::Agent).filter(|frame| frame.calls(&talk.processes[frame.process].wake.method))
+}
+
+fn is_later_batch(wake: &Frame, other: &Frame) -> bool {
+    other.pos > wake.pos && other.session() == wake.session() && other.params() != wake.params()
+}
+
+fn signal(frame: &Frame) -> &Value {
+    &frame.params()["update"]["_meta"][QUIESCENCE_KEY]
+}
+
+fn ends(talk: &Conversation) -> impl Iterator<Item = &Frame> {
+    talk.frames.iter().filter(|frame| signal(frame)["subagents"][0]["status"].as_str().is_some_and(|s| s != "running"))
+}
+
+fn is_rejection(frame: &Frame) -> bool {
+    frame.method == wire::PROMPT && frame.error().is_some_and(is_busy_error)
+}
+
+fn is_idle(frame: &Frame) -> bool {
+    frame.is_update("session_info_update")
+}
+
+fn is_in_turn(talk: &Conversation, frame: &Frame) -> bool {
+    prompts(talk).any(|prompt| prompt.pos < frame.pos && talk.peer(prompt).is_none_or(|end| end.pos > frame.pos))
+}
+
+fn is_cut(frame: &Frame) -> bool {
+    frame.chunks.start() != frame.chunks.end()
+}
+
+fn share_a_write(one: &Frame, other: &Frame) -> bool {
+    one.process == other.process && one.chunks.end() == other.chunks.end()
+}
+
+fn user_did(talk: &Conversation, fits: fn(&Action) -> bool) -> usize {
+    talk.moments.iter().filter(|moment| matches!(&moment.event, Event::User(action) if fits(action))).count()
+}

@@ -1,0 +1,75 @@
+//! The steps and choices that schedules are made of.
+
+use std::fmt::Debug;
+
+use acp_fake_agent::scenario::{
+    Action, EndTurn, Expect, ForSession, Prompt, Request, Say, Span, Step, Target, Work, steps,
+};
+use proptest::sample::{Select, select};
+
+/// What the user types. No text contains another, since that is how a resend is told from a new prompt.
+pub(super) const PROMPTS: [&str; 4] = ["first-prompt", "second-prompt", "third-prompt", "fourth-prompt"];
+
+/// One of `values`. A value that is listed twice is twice as likely, and a case shrinks towards the first.
+pub(super) fn one_of<T: Clone + Debug>(values: &'static [T]) -> Select<T> {
+    select(values)
+}
+
+/// True in one case of four, if it is `possible` at all.
+pub(super) fn sometimes(possible: bool) -> Select<bool> {
+    one_of(if possible { &[false, false, false, true] } else { &[false] })
+}
+
+/// Milliseconds on both sides of a short backoff. The shortest gives a process time to act on what it has read.
+pub(super) fn pauses() -> Select<u64> {
+    one_of(&[100, 100, 200, 400, 700])
+}
+
+pub(super) fn wait(millis: u64) -> Step {
+    Step::Wait(Span::millis(millis))
+}
+
+pub(super) fn say(text: &str) -> Step {
+    Step::Say(Say { text: text.into(), message_id: None })
+}
+
+pub(super) fn end_turn() -> Step {
+    Step::EndTurn(EndTurn::default())
+}
+
+pub(super) fn together(inner: impl IntoIterator<Item = Step>) -> Step {
+    Step::Together(steps(inner))
+}
+
+/// A step for a session that the client does not have.
+pub(super) fn foreign(step: Step) -> Step {
+    Step::ForSession(ForSession { id: "another-session".into(), steps: steps([step]) })
+}
+
+pub(super) fn work(count: u64) -> Work {
+    Work { count: (count > 1).then_some(acp_fake_agent::scenario::Count(count)), settle_after: None }
+}
+
+pub(super) fn any_prompt() -> Step {
+    Step::Expect(Expect { method: Some(acp_fake_agent::wire::PROMPT.into()), ..Expect::default() })
+}
+
+/// The user's prompt with this index.
+pub(super) fn prompt_number(index: usize) -> Expect {
+    Expect { keyword: Some(PROMPTS[index].into()), ..Expect::default() }
+}
+
+pub(super) fn user_prompt(index: usize, session: Option<u32>) -> Step {
+    Step::User(Action::Prompt(Prompt { text: PROMPTS[index].into(), session }))
+}
+
+/// The user sends a later prompt, and the agent takes it. A client is free to take it to another agent process.
+pub(super) fn next_prompt(index: usize, session: Option<u32>) -> [Step; 2] {
+    let or_skip = Some("the client did not send this prompt on the same connection".into());
+    [user_prompt(index, session), Step::Expect(Expect { or_skip, ..prompt_number(index) })]
+}
+
+/// The user stops the turn, once the client has read all that came before.
+pub(super) fn cancel(session: Option<u32>) -> [Step; 2] {
+    [Step::Probe(Request::default()), Step::User(Action::Cancel(Target { session }))]
+}
