@@ -27,3 +27,6 @@ mod shard;
 mod shrink;
 pub mod snapshot;
 mod suite;
+
+/// The scenario language, so that a test needs no second dependency.
+pub use acp_fake_agent::scenario;

@@ -4,8 +4,7 @@
 //! The judge is the one that `acp-conformance run` uses. A failure shrinks to a scenario, which proptest prints as a file.
 //!
 //! ```
-//! use acp_conformance::{explore, in_process::Client, profile::{Policy, Retry, Trigger}};
-//! use acp_fake_agent::scenario::Span;
+//! use acp_conformance::{explore, in_process::Client, profile::{Policy, Retry, Trigger}, scenario::Span};
 //! use proptest::prelude::*;
 //! # mod my_client { include!("../../tests/one_prompt.rs.in"); }
 //!

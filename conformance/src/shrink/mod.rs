@@ -24,6 +24,8 @@ use crate::{
 /// How many reruns must all fail for a failure to count as certain, and how many give the rate of one that is not.
 const RERUNS: [usize; 2] = [5, 20];
 
+const EXPECTATION: &str = "scenario/expectation";
+
 /// A failure to shrink.
 pub(crate) struct Failure {
     pub scenario: Scenario,
@@ -96,7 +98,9 @@ pub(crate) async fn all<T: 'static>(work: impl IntoIterator<Item = impl Future<O
 
 impl Bench {
     /// The search ends after `budget`. The reruns that confirm its result come on top.
-    pub async fn shrink(self, Failure { scenario: original, trial, rule }: Failure, budget: Duration) -> Shrunk {
+    pub async fn shrink(self, Failure { scenario: mut original, trial, rule }: Failure, budget: Duration) -> Shrunk {
+        // What this client sends says nothing about the reference client, so it goes unless it is the point.
+        original.then.retain(|outcome| rule == EXPECTATION || !matches!(outcome.value, Outcome::Sends(_)));
         let (until, findings) = (Instant::now() + budget, &trial.verdict.findings);
         let test = Rc::new(Test {
             finding: findings.iter().find(|finding| finding.rule == rule).expect("the rule was broken").clone(),
@@ -127,7 +131,6 @@ impl Bench {
     }
 
     async fn witness_of(&self, scenario: &Scenario) -> Witness {
-        // What one client sends says nothing about another.
         let is_personal = scenario.then.iter().any(|outcome| matches!(outcome.value, Outcome::Sends(_)));
         for witness in [Witness::Reference, Witness::Uncut].into_iter().skip(is_personal.into()) {
             if self.is_fair(scenario, witness).await {
@@ -157,19 +160,21 @@ impl Test {
 
     async fn fails(self: Rc<Self>, scenario: Scenario, proof: Proof) -> bool {
         let Ok(entry) = entry("smaller", &scenario) else { return false };
+        // The reference client is the cheaper one to start.
+        if !self.bench.is_fair(&scenario, self.witness).await {
+            return false;
+        }
         let (runs, decisive) = match proof {
             Proof::Once => (1, true),
             Proof::EachOf(runs) => (runs, false),
             Proof::AnyOf(runs) => (runs, true),
         };
-        let mut fails = !decisive;
         for _ in 0..runs {
             if self.is_same(&self.bench.client.run_unconfirmed(&entry).await.verdict) == decisive {
-                fails = decisive;
-                break;
+                return decisive;
             }
         }
-        fails && self.bench.is_fair(&scenario, self.witness).await
+        !decisive
     }
 
     /// The runs that failed in the same way.
@@ -184,8 +189,7 @@ impl Test {
     fn is_same(&self, verdict: &Verdict) -> bool {
         // One rule stands for whatever a scenario expects, so there the expectation has to be the same too.
         let is_it = |found: &Finding| {
-            found.rule == self.finding.rule
-                && (found.rule != "scenario/expectation" || found.expected == self.finding.expected)
+            found.rule == self.finding.rule && (found.rule != EXPECTATION || found.expected == self.finding.expected)
         };
         let is_old = |found: &Finding| found.level == Level::Should || self.broken.contains(&found.rule);
         verdict.trouble.is_none() && verdict.findings.iter().any(is_it) && verdict.findings.iter().all(is_old)

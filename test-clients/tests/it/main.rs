@@ -1,6 +1,7 @@
 //! Proves the rules end to end: each fires on a client that breaks it, and stays quiet on those that do not.
 
 mod driving;
+mod explore;
 mod latency;
 mod legal;
 mod proofs;
