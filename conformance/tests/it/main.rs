@@ -8,6 +8,7 @@ mod migrate;
 mod own_frames;
 mod profiles;
 mod project;
+mod property_guide;
 mod reference;
 mod reports;
 mod rule_pages;
