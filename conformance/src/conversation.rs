@@ -58,12 +58,12 @@ pub struct Frame {
 impl Frame {
     /// Its params, or null.
     pub fn params(&self) -> &Value {
-        &self.json["params"]
+        field(&self.json, "params")
     }
 
     /// The session that its params name, or "".
     pub fn session(&self) -> &str {
-        self.params()["sessionId"].as_str().unwrap_or_default()
+        field(self.params(), "sessionId").as_str().unwrap_or_default()
     }
 
     /// Whether it is a request or notification of this method.
@@ -73,12 +73,12 @@ impl Frame {
 
     /// The update, if this is the agent's `session/update`.
     pub fn update(&self) -> Option<&Value> {
-        (self.side == Side::Agent && self.calls(wire::UPDATE)).then(|| &self.params()["update"])
+        (self.side == Side::Agent && self.calls(wire::UPDATE)).then(|| field(self.params(), "update"))
     }
 
     /// Whether this is an update of that kind.
     pub fn is_update(&self, kind: &str) -> bool {
-        self.update().is_some_and(|update| update["sessionUpdate"] == kind)
+        self.update().is_some_and(|update| field(update, "sessionUpdate") == kind)
     }
 
     /// Whether it asks or answers something that must succeed before a prompt can be sent.
@@ -108,7 +108,17 @@ impl Frame {
 
     /// The error, if this is a response that has one.
     pub fn error(&self) -> Option<&Value> {
-        self.json.get("error").filter(|error| self.kind == Kind::Response && !error.is_null())
+        (self.kind == Kind::Response).then(|| field(&self.json, "error")).filter(|error| !error.is_null())
+    }
+}
+
+/// `value[key]`. Rules ask a frame for the same few keys thousands of times, and hashing costs more than a short search.
+fn field<'a>(value: &'a Value, key: &str) -> &'a Value {
+    match value {
+        Value::Object(fields) if fields.len() <= 8 => {
+            fields.iter().find(|(own, _)| *own == key).map_or(&Value::Null, |(_, field)| field)
+        }
+        _ => &value[key],
     }
 }
 

@@ -125,8 +125,8 @@ pub async fn run(
                 0 => break,
                 length => {
                     let rejected_before: Vec<_> = host.sessions.iter().map(Session::is_waiting).collect();
-                    let decoded = String::from_utf8_lossy(&buffer[..length]);
-                    let bytes = if host.has(Flaw::DecodesEachRead) { decoded.as_bytes() } else { &buffer[..length] };
+                    let decoded = host.has(Flaw::DecodesEachRead).then(|| String::from_utf8_lossy(&buffer[..length]));
+                    let bytes = decoded.as_ref().map_or(&buffer[..length], |text| text.as_bytes());
                     lines.feed(bytes, |line| host.receive(&serde_json::from_slice(line).unwrap_or_default()));
                     for (session, before) in host.sessions.iter_mut().zip(rejected_before) {
                         session.idle &= before || design.flaw != Some(Flaw::WaiterArmedLate);

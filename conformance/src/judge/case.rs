@@ -1,5 +1,7 @@
 //! The evidence as rules see it: the conversation, and what several rules would otherwise each work out.
 
+use std::rc::Rc;
+
 use acp_fake_agent::{
     scenario::Action,
     trace::Event,
@@ -32,6 +34,7 @@ pub(super) struct Case<'a> {
     pub deadline: Option<&'a Moment>,
     /// From here on, the user or the runner is ending the run.
     pub over: usize,
+    v1_calls: Rc<[&'a Frame]>,
 }
 
 impl<'a> Case<'a> {
@@ -47,7 +50,9 @@ impl<'a> Case<'a> {
         let over = talk.first(|event| {
             matches!(event, Event::User(Action::Quit) | Event::Deadline(_) | Event::Abandoned(_) | Event::Stop)
         });
+        let calls = talk.sent_by(Side::Client).filter(|frame| matches!(frame.kind, Kind::Request | Kind::Notification));
         Self {
+            v1_calls: calls.filter(|call| Version::of(talk, call) == Some(Version::V1)).collect(),
             talk,
             policy,
             control,
@@ -108,9 +113,8 @@ impl<'a> Case<'a> {
 
     /// The client's requests and notifications that have to be in protocol version 1.
     pub fn v1_calls(&self) -> impl Iterator<Item = &'a Frame> + use<'a> {
-        let talk = self.talk;
-        let calls = talk.sent_by(Side::Client).filter(|frame| matches!(frame.kind, Kind::Request | Kind::Notification));
-        calls.filter(move |call| Version::of(talk, call) == Some(Version::V1))
+        let calls = self.v1_calls.clone();
+        (0..calls.len()).map(move |index| calls[index])
     }
 
     /// Whether the client had shown, before a place, that it has read a frame: by reacting to a later one.

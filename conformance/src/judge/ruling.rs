@@ -73,20 +73,22 @@ enum Said {
 pub(super) struct Rulings {
     /// The rule that is being checked.
     pub rule: &'static Rule,
-    verdict: Verdict,
+    held: Vec<&'static str>,
     said: Vec<(&'static Rule, Option<Ending>, Said)>,
 }
 
 impl Default for Rulings {
     fn default() -> Self {
-        Self { rule: rules().next().expect("there are rules"), verdict: Verdict::default(), said: Vec::new() }
+        Self { rule: rules().next().expect("there are rules"), held: Vec::new(), said: Vec::new() }
     }
 }
 
 impl Rulings {
     /// The rule was exercised, and the client kept it.
     pub fn held(&mut self) {
-        self.verdict.held.insert(self.rule.id);
+        if !self.held.last().is_some_and(|last| std::ptr::eq(*last, self.rule.id)) {
+            self.held.push(self.rule.id);
+        }
     }
 
     /// Only a rule's first breach is reported.
@@ -115,7 +117,7 @@ impl Rulings {
     }
 
     pub fn into_verdict(self) -> Verdict {
-        let Self { mut verdict, said, .. } = self;
+        let (mut verdict, said) = (Verdict { held: self.held.into_iter().collect(), ..Verdict::default() }, self.said);
         let endings = said.iter().enumerate().filter_map(|(index, (_, ending, _))| Some(((*ending)?, index)));
         let cause = endings.min().map(|(_, index)| index);
         for (index, (rule, ending, said)) in said.into_iter().enumerate() {

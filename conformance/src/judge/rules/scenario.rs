@@ -151,10 +151,13 @@ fn expectations(case: &Case, rulings: &mut Rulings) {
 fn sends(case: &Case, expected: &[String], line: u32, rulings: &mut Rulings) {
     let got = output::sent(case.talk);
     let count = |list: &[String], message: &String| list.iter().filter(|own| *own == message).count();
-    rulings.require(expected.iter().chain(&got).all(|message| count(expected, message) == count(&got, message)), || {
-        let differs = breach(expected.join(", "), got.join(", ")).at_pos(case.over).line(line);
-        differs.timed(case.deadline.is_some()).explains(Ending::Script)
-    });
+    rulings.require(
+        expected.iter().chain(&got).all(|message| count(expected, message) == count(&got, message)),
+        || {
+            let differs = breach(expected.join(", "), got.join(", ")).at_pos(case.over).line(line);
+            differs.timed(case.deadline.is_some()).explains(Ending::Script)
+        },
+    );
 }
 
 fn completes(case: &Case, line: u32, rulings: &mut Rulings) {
