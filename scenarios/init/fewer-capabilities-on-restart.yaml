@@ -1,5 +1,5 @@
-about: The agent goes away, and the one that is started in its place advertises less.
-illegal: It goes away without answering the first prompt.
+about: The agent exits between turns, and the one that is started in its place advertises less.
+needs: [stays_connected]
 on:
   - when: initialize
     steps:
@@ -24,5 +24,7 @@ on:
           then: [end_turn]
           else:
             - set: gone
-            - close_stdout
-            - user: { prompt: second-prompt }
+            - end_turn
+            - wait: 200ms # for the client to finish its turn
+            - user_once_gone: { prompt: second-prompt }
+            - exit: 0

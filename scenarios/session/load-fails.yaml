@@ -11,6 +11,7 @@ on:
     times: 1
     steps:
       - reject: { code: -32002, message: Resource not found }
+      - wait: 200ms # for the client to finish showing the history
       - user: { prompt: second-prompt }
   - when: { keyword: second-prompt }
     steps:

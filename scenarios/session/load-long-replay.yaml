@@ -18,6 +18,7 @@ on:
               steps:
                 - say: "old-${i} "
       - respond: { result: {} }
+      - wait: 200ms # for the client to finish showing the history
       - user: { prompt: second-prompt }
   - when: { keyword: second-prompt }
     steps:

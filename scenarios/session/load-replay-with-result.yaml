@@ -13,6 +13,7 @@ on:
       - together:
           - say: OLD-ANSWER
           - respond: { result: {} }
+      - wait: 200ms # for the client to finish showing the history
       - user: { prompt: second-prompt }
   - when: { keyword: second-prompt }
     steps:

@@ -13,6 +13,7 @@ on:
       - update: { sessionUpdate: user_message_chunk, content: { type: text, text: OLD-QUESTION } }
       - say: OLD-ANSWER
       - respond: { result: {} }
+      - wait: 200ms # for the client to finish showing the history
       - user: { prompt: second-prompt }
   - when: { keyword: second-prompt }
     steps:

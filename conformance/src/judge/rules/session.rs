@@ -2,13 +2,13 @@
 
 use acp_fake_agent::{
     scenario::Action,
-    trace::Event,
+    trace::{Event, Note},
     wire::{self, Kind},
 };
 
 use super::{Gap, Rule};
 use crate::{
-    conversation::{Frame, Side, items},
+    conversation::{Frame, Moment, Side, items},
     judge::{
         Level::{Must, Resilience, Should},
         case::Case,
@@ -100,7 +100,6 @@ pub(super) const RULES: &[Rule] = &[
     },
 ];
 
-const NOT_SHOWN: &str = "A client need not show titles, and printed output keeps the old one above the new.";
 const INTERNAL: &str = "It concerns the client's own storage or settings, which never reach the wire.";
 
 pub(super) const GAPS: &[Gap] = &[
@@ -121,7 +120,11 @@ pub(super) const GAPS: &[Gap] = &[
     Gap::Unchecked { id: "session/delete-not-found-ok", level: Should, why: "No action deletes a session." },
     Gap::Unchecked { id: "session/roots-expected", level: Should, why: "It depends on what the user has in mind." },
     Gap::Unchecked { id: "session/shows-stored-title", level: Should, why: "No action renames a session." },
-    Gap::Unchecked { id: "session/info-patch", level: Must, why: NOT_SHOWN },
+    Gap::Unchecked {
+        id: "session/info-patch",
+        level: Must,
+        why: "A client need not show titles, and printed output keeps the old one above the new.",
+    },
     Gap::Unchecked { id: "mcp/workspace-server-approved", level: Should, why: INTERNAL },
     Gap::Unchecked { id: "mcp/credentials-protected", level: Should, why: INTERNAL },
 ];
@@ -165,9 +168,9 @@ fn standings<'a>(case: &Case<'a>) -> Vec<(&'a Frame, Standing)> {
         let id = call.params()["sessionId"].as_str()?;
         let is_open = |s: &&Setup| s.request.process == call.process && s.result.is_some_and(|r| r.pos < call.pos);
         let is_the_agents = || {
-            case.talk
-                .sent_by(Side::Agent)
-                .any(|frame| frame.json.to_string().contains(&format!("{id:?}")) && frame.error().is_none())
+            case.talk.sent_by(Side::Agent).any(|frame| {
+                frame.json.to_string().contains(&call.params()["sessionId"].to_string()) && frame.error().is_none()
+            })
         };
         let standing = match setups.iter().filter(is_open).map(|setup| setup.session).collect::<Vec<_>>() {
             open if open.contains(&id) => Standing::Active,
@@ -215,6 +218,8 @@ fn accepts_replay(case: &Case, rulings: &mut Rulings) {
         };
         // A client that is told to load and nothing else may leave as soon as it has the result.
         let next = case.errands.iter().rfind(|errand| errand.ended.is_none_or(|ended| ended.pos > load.pos));
+        let wants_prompt = |moment: &Moment| matches!(moment.event, Event::Note(Note::Wants(Action::Prompt(_))));
+        let is_prompt_due = next.map_or(talk.moment_after(load.pos, wants_prompt).is_some(), |e| e.attempts.is_empty());
         let got = match next {
             _ if answer.is_some_and(|answer| answer.error().is_some()) => continue,
             _ if talk.between(load.pos, usize::MAX).iter().any(goes_on) => {
@@ -223,7 +228,7 @@ fn accepts_replay(case: &Case, rulings: &mut Rulings) {
             }
             _ if case.client_left(load).is_some_and(|left| left.pos < until) => "the client's leaving during it".into(),
             Some(errand) if errand.attempts.is_empty() && errand.failed() && answer.is_some() => "a failure".into(),
-            _ if case.deadline.is_some() && answer.is_some() => case.silence(),
+            _ if case.deadline.is_some() && answer.is_some() && is_prompt_due => case.silence(),
             _ => continue,
         };
         let lost = breach("the session to be usable after its replay", got).at(replay);
