@@ -23,6 +23,9 @@ pub(super) struct Args {
     /// Hold the client to the policy that this profile declares
     #[arg(long, value_name = "NAME|FILE")]
     client: Option<String>,
+    /// How many frames are judged at a time, to show that it makes no difference
+    #[arg(long, hide = true, default_value_t = WINDOW, value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
+    window: usize,
     #[command(flatten)]
     report: ReportArgs,
 }
@@ -34,7 +37,7 @@ pub(super) fn check(args: &Args) -> Result<u8, Failure> {
     let (mut client, mut results) = (profile.name.clone(), Vec::new());
     for path in &args.traces {
         let began = Instant::now();
-        let mut checked = check::check(Source::open(path)?, &profile.policy, WINDOW)?;
+        let mut checked = check::check(Source::open(path)?, &profile.policy, args.window)?;
         // A file that a trace names may have changed since, or be anything at all.
         let source = scenario::Source::built_in().find(|source| Some(&source.origin) == checked.scenario.as_ref());
         let name = source.as_ref().map_or_else(|| path.display().to_string(), |source| source.origin.clone());

@@ -9,6 +9,7 @@ mod own_frames;
 mod profiles;
 mod project;
 mod property_guide;
+mod recording;
 mod reference;
 mod reports;
 mod rule_pages;
