@@ -43,7 +43,11 @@ fn new_session(id: u64) -> Value {
 }
 
 fn prompt(id: u64, session: &str) -> Value {
-    request(id, "session/prompt", json!({"sessionId": session, "prompt": [{"type": "text", "text": format!("step {id}")}]}))
+    request(
+        id,
+        "session/prompt",
+        json!({"sessionId": session, "prompt": [{"type": "text", "text": format!("step {id}")}]}),
+    )
 }
 
 struct Tape {
@@ -83,7 +87,8 @@ fn generate(path: &Path, shape: Shape, bytes: usize) {
             tape.exchange(new_session(turn * 2), None.into_iter(), json!({"sessionId": session}));
         }
         let update = json!({"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": "@ "}});
-        let chunk = json!({"jsonrpc": "2.0", "method": "session/update", "params": {"sessionId": session, "update": update}});
+        let chunk =
+            json!({"jsonrpc": "2.0", "method": "session/update", "params": {"sessionId": session, "update": update}});
         let chunk = chunk.to_string();
         let updates = (0..chunks).map(|number| chunk.replace('@', &number.to_string()));
         tape.exchange(prompt(turn * 2 + 1, &session), updates, json!({"stopReason": "end_turn"}));
@@ -131,7 +136,8 @@ fn round_trip(prefix: &[&str]) -> (f64, f64) {
 fn be_measured() -> ExitCode {
     let code = acp_conformance::cli::main();
     let (time, status) = (clock_gettime(ClockId::ProcessCPUTime), fs::read_to_string("/proc/self/status").unwrap());
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<f64>().ok());
+    let peak =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<f64>().ok());
     eprint!("{}", json!([time.tv_sec as f64 + time.tv_nsec as f64 / 1e9, peak.unwrap() * 1024.0 / 1e6]));
     code
 }
@@ -163,7 +169,9 @@ fn main() -> ExitCode {
             });
             // A scenario is as long as its recording, so `import` holds it all.
             let is_bounded = peak < MOST_MEGABYTES || args[0] == "import";
-            missed.extend((!is_bounded || large / small * 10.0 > MOST_GROWTH).then(|| format!("{} on {shape:?}", args[0])));
+            missed.extend(
+                (!is_bounded || large / small * 10.0 > MOST_GROWTH).then(|| format!("{} on {shape:?}", args[0])),
+            );
         }
     }
     missed.iter().for_each(|target| println!("missed: {target}"));

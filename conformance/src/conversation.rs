@@ -10,7 +10,7 @@ use acp_fake_agent::{
 use serde_json::Value;
 
 /// Who sent a frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Side {
     /// The client.
     Client,

@@ -211,7 +211,7 @@ impl Field {
             "jsonrpc" | "sessionUpdate" | "type" | "kind" | "status" | "stopReason" | "priority" | "audience"
             | "category" | "mode" | "reason" | "code" | "phase" | "mimeType" => Self::Choice,
             "updatedAt" => Self::Time,
-            "value" | "currentValue" => Self::Id,
+            "value" | "currentValue" | "cursor" => Self::Id,
             "file" | "dir" => Self::Path,
             _ if ends(&["path", "paths", "cwd", "directory", "directories"]) => Self::Path,
             _ if ends(&["id"]) => Self::Id,

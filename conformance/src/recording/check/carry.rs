@@ -3,7 +3,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    hash::{BuildHasher, RandomState},
+    hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState},
     mem::discriminant,
 };
 
@@ -11,12 +11,14 @@ use acp_fake_agent::{trace::Event, wire::Kind};
 
 use crate::{
     conversation::{Conversation, Frame, Side},
-    recording::vocabulary::{Purpose, SESSION_ID, TERMINAL_ID, is_prompt, is_streamed, named, purpose, update_kind},
+    recording::vocabulary::{
+        Field, Purpose, SESSION_ID, TERMINAL_ID, is_prompt, is_streamed, named, purpose, update_kind,
+    },
 };
 
 pub(super) const MOMENT_WEIGHT: usize = 300;
-/// The weight of the sessions that are carried. Those that have been idle the longest are let go.
-const MOST_WEIGHT: usize = 12 << 20;
+/// The weight of the sessions that are carried beside the latest. Those that have been idle the longest are let go.
+const MOST_WEIGHT: usize = 3 << 20;
 /// The attempts of one prompt that are carried, which is more than any rule allows.
 const MOST_ATTEMPTS: usize = 32;
 /// Of a last turn, so many frames of each kind are carried from either end.
@@ -65,10 +67,12 @@ impl Carry {
         }
         let mut sessions: Vec<_> = sessions.into_iter().collect();
         sessions.sort_by_key(|(id, frames)| (!id.is_empty(), frames.last().map(|last| !last.pos)));
-        let (mut kept, mut history, mut total) = (HashSet::new(), HashSet::new(), 0);
+        let (mut kept, mut history, mut total, mut exempt) = (HashSet::new(), HashSet::new(), 0, 0);
         let with_peer = |frame| [frame].into_iter().chain(talk.peer(frame));
         for (rank, (id, frames)) in sessions.iter().enumerate() {
-            if rank > 1 && total > MOST_WEIGHT {
+            if rank <= 2 {
+                exempt = total;
+            } else if total - exempt > MOST_WEIGHT {
                 self.forgotten.insert(self.hasher.hash_one(id));
                 continue;
             }
@@ -120,10 +124,16 @@ fn last_turn(talk: &Conversation, frames: &[&Frame]) -> usize {
     start
 }
 
-/// Frames of one kind say the same sort of thing.
-fn kind<'a>(talk: &'a Conversation, frame: &'a Frame) -> (bool, &'a str, &'a str, bool) {
+/// A later frame of one kind says what an earlier one did, or takes its place.
+fn kind<'a>(talk: &'a Conversation, frame: &'a Frame) -> (Side, &'a str, &'a str, bool, u64) {
     let detail = update_kind(frame).or_else(|| named(TERMINAL_ID, frame, talk.peer(frame))).unwrap_or_default();
-    (frame.side == Side::Client, &frame.method, detail, has_failed(talk, frame))
+    let mut subject = DefaultHasher::new();
+    if !is_streamed(frame) && (frame.side == Side::Client || frame.update().is_some()) {
+        let fields = frame.update().unwrap_or(frame.params()).as_object().into_iter().flatten();
+        fields
+            .for_each(|(key, value)| (key, value.as_str().filter(|_| Field::of(key) == Field::Id)).hash(&mut subject));
+    }
+    (frame.side, &frame.method, detail, has_failed(talk, frame), subject.finish())
 }
 
 fn released<'a>(frames: &[&'a Frame]) -> HashSet<&'a str> {
@@ -180,7 +190,9 @@ fn outline<'a>(talk: &'a Conversation, turn: &[&'a Frame], all: &[&'a Frame]) ->
         }
     }
     let mut kept = Vec::new();
-    for frames in kinds.into_values() {
+    let mut kinds: Vec<_> = kinds.into_values().collect();
+    kinds.sort_by_key(|frames| (!is_prompt(frames[0]), !frames[frames.len() - 1].pos));
+    for frames in kinds.iter().take(MOST_OPEN) {
         let most = frames.len().min(if is_signal(talk, frames[0]) { SIGNALS } else { OF_EACH_KIND });
         kept.extend(frames[..most].iter().chain(&frames[frames.len() - most..]));
     }

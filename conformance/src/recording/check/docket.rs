@@ -15,6 +15,8 @@ use crate::{
 
 /// The rules that are about bytes, which a log has written anew.
 const TRANSPORT: &str = "stdio/";
+/// The rules that a log breaks by beginning in the middle.
+const HANDSHAKE: &str = "init/";
 
 #[derive(Debug)]
 pub(super) struct Docket<'a> {
@@ -37,7 +39,7 @@ impl<'a> Docket<'a> {
     }
 
     /// A log has no times, so only what holds both for frames that came at once and for frames far apart is kept.
-    pub fn judge(&self, talk: &mut Conversation) -> Verdict {
+    pub fn judge(&mut self, talk: &mut Conversation) -> Verdict {
         let mut verdict = judge(talk, self.policy);
         if self.origin == Origin::Log {
             set_clock(talk, Duration::from_secs(2));
@@ -45,6 +47,11 @@ impl<'a> Docket<'a> {
             set_clock(talk, Duration::ZERO);
             verdict.findings.retain(|found| slow.broke(&found.rule) && !found.timed);
             verdict.held.retain(|rule| slow.held.contains(rule) && !rule.starts_with(TRANSPORT));
+            if talk.initialize(0).is_none() {
+                verdict.findings.retain(|found| !found.rule.starts_with(HANDSHAKE));
+                let text = "the log does not begin with the handshake, so whatever depends on that is not judged";
+                self.remark("headless", Duration::ZERO, text.into());
+            }
         }
         verdict
     }

@@ -9,9 +9,9 @@ use acp_fake_agent::{
 };
 
 use crate::{
-    conversation::{Conversation, Frame, Side},
+    conversation::{Conversation, Frame, Moment, Side},
     profile::{Policy, Trigger},
-    recording::vocabulary::{self, Purpose, is_prompt, purpose},
+    recording::vocabulary::{self, Purpose, SESSION_ID, is_prompt, named, purpose},
 };
 
 /// How long a client may take to react. No run confirms a finding here, so it is longer than the runner's.
@@ -78,6 +78,10 @@ impl Debts {
         is_prompt(frame) && self.sessions.get(frame.session()).is_some_and(|(cause, _)| *cause != Cause::Wake)
     }
 
+    pub fn concerns(&self, talk: &Conversation, frame: &Frame) -> bool {
+        named(SESSION_ID, frame, talk.peer(frame)).is_some_and(|session| self.sessions.contains_key(session))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.sessions.is_empty()
     }
@@ -106,6 +110,12 @@ pub(super) fn time_to_answer(request: &Frame, is_real: bool) -> Option<Duration>
         Purpose::Other if is_real => Some(UNKNOWN_METHOD),
         _ => Some(REACTION),
     }
+}
+
+/// The agent's write to stderr that the client has not taken.
+pub(super) fn blocked_log(talk: &Conversation) -> Option<&Moment> {
+    let last = talk.moments.iter().rfind(|moment| matches!(moment.event, Event::Stderr(_) | Event::StderrTaken));
+    last.filter(|moment| moment.event != Event::StderrTaken)
 }
 
 /// Who the fake agent's script is waiting for.

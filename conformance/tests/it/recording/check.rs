@@ -40,6 +40,13 @@ fn a_request_is_unanswered_only_once_it_has_been_open_for_long() {
     check(&open(30_000).client(result_of_read()).end_turn().close().text(), "", 0, &[]);
 }
 
+#[test]
+fn an_agent_that_is_stuck_on_stderr_is_the_clients_fault() {
+    let stuck = |millis| Tape::new().prompt("go").event(Event::Stderr(9)).wait(millis).close().text();
+    check(&stuck(30_000), "", 1, &["stdio/tolerates-stderr"]);
+    check(&stuck(1000), "", 0, &[]);
+}
+
 fn result_of_read() -> Value {
     result(0, json!({"content": "notes"}))
 }

@@ -1,0 +1,160 @@
+//! One launch of the agent, judged a window at a time.
+
+mod hangs;
+
+use std::time::Duration;
+
+use acp_fake_agent::{
+    trace::{Event, Record},
+    wire::Kind,
+};
+
+use super::{
+    carry::{self, Carry},
+    docket::Docket,
+    waits::{Debts, Script},
+};
+use crate::{
+    conversation::{Conversation, Side},
+    judge::{FASTER_THAN_A_PERSON, Verdict},
+    recording::vocabulary::{Purpose, is_prompt, purpose},
+};
+
+/// The weight at which a window is judged, however few frames it has.
+const HEAVY: usize = 12 << 20;
+const USER_LEFT: &str = "the user may have closed the client before the scenario was over";
+
+#[derive(Debug)]
+pub(super) struct Launch {
+    talk: Conversation,
+    carry: Carry,
+    debts: Debts,
+    window: usize,
+    /// The number and weight of the frames and events that were carried over, and the weight of those since.
+    carried: (usize, usize),
+    added: usize,
+    /// When something was last exchanged, and the time of the last record of any kind.
+    heard: Duration,
+    seen: Duration,
+    /// When a prompt was last answered, unless the client has made a call since that a person may be behind.
+    answered: Option<Duration>,
+    is_real: bool,
+    is_closed: bool,
+}
+
+impl Launch {
+    pub fn new(window: usize) -> Self {
+        let (talk, carry, debts, carried, heard, seen) = Default::default();
+        let (is_real, is_closed) = (false, false);
+        Self { talk, carry, debts, window, carried, added: 0, heard, seen, answered: None, is_real, is_closed }
+    }
+
+    /// About how many bytes of memory it holds.
+    pub fn weight(&self) -> usize {
+        self.carried.1 + self.added
+    }
+
+    pub fn can_shrink(&self) -> bool {
+        self.added > HEAVY / 32
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.is_closed
+    }
+
+    pub fn push(&mut self, record: &Record, docket: &mut Docket) {
+        self.seen = record.at();
+        let silence = self.silence();
+        match &record.event {
+            Event::Alive | Event::Log(_) => return,
+            Event::Start { .. } => self.heard = self.seen,
+            Event::Recording { .. } => self.is_real = true,
+            Event::Read(_) | Event::Write { .. } => {
+                if self.debts.is_fresh && !self.is_closed && silence >= self.debts.patience(docket.policy) {
+                    self.debts.is_fresh = false;
+                    self.test_silence(docket, false);
+                    self.cut(docket);
+                }
+                self.heard = self.seen;
+            }
+            Event::Eof | Event::Signal(_) | Event::WriteFailed => self.close(docket, Some(Side::Client)),
+            Event::Exit(_) | Event::ClosedStdout => self.close(docket, Some(Side::Agent)),
+            _ => {}
+        }
+        let (frames, moments) = (self.talk.frames.len(), self.talk.moments.len());
+        self.talk.push(record);
+        self.added += (self.talk.moments.len() - moments) * carry::MOMENT_WEIGHT;
+        for frame in &self.talk.frames[frames..] {
+            self.added += carry::weight(frame);
+            if docket.policy.retry.is_some() && silence >= FASTER_THAN_A_PERSON && self.debts.follows_error(frame) {
+                let text = "a prompt that follows an error at a person's pace is not counted against the retry policy";
+                docket.remark("retyped", Duration::ZERO, text.into());
+            }
+            self.debts.see(&self.talk, frame);
+            if frame.kind == Kind::Response && self.talk.peer(frame).is_some_and(is_prompt) {
+                self.answered = self.answered.map(|_| frame.at);
+            } else if frame.side == Side::Client && matches!(purpose(&frame.method), Purpose::Prompt | Purpose::Cancel)
+            {
+                self.answered = is_prompt(frame).then_some(Duration::ZERO);
+            }
+        }
+        self.cut_if_full(docket);
+    }
+
+    fn silence(&self) -> Duration {
+        self.seen.saturating_sub(self.heard)
+    }
+
+    fn is_waiting_for(&self, side: Side) -> bool {
+        self.talk.unanswered(if side == Side::Client { Side::Agent } else { Side::Client }).next().is_some()
+    }
+
+    /// A window takes in at least as much as was carried into it, so the time stays linear. It ends where no request
+    /// is open, if there is such a place soon enough.
+    fn cut_if_full(&mut self, docket: &mut Docket) {
+        let count = self.talk.frames.len() + self.talk.moments.len() - self.carried.0;
+        let full = self.window.max(self.carried.0 / 2 * usize::from(self.window >= super::WINDOW));
+        let is_quiet = || !self.is_waiting_for(Side::Client) && !self.is_waiting_for(Side::Agent);
+        if (count >= full && (count / 2 >= full || is_quiet())) || (self.added > HEAVY && self.window < usize::MAX) {
+            self.cut(docket);
+        }
+    }
+
+    pub fn cut(&mut self, docket: &mut Docket) {
+        let verdict = self.judge(docket);
+        docket.enter(&self.talk, verdict);
+        let weight = self.carry.over(&mut self.talk);
+        (self.carried, self.added) = ((self.talk.frames.len() + self.talk.moments.len(), weight), 0);
+    }
+
+    fn judge(&mut self, docket: &mut Docket) -> Verdict {
+        let mut verdict = docket.judge(&mut self.talk);
+        let spare = !self.talk.processes.iter().any(|process| process.scripted);
+        verdict.findings.retain(|found| {
+            let frame = found.pos.and_then(|pos| self.talk.frame_at(pos));
+            let lacks_context = frame.is_some_and(|frame| self.carry.lacks_context(&self.talk, frame));
+            if lacks_context && frame.is_some_and(|frame| !self.carry.was_judged(frame)) {
+                let text = format!("`{}` is not judged where the start of a session is out of reach", found.rule);
+                docket.remark(&found.rule, Duration::ZERO, text);
+            }
+            // A launch that the client never used owes its script nothing.
+            !lacks_context && !(spare && frame.is_none() && found.line.is_some())
+        });
+        verdict
+    }
+
+    pub fn finish(mut self, docket: &mut Docket) {
+        self.close(docket, None);
+        let mut verdict = self.judge(docket);
+        let is_scripted = self.talk.processes.iter().any(|process| process.scripted);
+        let is_unfinished = Script::of(&self.talk) != Script::Nobody;
+        // The judge gives the mark for the user's leaving as its reason, in place of any other.
+        match verdict.undecided.take().filter(|reason| is_unfinished || reason != USER_LEFT) {
+            Some(reason) if is_scripted => docket.undecided(reason),
+            Some(reason) if is_unfinished => docket.unbegun(reason),
+            Some(reason) => docket.remark("undecided", Duration::ZERO, reason),
+            None => {}
+        }
+        docket.enter(&self.talk, verdict);
+    }
+}
