@@ -52,7 +52,9 @@ pub(super) fn import(args: Args) -> Result<u8, Failure> {
     let options = Options { launch: args.launch, turns: args.turns, pauses: args.pauses, redact: args.redact };
     let import = import::import(Source::open(&args.trace)?, &options)?;
     let source = scenario::Source::new(&out, import.scenario.to_yaml());
-    source.parse(&[]).map_err(|cause| format!("this recording does not make a scenario that loads: {cause}"))?;
+    source
+        .parse(&[])
+        .map_err(|cause| format!("this recording makes no scenario that loads; try fewer --turns: {cause}"))?;
     atomic::write(&args.out, source.text.as_bytes()).map_err(|cause| format!("--out {out}: {cause}"))?;
     import.remarks.iter().for_each(|remark| print(&format!("note: {}\n", printable(remark))));
     print(&format!("wrote {} steps to {}\n", import.scenario.all_steps().len(), printable(&out)));

@@ -57,6 +57,7 @@ impl<'a> Cast<'a> {
         let mut own_prompts = Reactions::default();
         // The client's last request that the script takes.
         let mut current: Option<&Frame> = None;
+        let mut running = HashMap::<&str, &Frame>::new();
         for frame in &talk.frames {
             let is_free = current.is_none_or(|open| talk.peer(open).is_some_and(|answer| answer.pos < frame.pos));
             let is_own = own_prompts.see(talk, frame);
@@ -82,7 +83,9 @@ impl<'a> Cast<'a> {
                     _ => Part::Aside,
                 },
                 (Side::Client, Kind::Notification, _) if purpose(&frame.method) == Purpose::Cancel => {
-                    if frame.pos > chosen.start && cast.number(frame.session()).is_some() {
+                    // A client sends no cancel for a turn that is over, and need not send two.
+                    let prompt = running.remove(frame.session());
+                    if prompt.is_some_and(|prompt| talk.peer(prompt).is_none_or(|answer| answer.pos > frame.pos)) {
                         Part::Cue
                     } else {
                         Part::None
@@ -100,6 +103,7 @@ impl<'a> Cast<'a> {
                     };
                 }
                 current = Some(frame);
+                running.extend(is_prompt(frame).then(|| (frame.session(), frame)));
             }
             cast.parts.push(part);
         }

@@ -109,7 +109,11 @@ impl<'a> Writer<'a> {
         let session = self.cast.number(frame.session()).filter(|&number| number > 1);
         if frame.kind == Kind::Notification {
             self.push(Step::User(Action::Cancel(Target { session })));
-            return self.push(Step::Expect(Expect { method: Some(frame.method.clone()), ..Expect::default() }));
+            return self.push(Step::Expect(Expect {
+                method: Some(frame.method.clone()),
+                or_skip: Some("the client stops a turn in another way".into()),
+                ..Expect::default()
+            }));
         }
         if is_prompt(frame) {
             if !self.prompted.contains_key(frame.session()) {

@@ -1,9 +1,15 @@
 //! A recording has no user and no runner in it, and is judged from its times and from how it ends.
 
-use acp_fake_agent::trace::Event;
+use std::{
+    fs::File,
+    io::{BufRead, BufReader, Write},
+    process::{Command, Stdio},
+};
+
+use acp_fake_agent::trace::{Event, Reader, Record};
 use serde_json::{Value, json};
 
-use super::tape::{Tape, call, result};
+use super::tape::{SESSION, Tape, call, result};
 use crate::project::{Project, RUNNER};
 
 const ONE_RETRY: &str = "policy: {retry: {times: 1, after: idle}}";
@@ -107,7 +113,7 @@ fn a_plain_log_is_judged_as_far_as_it_shows() {
     // Both sides have a request 3 open, and a retry's pause cannot be seen.
     let mut tape = Tape::new();
     tape.prompt("go").read_file(3).client(result(3, json!({"content": "notes"}))).end_turn();
-    (0..8).for_each(|_| drop(tape.prompt("again").busy()));
+    (0..8).fold(&mut tape, |tape, _| tape.prompt("again").busy());
     let log = format!("starting up\n{{\"level\":\"info\",\"id\":1}}\n{}", tape.turn("again").log());
     let result = check(&log, "", 0, &[]);
     let (held, remarks) = (result["held"].to_string(), result["remarks"].to_string());
@@ -167,11 +173,22 @@ fn the_runners_and_the_fake_agents_traces_get_the_runners_verdict() {
     }
 
     // A client that sends one prompt and leaves, against a script that demands two.
-    let log = Tape::new().prompt("go").log().replace("s-recorded", "session-1");
-    let sent: String = log.lines().filter(|line| line.contains("\"method\"")).map(|line| format!("{line}\n")).collect();
     project.write("s.yaml", "steps: [expect, {reject: busy}, expect, end_turn]");
-    let agent = ["agent", "--scenario=s.yaml", "--trace=agent.jsonl"];
-    project.command(RUNNER).args(agent).write_stdin(sent).assert().success();
-    assert!(project.run(&["check", "agent.jsonl"], 1).contains("scenario/expectation"));
-    project.run(&["check", "agent.jsonl", "--fail-on=must"], 0);
+    let mut agent = Command::new(RUNNER);
+    agent.current_dir(project.path("")).args(["agent", "--scenario=s.yaml", "--trace=agent.jsonl"]);
+    let mut agent = agent.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut stdin, mut answers) = (agent.stdin.take().unwrap(), BufReader::new(agent.stdout.take().unwrap()).lines());
+    let log = Tape::new().prompt("go").log().replace(SESSION, "session-1");
+    for request in log.lines().filter(|line| line.contains("\"method\"")) {
+        writeln!(stdin, "{request}").unwrap();
+        answers.next().unwrap().unwrap();
+    }
+    drop(stdin);
+    agent.wait().unwrap();
+    // However slow this machine was, the client left at once.
+    let records = Reader::new(BufReader::new(File::open(project.path("agent.jsonl")).unwrap()));
+    let mut tape = Tape::new();
+    tape.records = records.map(|record| Record { t: 1, ..record.unwrap() }).collect();
+    check(&tape.text(), "", 1, &["scenario/expectation"]);
+    project.write("agent.jsonl", tape.text()).run(&["check", "agent.jsonl", "--fail-on=must"], 0);
 }

@@ -12,7 +12,7 @@ fn show(file: String, args: &[&str]) -> String {
 fn sample() -> Tape {
     let mut tape = Tape::new();
     tape.prompt("go").read_file(0).client(result(0, json!({"content": "\u{1b}[2J"})));
-    (1..=2000).for_each(|number| drop(tape.say(&number.to_string())));
+    (1..=2000).fold(&mut tape, |tape, number| tape.say(&number.to_string()));
     tape.write(lines(&[tape.chunk("last"), result(tape.id, json!({"stopReason": "end_turn"}))]));
     tape.wait(90_000).open("other").turn("two").close().clone()
 }

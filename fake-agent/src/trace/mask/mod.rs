@@ -119,7 +119,7 @@ impl Masker {
                 let tail = self.text.tail();
                 let is_flag = role == Role::Text && tail.starts_with(b"-") && !tail.contains(&b'=');
                 if role == Role::Text && self.key == b"name" {
-                    self.named_secret = names_secret(tail);
+                    self.named_secret = names_secret(tail) && !tail.contains(&b' ');
                 }
                 self.key.clear();
                 if role == Role::Key || is_flag {

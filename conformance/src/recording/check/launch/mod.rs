@@ -109,12 +109,13 @@ impl Launch {
         self.talk.unanswered(if side == Side::Client { Side::Agent } else { Side::Client }).next().is_some()
     }
 
-    /// A window takes in at least as much as was carried into it, so the time stays linear. It ends where no request
-    /// is open, if there is such a place soon enough.
+    /// A window takes in at least as much as was carried into it, so the time stays linear. It ends where neither
+    /// side owes anything, if there is such a place soon enough.
     fn cut_if_full(&mut self, docket: &mut Docket) {
         let count = self.talk.frames.len() + self.talk.moments.len() - self.carried.0;
         let full = self.window.max(self.carried.0 / 2 * usize::from(self.window >= super::WINDOW));
-        let is_quiet = || !self.is_waiting_for(Side::Client) && !self.is_waiting_for(Side::Agent);
+        let is_quiet =
+            || self.debts.is_empty() && !self.is_waiting_for(Side::Client) && !self.is_waiting_for(Side::Agent);
         if (count >= full && (count / 2 >= full || is_quiet())) || (self.added > HEAVY && self.window < usize::MAX) {
             self.cut(docket);
         }
