@@ -6,6 +6,7 @@ use std::{
     collections::HashMap,
     env,
     io::{self, BufRead, BufReader, Read, Write},
+    net::{Ipv4Addr, TcpStream},
     process::{Command, Stdio},
     sync::{Arc, Mutex},
     thread,
@@ -43,6 +44,8 @@ struct Edit {
     drop: bool,
     /// Print this on stderr.
     stderr: Option<String>,
+    /// Fetch the first loopback URL in the frame, as a client with previews would.
+    fetches: bool,
     /// Drop the agent, as if the client had closed the connection.
     hangs_up: bool,
     /// Frames to send to the agent, and to the client, after it.
@@ -94,6 +97,9 @@ impl Tamper {
         edit.to_agent.iter().for_each(|frame| send(Side::Agent, spell(frame).into()));
         edit.to_client.iter().for_each(|frame| send(Side::Client, spell(frame).into()));
         edit.stderr.iter().for_each(|text| eprintln!("{text}"));
+        if edit.fetches {
+            fetch(&frame.to_string());
+        }
         if edit.hangs_up {
             self.outlets.iter().for_each(|outlet| drop(outlet.send(None)));
         }
@@ -101,6 +107,14 @@ impl Tamper {
             self.edits.remove(index);
         }
     }
+}
+
+fn fetch(text: &str) -> Option<()> {
+    let (_, url) = text.split_once("http://127.0.0.1:")?;
+    let (port, path) = url.split(['"', ')']).next()?.split_once('/')?;
+    let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port.parse().ok()?)).ok()?;
+    stream.write_all(format!("GET /{path} HTTP/1.0\r\n\r\n").as_bytes()).ok()?;
+    stream.read(&mut [0]).ok().map(drop)
 }
 
 fn relay(tamper: &Mutex<Tamper>, from: Side, source: impl Read) {

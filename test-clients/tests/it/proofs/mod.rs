@@ -5,8 +5,11 @@ mod gates;
 mod messages;
 mod quiet;
 mod races;
+mod requests;
 mod setup;
+mod shell;
 mod transport;
+mod turns;
 
 use std::{collections::BTreeSet, sync::Mutex, thread};
 
@@ -51,7 +54,15 @@ pub fn prove(proofs: Vec<Proof>) {
 }
 
 fn all() -> impl Iterator<Item = Proof> {
-    let areas = [races::proofs(), transport::proofs(), messages::proofs(), setup::proofs(), gates::proofs()];
+    let areas = [
+        races::proofs(),
+        transport::proofs(),
+        messages::proofs(),
+        setup::proofs(),
+        gates::proofs(),
+        turns::proofs(),
+        requests::proofs(),
+    ];
     areas.into_iter().flatten()
 }
 

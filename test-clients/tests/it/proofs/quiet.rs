@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Mutex, thread};
 use acp_conformance::{judge, profile::Profile};
 use serde_json::{Value, json};
 
-use super::{all, gates, messages, races, setup};
+use super::{all, gates, messages, races, requests, setup, turns};
 use crate::trial;
 
 /// A scenario, and a sound client that does there what the reference client has no occasion to.
@@ -15,7 +15,14 @@ pub type Witness = (&'static str, Value);
 fn every_rule_holds_for_a_sound_client_that_exercises_it() {
     let scenarios: BTreeSet<_> = all().map(|proof| proof.scenario).collect();
     let reference = (Vec::from_iter(scenarios), json!(Profile::find("reference").unwrap()));
-    let witnesses = [races::witnesses(), messages::witnesses(), setup::witnesses(), gates::witnesses()];
+    let witnesses = [
+        races::witnesses(),
+        messages::witnesses(),
+        setup::witnesses(),
+        gates::witnesses(),
+        turns::witnesses(),
+        requests::witnesses(),
+    ];
     let runs = witnesses.into_iter().flatten().map(|(scenario, profile)| (vec![scenario], profile));
     let (queue, held) = (Mutex::new([reference].into_iter().chain(runs)), Mutex::new(BTreeSet::new()));
     let next = || queue.lock().unwrap().next();

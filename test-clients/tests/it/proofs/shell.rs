@@ -1,0 +1,43 @@
+//! A one-shot client in sh, for the faults that lie in pipes, processes and printing, which no edit of a frame gives.
+
+use serde_json::{Value, json};
+
+use crate::trial::script;
+
+/// What differs from a sound client.
+#[derive(Default)]
+pub struct Shell<'a> {
+    /// It advertises these.
+    pub capabilities: Value,
+    /// A redirection for the agent. `$TMPDIR/spare` is a pipe that nobody reads.
+    pub redirect: &'a str,
+    /// Branches of a `case` on the agent's `$line`, ahead of the usual ones.
+    pub cases: &'a str,
+    /// What it does when the agent's stdout ends.
+    pub at_eof: &'a str,
+}
+
+impl Shell<'_> {
+    pub fn profile(self) -> Value {
+        let Self { capabilities, redirect, cases, at_eof } = self;
+        let capabilities = if capabilities.is_null() { json!({}) } else { capabilities };
+        let hello = json!({"protocolVersion": 1, "clientCapabilities": capabilities, "clientInfo": {"name": "sh", "version": "1"}});
+        script(&format!(
+            r#"cd "$TMPDIR"; mkfifo in out spare; exec 5<>spare; mkdir work; cd work
+"$1" <../in >../out {redirect} &
+exec 3>../in 4<../out
+call() {{ printf '{{"jsonrpc":"2.0","id":"%s","method":"%s","params":%s}}\n' "$1" "$2" "$3" >&3; }}
+field() {{ rest=${{line#*\"$1\":}}; rest=${{rest#\"}}; printf %s "${{rest%%[\",]*}}"; }}
+answer() {{ printf '{{"jsonrpc":"2.0","id":%s,"result":%s}}\n' "$(field id)" "$1" >&3; }}
+call a initialize '{hello}'
+while read -r line <&4; do case $line in
+{cases}
+*'"id":"a"'*) call b session/new "{{\"cwd\":\"$PWD\",\"mcpServers\":[]}}";;
+*'"id":"b"'*) call c session/prompt '{{"sessionId":"session-1","prompt":[{{"type":"text","text":"first-prompt"}}]}}';;
+*'"id":"c"'*) exit;;
+*agent_message_chunk*) field text; echo;;
+esac; done
+{at_eof}"#
+        ))
+    }
+}
