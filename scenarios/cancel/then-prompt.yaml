@@ -7,7 +7,7 @@ steps:
   - expect: { method: session/cancel, or_skip: the client stops a turn without session/cancel }
   - end_turn: cancelled
   - user: { prompt: second-prompt }
-  - expect: { keyword: second-prompt, or_skip: the client took its second prompt to another agent }
+  - expect: { keyword: second-prompt, or_skip: the second prompt did not reach this agent }
   - say: SECOND-ANSWER
   - end_turn
 then:

@@ -1,17 +1,13 @@
 about: The last chunk of an answer comes just after its result, and the user prompts again.
 needs: [stays_connected, output]
-params:
-  pause: { duration: 500ms }
 steps:
   - expect: session/prompt
   - say: "FIRST-ANSWER "
   - end_turn
   - wait: 80ms
   - say: LATE-TAIL
-  - update: { sessionUpdate: usage_update, used: 100, size: 200000 } # written once the tail has been read
-  - wait: ${pause}
   - user: { prompt: second-prompt }
-  - expect: { keyword: second-prompt, or_skip: the client took its second prompt to another agent }
+  - expect: { keyword: second-prompt, or_skip: the second prompt did not reach this agent }
   - say: SECOND-ANSWER
   - end_turn
 then:

@@ -8,10 +8,10 @@ steps:
   - say: "FIRST-ANSWER "
   - end_turn
   - wait: ${delay}
-  - update: { sessionUpdate: tool_call_update, toolCallId: call-1, status: completed }
-  - say: BACKGROUND-RESULT
-  - update: { sessionUpdate: usage_update, used: 100, size: 200000 } # written once the text has been read
-  - wait: 300ms
+  - together:
+      - update: { sessionUpdate: tool_call_update, toolCallId: call-1, status: completed }
+      - say: BACKGROUND-RESULT
+  - wait: 500ms # for the client to show it
 then:
   - stays: prompt/updates-outside-turn
   - shows: { text: BACKGROUND-RESULT, rule: prompt/shows-late-text }

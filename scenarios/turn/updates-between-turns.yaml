@@ -3,13 +3,12 @@ needs: [stays_connected]
 steps:
   - expect: session/prompt
   - end_turn
-  - update:
-      sessionUpdate: available_commands_update
-      availableCommands: [{ name: review, description: Review the changes }]
-  - update: { sessionUpdate: session_info_update, title: A new title }
-  - update: { sessionUpdate: usage_update, used: 100, size: 200000 }
+  - together: # a client that reads nothing between turns would hold up a second write
+      - update: { sessionUpdate: available_commands_update, availableCommands: [] }
+      - update: { sessionUpdate: session_info_update, title: A new title }
+      - update: { sessionUpdate: usage_update, used: 100, size: 200000 }
   - user: { prompt: second-prompt }
-  - expect: { keyword: second-prompt, or_skip: the client took its second prompt to another agent }
+  - expect: { keyword: second-prompt, or_skip: the second prompt did not reach this agent }
   - say: SECOND-ANSWER
   - end_turn
 then:

@@ -15,6 +15,7 @@ mod validate;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::pattern::describe_pattern;
 pub use self::{
     lifecycle::{Accept, Part, Snapshot},
     load::{Error, Source, choices, nearest},

@@ -54,6 +54,36 @@ fn operator(name: &str, argument: &Value, value: Option<&Value>) -> Option<bool>
     })
 }
 
+/// A pattern in words, such as ``no `error` and 7 in `result.exitCode` ``.
+pub(crate) fn describe_pattern(pattern: &Value) -> String {
+    describe(pattern, "")
+}
+
+fn describe(pattern: &Value, path: &str) -> String {
+    let (it, within) = match path {
+        "" => ("a value".to_owned(), String::new()),
+        _ => (format!("`{path}`"), format!(" in `{path}`")),
+    };
+    let field = |(key, argument): (&String, &Value)| match (key.as_str(), argument) {
+        ("$absent", Value::Bool(true)) => format!("no {}", it.trim_start_matches("a ")),
+        ("$absent", _) => format!("{it} to be there"),
+        ("$not", _) => format!("anything but {}", describe(argument, path)),
+        ("$one_of", Value::Array(patterns)) => {
+            patterns.iter().map(|pattern| describe(pattern, path)).collect::<Vec<_>>().join(", or ")
+        }
+        ("$contains", _) => format!("{it} to contain {argument}"),
+        ("$starts_with", _) => format!("{it} to start with {argument}"),
+        ("$ends_with", _) => format!("{it} to end with {argument}"),
+        ("$max_bytes", _) => format!("at most {argument} bytes{within}"),
+        _ => describe(argument, format!("{path}.{key}").trim_start_matches('.')),
+    };
+    match pattern {
+        Value::Object(fields) if fields.is_empty() => format!("an object{within}"),
+        Value::Object(fields) => fields.iter().map(field).collect::<Vec<_>>().join(" and "),
+        value => format!("{value}{within}"),
+    }
+}
+
 /// Names the first key that looks like an operator and is none.
 pub fn check_pattern(pattern: &Value) -> Result<(), String> {
     match pattern {

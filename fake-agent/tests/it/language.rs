@@ -120,8 +120,25 @@ fn requests_take_any_id_stay_open_and_lend_their_answers() {
     let noted = agent.send(json!({"id": "text", "result": {"terminalId": 7}})).last();
     assert_eq!(noted["params"], json!({"id": 7, "size": "xxx"}));
     assert_eq!(agent.send(json!({"id": 3, "result": {"n": 1}})).gist(), "3:end_turn");
-    let (expected, got) = (r#"{"result":{"n":2}}"#.into(), r#"{"id":3,"result":{"n":1}}"#.into());
+    let (expected, got) = ("2 in `result.n`".into(), r#"{"id":3,"result":{"n":1}}"#.into());
     assert_eq!(rulings(&agent), [Ruling::Broken { expected, got }]);
+}
+
+#[test]
+fn a_refusal_ends_the_turn_and_passes_over_the_checks_that_build_on_it() {
+    let refusal = json!({"id": 0, "error": {"code": 1}});
+    let script =
+        |pattern| format!("steps: [expect, probe: {{answer: {pattern}}}, check: {{value: 1, is: 2}}, say: on]");
+    let mut excused = ready(&script("{result: {}}"));
+    excused.prompt("x");
+    assert_eq!(excused.send(refusal.clone()).gist(), "3:end_turn");
+    assert!(matches!(rulings(&excused)[..], [Ruling::Refused(_)]));
+
+    let mut faulted = ready(&script("{error: {$absent: true}, result: {n: {$one_of: [1, {$max_bytes: 2}]}}}"));
+    faulted.prompt("x");
+    assert_eq!(faulted.send(refusal).gist(), "on");
+    let Ruling::Broken { expected, .. } = &rulings(&faulted)[0] else { panic!("the refusal was excused") };
+    assert_eq!(expected, "no `error` and 1 in `result.n`, or at most 2 bytes in `result.n`");
 }
 
 #[test]

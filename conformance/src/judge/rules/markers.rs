@@ -105,7 +105,8 @@ pub(super) fn shows(case: &Case, texts: &Text, line: u32, rulings: &mut Rulings)
             .line(line)
             .timed(!exited);
         // When the run stalled or the client fell over, the missing text is a symptom of that.
-        let failed = case.deadline.is_some() || case.errands.iter().any(|errand| errand.failed());
+        let hung_up = case.control.stays_connected && case.client_left(frame).is_some();
+        let failed = hung_up || case.deadline.is_some() || case.errands.iter().any(|errand| errand.failed());
         return rulings.broken(if failed { missing.explains(Ending::Script) } else { missing });
     }
 }

@@ -1,6 +1,10 @@
 //! What the user waits for: before an action, after it, and before leaving.
 
-use acp_fake_agent::{scenario::Action, trace::Activity, wire};
+use acp_fake_agent::{
+    scenario::{Action, Outcome},
+    trace::Activity,
+    wire,
+};
 
 use super::{EXIT, Halt, SETTLE, User};
 use crate::{
@@ -66,7 +70,15 @@ impl User<'_> {
     pub(super) async fn wait_for_cue(&mut self, action: &Action) -> Result<bool, Halt> {
         self.patience.until(&mut self.stage, |stage| last_action_is_done(stage)).await?;
         match action {
-            Action::Prompt(_) | Action::Load => self.wait_until_ready(action.session()).await?,
+            Action::Prompt(_) | Action::Load => {
+                self.wait_until_ready(action.session()).await?;
+                // What is shown after a prompt counts as that turn's, so a slow client must have caught up.
+                let bars_text = |then: &Outcome| matches!(then, Outcome::Hides(text) if text.turn.is_some());
+                let has_prompted = self.stage.evidence.talk.calls(Side::Client, wire::PROMPT).next().is_some();
+                if has_prompted && self.plan.scenario.then.iter().any(|then| bars_text(then)) {
+                    self.patience.briefly(&mut self.stage, SETTLE, |_| false).await;
+                }
+            }
             Action::NewSession if self.plan.profile.ready_text.is_some() => self.wait_until_ready(1).await?,
             Action::NewSession => {}
             Action::Allow | Action::Deny => {

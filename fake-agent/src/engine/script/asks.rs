@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::task::Scope;
 use crate::{
-    scenario::{Request, Step, matches},
+    scenario::{Request, Step, describe_pattern, matches},
     trace::{Expectation, Masker, Note, Ruling},
     wire::{self, respell, spelling},
 };
@@ -116,7 +116,10 @@ impl Ask {
 pub(super) fn rule_on(pattern: &Value, value: &Value) -> Ruling {
     match matches(pattern, value) {
         true => Ruling::Held,
-        false => Ruling::Broken { expected: quote(pattern), got: quote(value) },
+        false => Ruling::Broken {
+            expected: Masker::masked(&wire::shorten(&describe_pattern(pattern), 300)),
+            got: quote(value),
+        },
     }
 }
 

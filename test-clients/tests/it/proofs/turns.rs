@@ -9,7 +9,7 @@ use super::{
     quiet::Witness,
     shell::Shell,
 };
-use crate::trial::{HOST, script, tampered};
+use crate::trial::{HOST, tampered};
 
 fn one(edit: Value) -> Value {
     tampered(json!([edit]))
@@ -117,7 +117,7 @@ fn processes() -> Vec<Proof> {
         cases: r#"*fs/read_text_file*) answer "{\"content\":\"$(cat "$(field path)")\"}";;"#,
         ..Shell::default()
     };
-    let restarts = format!(r#"until "{HOST}" "$1" --prompt first-prompt; do :; done"#);
+    let restarts = Shell { at_eof: r#"while :; do "$1" </dev/null; done"#, ..Shell::default() };
     vec![
         proof("stdio/tolerates-stderr", "pipes/stderr-before-handshake", unread_stderr.profile()),
         proof("stdio/long-lines", "pipes/long-chunk", one(chokes_on(saying("LONG-END"), 3))),
@@ -135,7 +135,7 @@ fn processes() -> Vec<Proof> {
         ),
         proof("stdio/closes-on-exit", "exit/ignores-eof", shell("")),
         proof("crash/failure-visible", "crash/exit-0", shell("")),
-        proof("crash/restarts-run-out", "crash/at-initialize", script(&restarts)),
+        proof("crash/restarts-run-out", "crash/at-initialize", restarts.profile()),
     ]
 }
 
