@@ -1,9 +1,12 @@
 about: The agent writes 32 MB to stderr mid-turn, and blocks until it is taken.
 params:
-  size: { count: 32000000 }
+  steps: { count: 64 }
 steps:
   - expect: session/prompt
-  - stderr: ${pad.size}
+  - repeat: # in steps, so that slow progress is not taken for none
+      times: ${steps}
+      steps:
+        - stderr: ${pad.500000}
   - say: TURN-ANSWER
   - end_turn
 then:

@@ -23,7 +23,7 @@ impl Shell<'_> {
         let capabilities = if capabilities.is_null() { json!({}) } else { capabilities };
         let hello = json!({"protocolVersion": 1, "clientCapabilities": capabilities, "clientInfo": {"name": "sh", "version": "1"}});
         script(&format!(
-            r#"cd "$TMPDIR"; mkfifo in out spare; exec 5<>spare; mkdir work; cd work
+            r#"trap '' PIPE; cd "$TMPDIR"; mkfifo in out spare; exec 5<>spare; mkdir work; cd work
 "$1" <../in >../out {redirect} &
 exec 3>../in 4<../out
 call() {{ printf '{{"jsonrpc":"2.0","id":"%s","method":"%s","params":%s}}\n' "$1" "$2" "$3" >&3; }}

@@ -135,7 +135,7 @@ fn processes() -> Vec<Proof> {
         ),
         proof("stdio/closes-on-exit", "exit/ignores-eof", shell("")),
         proof("crash/failure-visible", "crash/exit-0", shell("")),
-        proof("crash/restarts-run-out", "crash/at-initialize", restarts.profile()),
+        proof("crash/restarts-run-out", "crash/at-launch", restarts.profile()),
     ]
 }
 
