@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use acp_fake_agent::{scenario::Action, trace::Event};
+use acp_fake_agent::{
+    scenario::Action,
+    trace::{Event, Note},
+};
 
 use super::{Gap, Rule};
 use crate::{
@@ -128,11 +131,17 @@ fn closes_on_exit(case: &Case, rulings: &mut Rulings) {
         return rulings.broken(left.at_pos(orphan.pos).timed(true));
     }
     let quit = talk.first(|event| matches!(event, Event::User(Action::Quit) | Event::ClientExit(_)));
+    // An agent that is only slow to go does not come to rest first.
+    let ignores = |told: &Moment| {
+        told.event == Event::Eof
+            && later(case, told, |event| matches!(event, Event::Note(Note::Paused(_)))).is_some()
+            && later(case, told, |event| matches!(event, Event::Exit(_))).is_none()
+    };
     for told in talk.moments.iter().filter(|moment| matches!(moment.event, Event::Eof | Event::Signal(_))) {
         match later(case, told, |event| *event == Event::Gone) {
             _ if quit.is_none_or(|quit| quit.pos > stop.pos) => {}
             Some(gone) if gone.pos < stop.pos => rulings.held(),
-            _ if stop.at.saturating_sub(told.at) > LINGERS => {
+            _ if ignores(told) && stop.at.saturating_sub(told.at) > LINGERS => {
                 rulings.undecided(Some(Ending::Script), "the client had not exited, and may yet end the agent");
             }
             _ => {}
