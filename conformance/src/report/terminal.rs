@@ -73,8 +73,8 @@ pub(crate) fn conclusion(report: &Report) -> String {
     let mut text = String::new();
     for (index, group) in report.reasons(Status::Skip).iter().enumerate() {
         let (gap, count) = (if index == 0 { "\n" } else { "" }, group.outcomes.len());
-        let _ = writeln!(text, "{gap}{DIM}{count:>3} skipped:{DIM:#} {}", printable(group.key));
-        let _ = writeln!(text, "{DIM}{:13}{}{DIM:#}", "", printable(&digest(&group.outcomes)));
+        let (reason, names) = (printable(group.key), digest(&group.outcomes));
+        let _ = writeln!(text, "{gap}{DIM}{count:>3} skipped:{DIM:#} {reason} {DIM}({}){DIM:#}", printable(&names));
     }
     for cause in report.causes() {
         finding(&mut text, cause.outcome, cause.exhibit, &cause.others);
@@ -114,14 +114,14 @@ pub(crate) fn details(outcome: &Outcome) -> String {
     strip_str(text.trim_start()).to_string()
 }
 
-/// The names if they fit on a line, or else how many each area has.
+/// The names of one or two, or else how many each area has.
 fn digest(outcomes: &[&Outcome]) -> String {
     let names = outcomes.iter().map(|outcome| outcome.scenario.as_str()).collect::<Vec<_>>().join(", ");
     let count = |area: &[&Outcome]| match area {
         [only] => only.scenario.clone(),
         _ => format!("{} in {}", area.len(), area[0].area()),
     };
-    match names.len() <= LIST_WIDTH {
+    match outcomes.len() <= 2 {
         true => names,
         false => outcomes.chunk_by(|a, b| a.area() == b.area()).map(count).collect::<Vec<_>>().join(", "),
     }
