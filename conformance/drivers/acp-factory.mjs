@@ -39,7 +39,7 @@ async function obey({ do: action, session, text }) {
   } else if (action === "allow" || action === "deny") {
     const [{ asker, request }] = questions.splice(0, 1);
     const kinds = action === "allow" ? ["allow_once", "allow_always"] : ["reject_once", "reject_always"];
-    const [option] = kinds.flatMap((kind) => request.options.filter((option) => option.kind === kind));
+    const [option] = kinds.flatMap((kind) => request.options.filter((offer) => offer.kind === kind));
     if (option) asker.respondToPermission(request.requestId, option.optionId);
     else asker.cancelPermission(request.requestId);
   } else if (action === "new_session") {

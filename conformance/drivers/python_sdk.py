@@ -92,7 +92,9 @@ class Driver:
         try:
             await self.obey(command)
         except Exception as error:  # noqa: BLE001 - whatever the SDK raises is what the user would be told
-            report("turn_end" if command["do"] == "prompt" else "done", session=command.get("session"), error=repr(error))
+            report(
+                "turn_end" if command["do"] == "prompt" else "done", session=command.get("session"), error=repr(error)
+            )
 
 
 async def main() -> None:

@@ -38,6 +38,7 @@ const exited = new Promise((resolve) => child.on("exit", resolve));
 void exited.then(() => setTimeout(() => connection.close(new Error("the agent has exited")), 1000));
 
 const { agent } = connection;
+/** @type {acp.NewSessionRequest} */
 const place = { cwd: process.cwd(), mcpServers: [] };
 const initialized = agent.request("initialize", { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} });
 
@@ -67,7 +68,7 @@ async function obey({ do: action, session, text }) {
   } else if (action === "allow" || action === "deny") {
     const question = questions.shift();
     const kinds = action === "allow" ? ["allow_once", "allow_always"] : ["reject_once", "reject_always"];
-    const [option] = kinds.flatMap((kind) => question?.request.options.filter((option) => option.kind === kind) ?? []);
+    const [option] = kinds.flatMap((kind) => question?.request.options.filter((offer) => offer.kind === kind) ?? []);
     question?.answer(option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" });
   } else if (action === "new_session") {
     await open();
