@@ -54,7 +54,8 @@ class Driver:
         return schema.RequestPermissionResponse(outcome=schema.AllowedOutcome(outcome="selected", option_id=option_id))
 
     async def open(self) -> None:
-        self.handshake = self.handshake or await self.agent.initialize(protocol_version=acp.PROTOCOL_VERSION)
+        info = schema.Implementation(name="python-sdk-driver", version="1")
+        self.handshake = self.handshake or await self.agent.initialize(acp.PROTOCOL_VERSION, client_info=info)
         self.opening = True
         try:
             self.sessions.append((await self.agent.new_session(cwd=os.getcwd())).session_id)

@@ -40,7 +40,8 @@ void exited.then(() => setTimeout(() => connection.close(new Error("the agent ha
 const { agent } = connection;
 /** @type {acp.NewSessionRequest} */
 const place = { cwd: process.cwd(), mcpServers: [] };
-const initialized = agent.request("initialize", { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} });
+const clientInfo = { name: "typescript-sdk-driver", version: "1" };
+const initialized = agent.request("initialize", { protocolVersion: acp.PROTOCOL_VERSION, clientInfo });
 
 function open() {
   const number = sessions.length + 1;

@@ -48,7 +48,9 @@ fn session_id(number: usize) -> Result<SessionId, Error> {
 
 async fn open(agent: &ConnectionTo<Agent>) -> Result<(), Error> {
     if HANDSHAKE.lock().unwrap().is_none() {
-        let handshake = agent.send_request(InitializeRequest::new(ProtocolVersion::V1)).block_task().await?;
+        let request =
+            InitializeRequest::new(ProtocolVersion::V1).client_info(Implementation::new("rust-sdk-driver", "1"));
+        let handshake = agent.send_request(request).block_task().await?;
         *HANDSHAKE.lock().unwrap() = Some(handshake);
     }
     SESSIONS.lock().unwrap().push(None);
