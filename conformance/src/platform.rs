@@ -56,12 +56,16 @@ mod linux {
 
     /// Whether any thread of these processes or their descendants is running, as opposed to waiting for something.
     pub(crate) fn is_working(roots: impl Iterator<Item = u32>) -> bool {
-        let (processes, mut open): (_, Vec<_>) = (table("/proc"), roots.map(|pid| pid as i32).collect());
+        let mut open: Vec<_> = roots.collect();
         while let Some(pid) = open.pop() {
-            if table(&format!("/proc/{pid}/task")).iter().any(|thread| thread.working) {
-                return true;
+            for thread in table(&format!("/proc/{pid}/task")) {
+                if thread.working {
+                    return true;
+                }
+                // This is asked often, so its cost must not grow with the machine's other processes.
+                let children = fs::read_to_string(format!("/proc/{pid}/task/{}/children", thread.pid));
+                open.extend(children.unwrap_or_default().split_whitespace().flat_map(str::parse::<u32>));
             }
-            open.extend(processes.iter().filter(|entry| entry.parent == pid).map(|entry| entry.pid));
         }
         false
     }

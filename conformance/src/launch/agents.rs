@@ -26,6 +26,8 @@ struct Agent {
     /// Its stdin has ended, or it is about to exit.
     cut_off: bool,
     gone: bool,
+    /// It is in the middle of a write to stderr.
+    logging: bool,
     /// Actions that were done before its link was.
     unconfirmed: usize,
 }
@@ -66,6 +68,16 @@ impl Agents {
         };
         agent.cut_off |= matches!(record.event, Event::Eof | Event::Exit(_));
         agent.gone |= record.event == Event::Gone;
+        agent.logging = match record.event {
+            Event::Stderr(_) => true,
+            Event::StderrTaken | Event::Gone => false,
+            _ => agent.logging,
+        };
+    }
+
+    /// Whether an agent is in the middle of a write to stderr.
+    pub fn is_logging(&self) -> bool {
+        self.known.values().any(|agent| agent.logging)
     }
 
     /// Tells an agent that the action it wanted has been done.

@@ -129,7 +129,8 @@ fn is_timing(stage: &Stage) -> bool {
 }
 
 fn is_working(stage: &Stage) -> bool {
-    platform::is_working(stage.commands.iter().map(|command| command.keeper_pid()))
+    stage.poured.is_some_and(|at| at.elapsed() < GLANCE * 20)
+        || platform::is_working(stage.commands.iter().map(|command| command.keeper_pid()))
 }
 
 /// Looks a few times, since a busy process also sleeps now and then.

@@ -33,6 +33,9 @@ const MOST_INPUT: (usize, usize) = (128 << 20, 500_000);
 /// How many agents a client may start in one scenario. A respawn loop is stopped here, just past what the judge allows.
 const MOST_LAUNCHES: usize = crate::judge::MOST_RESTARTS + 2;
 
+/// A read of this many bytes is no spinner's.
+const BULK: usize = 1024;
+
 /// News from a task that watches a process.
 #[derive(Debug)]
 pub(super) enum Happening {
@@ -63,6 +66,8 @@ pub(super) struct Stage {
     pub awaited: Option<(usize, Option<usize>)>,
     /// When the conversation last moved. Output alone does not count: a spinner is no progress.
     pub moved: Instant,
+    /// When the client last printed in bulk. It may then be waiting for the runner to read on.
+    pub poured: Option<Instant>,
     /// The run cannot go on, and the trace says why.
     pub abandoned: bool,
     bytes_read: usize,
@@ -89,6 +94,7 @@ impl Stage {
             commands_done: 0,
             awaited: None,
             moved: Instant::now(),
+            poured: None,
             abandoned: false,
             bytes_read: 0,
             trace: Reader::new(BufReader::new(File::open(scratch.path.join(scratch::TRACE))?)),
@@ -176,6 +182,13 @@ impl Stage {
             Some(Happening::Exited(command, code)) => self.exited(command, code),
             Some(Happening::Output(command, stream, bytes)) => {
                 self.read_trace();
+                if bytes.len() >= BULK {
+                    self.poured = Some(Instant::now());
+                    // The agent's stderr may be the client's own, and then it is the runner that has yet to take it.
+                    if self.agents.is_logging() {
+                        self.moved = Instant::now();
+                    }
+                }
                 for seen in self.display.take(command, self.main == Some(command), stream, bytes) {
                     match seen {
                         Seen::Event(event) => self.record(0, event),

@@ -112,6 +112,16 @@ fn the_agent_needs_no_environment_and_ignores_the_knobs_in_it() {
 }
 
 #[test]
+fn the_time_that_the_runner_takes_over_an_inherited_stderr_is_no_stall() {
+    // The relay sleeps between blocks, as a client does whose stderr is a pipe to a runner that is short of CPU.
+    let relay = r#"{ "$0" "$1" --prompt "$2" 2>&1 >&3 | while [ "$(head -c 65536 | tee -a /dev/stderr | wc -c)" -gt 0 ]
+        do sleep 0.1; done; } 3>&1"#;
+    let profile = json!({"command": ["sh", "-c", relay, HOST, "{agent}", "{prompt}"]});
+    let (report, printed) = trial::run(&profile, &["pipes/stderr-flood", "--set=size=1500000", "--time-scale=0.25"]);
+    assert_eq!(report.results[0].status, Status::Pass, "{printed}");
+}
+
+#[test]
 fn the_runner_needs_no_environment() {
     let mut runner = assert_cmd::Command::new(RUNNER);
     runner.env_clear().args(["run", PLAIN, "--", HOST, "{agent}", "--prompt", "{prompt}"]).assert().success();
