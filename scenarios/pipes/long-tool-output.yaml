@@ -3,6 +3,7 @@ params:
   size: { count: 1100000 }
 steps:
   - expect: session/prompt
+  - say: TURN-ANSWER
   - together: # one write, so that a reader that stops is seen to have had the result
       - update:
           sessionUpdate: tool_call

@@ -171,6 +171,7 @@ pub(super) fn errands<'a>(talk: &'a Conversation, policy: &Policy, attended: boo
         errands[index].attempts.push(attempt);
         latest.insert(request.session(), index);
     }
+    assign_ends(talk, &mut errands);
     errands
 }
 
@@ -205,20 +206,28 @@ fn is_retry(talk: &Conversation, policy: &Policy, errand: &Errand, request: &Fra
         })
 }
 
+fn before_stop(talk: &Conversation) -> impl Iterator<Item = &Moment> {
+    talk.moments.iter().take_while(|moment| moment.event != Event::Stop)
+}
+
 fn users_errands(talk: &Conversation) -> Vec<Errand<'_>> {
-    let mut errands: Vec<Errand> = Vec::new();
-    for moment in talk.moments.iter().take_while(|moment| moment.event != Event::Stop) {
-        match &moment.event {
-            Event::User(Action::Prompt(_)) => {
-                errands.push(Errand { asked: Some(moment), ended: None, attempts: Vec::new(), is_woken: false })
-            }
-            Event::TurnEnded { session, .. } => {
-                let open =
-                    errands.iter_mut().find(|errand| errand.ended.is_none() && errand.user_session() == Some(*session));
-                open.into_iter().for_each(|errand| errand.ended = Some(moment));
-            }
-            _ => {}
+    let prompts = before_stop(talk).filter(|moment| matches!(moment.event, Event::User(Action::Prompt(_))));
+    prompts.map(|moment| Errand { asked: Some(moment), ended: None, attempts: Vec::new(), is_woken: false }).collect()
+}
+
+/// Gives each end of a turn to its errand. Of two that overlap in one session, the one that was answered ends first.
+fn assign_ends<'a>(talk: &'a Conversation, errands: &mut [Errand<'a>]) {
+    for moment in before_stop(talk) {
+        let Event::TurnEnded { session, .. } = moment.event else { continue };
+        let open = errands.iter_mut().filter(|errand| {
+            let has_begun = errand.asked.is_some_and(|asked| asked.pos < moment.pos);
+            has_begun && errand.ended.is_none() && errand.user_session() == Some(session)
+        });
+        let is_answered = |errand: &Errand| {
+            errand.attempts.last().and_then(|last| last.response).is_some_and(|answer| answer.pos < moment.pos)
+        };
+        if let Some(errand) = open.min_by_key(|errand| !is_answered(errand)) {
+            errand.ended = Some(moment);
         }
     }
-    errands
 }

@@ -26,6 +26,8 @@ struct Agent {
     /// Its stdin has ended, or it is about to exit.
     cut_off: bool,
     gone: bool,
+    /// It is an agent, and no child that one has forked.
+    has_traced: bool,
     /// It is in the middle of a write to stderr.
     logging: bool,
     /// Actions that were done before its link was.
@@ -67,6 +69,7 @@ impl Agents {
             _ => None,
         };
         agent.cut_off |= matches!(record.event, Event::Eof | Event::Exit(_));
+        agent.has_traced |= matches!(record.event, Event::Start { .. });
         agent.gone |= record.event == Event::Gone;
         agent.logging = match record.event {
             Event::Stderr(_) => true,
@@ -101,6 +104,15 @@ impl Agents {
     /// The agents, and the children that they forked, that still run.
     pub fn running(&self) -> impl Iterator<Item = u32> {
         self.known.iter().filter(|(_, agent)| !agent.gone).map(|(pid, _)| *pid)
+    }
+
+    /// The agents that are preparing a write, or waiting for the client to read one.
+    pub fn writing(&self) -> impl Iterator<Item = u32> {
+        let is_writing = |agent: &Agent| agent.has_traced && agent.activity.is_none() && !agent.logging;
+        self.known
+            .iter()
+            .filter(move |(_, agent)| is_writing(agent) && !agent.cut_off && !agent.gone)
+            .map(|(pid, _)| *pid)
     }
 
     /// Makes every agent read what is left of its input, and exit.

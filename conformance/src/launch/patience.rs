@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use acp_fake_agent::{
+    stdio::READ_DEADLINE,
     trace::{Activity, Event},
     wire,
 };
@@ -56,9 +57,11 @@ impl<'a> Patience<'a> {
             if self.began.elapsed() > self.scaled(WHOLE_RUN) {
                 let reason = format!("the run was still going after {}s", self.began.elapsed().as_secs());
                 stage.record(0, Event::Abandoned(reason));
-            } else if quiet >= bound && !is_timing(stage) {
+            } else if quiet >= bound && !acts_by_itself(stage, quiet) {
                 // A client that is short of CPU has not hung, and one that is being built has not failed to start.
                 if (started && quiet > bound * 4) || !stays_working(stage).await {
+                    // The runner itself may have been held up, with the client's news still unread.
+                    stage.advance(Instant::now() + GLANCE).await;
                     stage.read_trace();
                     if stage.moved.elapsed() >= bound && !done(stage) {
                         return Err(Expired(bound));
@@ -123,9 +126,13 @@ impl<'a> Patience<'a> {
     }
 }
 
-/// Whether an agent will act by itself.
-fn is_timing(stage: &Stage) -> bool {
-    stage.evidence.talk.processes.iter().any(|process| stage.agents.activity(process.pid) == Some(Activity::Timing))
+/// Whether an agent has a timer running, is still making a frame, or has yet to give up on a slow reader.
+fn acts_by_itself(stage: &Stage, quiet: Duration) -> bool {
+    let mut processes = stage.evidence.talk.processes.iter();
+    let is_draining = quiet < READ_DEADLINE + REACTION && stage.agents.writing().next().is_some();
+    processes.any(|process| stage.agents.activity(process.pid) == Some(Activity::Timing))
+        || is_draining
+        || platform::is_working(stage.agents.writing())
 }
 
 fn is_working(stage: &Stage) -> bool {

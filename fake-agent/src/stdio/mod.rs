@@ -22,7 +22,7 @@ use signal_hook::consts::{SIGHUP, SIGKILL, SIGTERM};
 use self::{files::Files, inputs::Inputs, journal::Journal};
 pub use self::{
     myself::Myself,
-    output::{Output, Wait},
+    output::{Output, READ_DEADLINE, Wait},
 };
 use crate::{
     engine::{Effect, Engine, FileEffect, Surroundings},

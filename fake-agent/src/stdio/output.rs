@@ -14,7 +14,7 @@ use rustix::{
 use crate::platform::Channel;
 
 /// How long to wait for the client to read a write before making the next one anyway.
-const READ_DEADLINE: Duration = Duration::from_secs(5);
+pub const READ_DEADLINE: Duration = Duration::from_secs(5);
 /// What stands in for that wait where the system cannot tell.
 const BLIND_PAUSE: Duration = Duration::from_millis(5);
 

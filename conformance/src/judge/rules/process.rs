@@ -138,7 +138,7 @@ fn closes_on_exit(case: &Case, rulings: &mut Rulings) {
             && later(case, told, |event| matches!(event, Event::Exit(_))).is_none()
     };
     for told in talk.moments.iter().filter(|moment| matches!(moment.event, Event::Eof | Event::Signal(_))) {
-        match later(case, told, |event| *event == Event::Gone) {
+        match later(case, told, |event| matches!(event, Event::Exit(_) | Event::Gone)) {
             _ if quit.is_none_or(|quit| quit.pos > stop.pos) => {}
             Some(gone) if gone.pos < stop.pos => rulings.held(),
             _ if ignores(told) && stop.at.saturating_sub(told.at) > LINGERS => {

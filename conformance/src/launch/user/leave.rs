@@ -26,7 +26,9 @@ impl User<'_> {
         }
         let all_exited = |stage: &mut Stage| stage.commands.iter().all(|command| command.exit.is_some());
         if can_quit && (self.control.quits || self.stage.main.is_none()) {
-            self.patience.briefly(&mut self.stage, EXIT, all_exited).await;
+            // One that is known to quit may first give its agent a few seconds to go.
+            let most = if self.plan.control.is_some() { EXIT * 3 } else { EXIT };
+            self.patience.briefly(&mut self.stage, most, all_exited).await;
         }
         self.tear_down().await?;
         if self.plan.scenario.agent.on_eof == Reaction::Ignore && all_exited(&mut self.stage) {
