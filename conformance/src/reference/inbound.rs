@@ -33,6 +33,10 @@ impl Client {
 
     fn updated(&mut self, params: Value) {
         let (id, update) = (session_id(&params), &params["update"]);
+        // The timeout measures silence, so a long replay does not run into it.
+        if self.sessions[0].replaying {
+            self.opening_until = Some(tokio::time::Instant::now() + self.timeout);
+        }
         if let Some(session) = self.session_named(id) {
             session.updated(update);
         } else if !self.subagents.knows(id) {

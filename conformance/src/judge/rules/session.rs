@@ -1,5 +1,7 @@
 //! Opening, loading and naming sessions.
 
+use std::time::Duration;
+
 use acp_fake_agent::{
     scenario::Action,
     trace::{Event, Note},
@@ -206,6 +208,10 @@ fn uses_issued_id(case: &Case, rulings: &mut Rulings) {
 }
 
 fn accepts_replay(case: &Case, rulings: &mut Rulings) {
+    /// A client that declares no timeout may have one this short.
+    const SHORTEST_TIMEOUT: Duration = Duration::from_secs(10);
+
+    let timeout = case.policy.setup_timeout.map_or(SHORTEST_TIMEOUT, |span| span.0);
     let talk = case.talk;
     for load in case.v1_calls().filter(|call| call.calls("session/load")) {
         let answer = talk.peer(load);
@@ -220,13 +226,18 @@ fn accepts_replay(case: &Case, rulings: &mut Rulings) {
         let next = case.errands.iter().rfind(|errand| errand.ended.is_none_or(|ended| ended.pos > load.pos));
         let wants_prompt = |moment: &Moment| matches!(moment.event, Event::Note(Note::Wants(Action::Prompt(_))));
         let is_prompt_due = next.map_or(talk.moment_after(load.pos, wants_prompt).is_some(), |e| e.attempts.is_empty());
+        let left_after =
+            case.client_left(load).filter(|left| left.pos < until).map(|left| left.at.saturating_sub(load.at));
         let got = match next {
             _ if answer.is_some_and(|answer| answer.error().is_some()) => continue,
             _ if talk.between(load.pos, usize::MAX).iter().any(goes_on) => {
                 rulings.held();
                 continue;
             }
-            _ if case.client_left(load).is_some_and(|left| left.pos < until) => "the client's leaving during it".into(),
+            _ if left_after.is_some_and(|waited| waited >= timeout) => {
+                return rulings.undecided(Some(Ending::Named), "the replay may have outlasted the client's timeout");
+            }
+            _ if left_after.is_some() => "the client's leaving during it".into(),
             Some(errand) if errand.attempts.is_empty() && errand.failed() && answer.is_some() => "a failure".into(),
             _ if case.deadline.is_some() && answer.is_some() && is_prompt_due => case.silence(),
             _ => continue,

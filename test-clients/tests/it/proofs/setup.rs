@@ -131,7 +131,8 @@ fn sessions() -> Vec<Proof> {
     let trims = json!({"when": {"params": {"sessionId": "007"}}, "patch": {"params": {"sessionId": "7"}}});
     let chunk = |text| json!({"params": {"update": {"content": {"text": text}}}});
     let leaks = json!({"from": "agent", "when": chunk("NEW-ANSWER"), "patch": chunk("OLD-ANSWER NEW-ANSWER")});
-    let overflows = json!({"from": "agent", "when": chunk("old-1025 "), "hangs_up": true});
+    let mut overflows = one(json!({"from": "agent", "when": chunk("old-1025 "), "hangs_up": true}));
+    overflows["policy"] = json!({"setup_timeout": "1h"});
     let early = chokes_on(json!({"params": {"update": {"sessionUpdate": "available_commands_update"}}}), 2);
     let link = json!([{"type": "resource_link", "name": "a", "uri": "file:///a"}]);
     let mut past_the_end = reacts(json!({"id": "extra", "result": {}}), "session/list", json!({"cursor": ""}));
@@ -139,7 +140,7 @@ fn sessions() -> Vec<Proof> {
     vec![
         proof("prompt/after-session-setup", "session/new-fails", one(opens_anyway)),
         proof("session/uses-issued-id", "session/id-digits", one(trims)),
-        proof("session/accepts-replay", "session/load-long-replay", one(overflows)),
+        proof("session/accepts-replay", "session/load-long-replay", overflows),
         proof("session/replay-is-history", "session/load-replay", one(leaks)),
         proof("session/early-updates", "session/update-before-result", one(early)),
         proof(
