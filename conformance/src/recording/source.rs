@@ -30,7 +30,7 @@ pub enum Origin {
 #[derive(Debug)]
 enum Records {
     Trace(Reader<BufReader<File>>),
-    Log(Log<BufReader<File>>),
+    Log(Box<Log<BufReader<File>>>),
 }
 
 /// The records of a file.
@@ -48,7 +48,7 @@ impl Source {
             let mut file = BufReader::with_capacity(256 << 10, File::open(path)?);
             Ok(match is_trace(file.fill_buf()?) {
                 true => Records::Trace(Reader::new(file)),
-                false => Records::Log(Log::new(file)),
+                false => Records::Log(Box::new(Log::new(file))),
             })
         };
         let records = open().map_err(|cause: io::Error| Error { path: path.into(), cause: cause.to_string() })?;

@@ -139,7 +139,8 @@ impl Launch {
                 docket.remark(&found.rule, Duration::ZERO, text);
             }
             // A launch that the client never used owes its script nothing.
-            !lacks_context && !(spare && frame.is_none() && found.line.is_some())
+            let is_unowed = spare && frame.is_none() && found.line.is_some();
+            !lacks_context && !is_unowed
         });
         verdict
     }
