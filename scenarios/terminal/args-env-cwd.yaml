@@ -7,7 +7,7 @@ steps:
       method: terminal/create
       params:
         command: ${helper}
-        args: [print=ARG-OK, env=FAKE_VALUE, cwd]
+        args: [print=ARG-OK, env=FAKE_VALUE, print=@, cwd]
         env: [{ name: FAKE_VALUE, value: ENV-OK }]
         cwd: "${dir}/work-here"
       user: allow

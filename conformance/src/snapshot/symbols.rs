@@ -20,7 +20,8 @@ const LONGEST: usize = 200;
 /// Each group is named for the symbol that replaces it.
 static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
     let groups = [
-        format!(r"(?<scratch>/[\w./+-]*?{}\w+)", scratch::PREFIX),
+        // No part of it is `..`, so a path that climbs to it keeps its way there.
+        format!(r"(?<scratch>(?:/\.?[\w+-][\w.+-]*)*?/{}\w+)", scratch::PREFIX),
         format!(r"(?<dir>{FOLDER_PREFIX}[0-9a-f]{{8}})"),
         format!(r"(?<url>http://127\.0\.0\.1:\d+/{FOLDER_PREFIX}[0-9a-f]{{8}})"),
         r"(?<uuid>[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})".into(),
