@@ -225,7 +225,12 @@ impl<'a> Writer<'a> {
                 let owed = open.filter(|request| {
                     !matches!(purpose(&request.method), Purpose::Permission | Purpose::Question | Purpose::WaitForExit)
                 });
-                owed.filter_map(|request| self.speaker.wait_for(request)).collect()
+                let mut steps: Vec<Step> = owed.filter_map(|request| self.speaker.wait_for(request)).collect();
+                // The turn was stuck on those answers. A client that gives them has to see it end, or could never pass.
+                if !steps.is_empty() && self.speaker.is_in_endless_turn() {
+                    steps.push(Step::EndTurn(Default::default()));
+                }
+                steps
             }
         };
         steps.into_iter().for_each(|step| self.push(step));

@@ -83,6 +83,11 @@ impl<'a> Speaker<'a> {
         Step::Respond(Respond { result: Some(result), patch: None })
     }
 
+    /// Whether the current request is a prompt that the recording has no answer to.
+    pub fn is_in_endless_turn(&self) -> bool {
+        self.talk.frame_at(self.current).is_some_and(|request| is_prompt(request) && request.peer.is_none())
+    }
+
     /// The step that waits for the answer to a request which was sent without waiting.
     pub fn wait_for(&self, request: &Frame) -> Option<Step> {
         self.names.get(&request.pos).cloned().map(Step::Await)

@@ -148,3 +148,9 @@ fn the_last_launch_with_a_prompt_is_taken_and_a_crash_is_replayed() {
     assert!(project.run(&["import", "t.jsonl", "--out=x", "--launch=4"], 2).contains("no launch 4; it has 3"));
     assert!(project.run(&["import", "t.jsonl", "--out=x", "--turns=2"], 2).contains("no turn 2; the launch has 1"));
 }
+
+#[test]
+fn a_turn_that_hung_on_the_client_ends_for_a_client_that_answers() {
+    let (project, _) = import(Tape::new().prompt("go").ask(0, "_acme/ping", json!({})).wait(90_000).close(), &[]);
+    assert_eq!(replay(&project).pop().unwrap().0["result"]["stopReason"], "end_turn");
+}
