@@ -127,23 +127,28 @@ fn errors() -> Vec<Proof> {
     ]
 }
 
+/// The client offers version 2 to the agent that lacks it, and then sends these frames. The plain agent would accept
+/// that offer, so it is made in a second `initialize`, once the first has shown which agent this is.
+fn offers_2(then: &[Value]) -> Value {
+    let result = json!({"result": {"agentInfo": {"name": "v1-only-agent"}}});
+    let params = json!({"protocolVersion": 2, "info": {"name": "n", "version": "1"}});
+    let offer = json!({"jsonrpc": "2.0", "id": "$id", "method": "initialize", "params": params});
+    tampered(json!([
+        {"from": "agent", "when": result, "once": true, "drop": true, "to_agent": [offer]},
+        {"from": "agent", "when": result, "to_agent": then},
+    ]))
+}
+
 fn payloads() -> Vec<Proof> {
     let opens = |patch| one(params("session/new", patch));
     let server = |command| json!({"mcpServers": [{"name": "m", "command": command, "args": [], "env": []}]});
+    let login = json!({"jsonrpc": "2.0", "id": "extra", "method": "auth/login", "params": {"methodId": "fake-login"}});
     let misnamed = json!({"clientCapabilities": null, "capabilities": {}});
-    let offers_2 = json!({"protocolVersion": 2, "info": {"name": "n", "version": "1"}});
     vec![
         proof("schema/params-valid", CONTROL, attaches(json!({"type": "resource_link", "uri": "file:///a"}))),
         proof("init/sends-version", CONTROL, one(params("initialize", json!({"protocolVersion": "2025-06-18"})))),
         proof("session/setup-fields", CONTROL, opens(json!({"mcpServers": null}))),
-        proof(
-            "init/follows-negotiated-version",
-            CONTROL,
-            tampered(json!([
-                params("initialize", offers_2),
-                also_calls(&[("auth/login", json!({"methodId": "fake-login"}))])
-            ])),
-        ),
+        proof("init/follows-negotiated-version", "init/version-1", offers_2(&[login])),
         proof("ext/no-custom-root-fields", CONTROL, one(params("initialize", misnamed))),
         proof("ext/no-custom-root-fields", CONTROL, attaches(json!({"type": "text", "text": "", "role": "user"}))),
         proof("session/cwd-absolute", CONTROL, opens(json!({"cwd": "."}))),
@@ -194,15 +199,12 @@ pub fn witnesses() -> Vec<Witness> {
         "traceparent": "00-0123456789abcdef0123456789abcdef-0123456789abcdef-01", "baggage": "a=1, b=2", "progressToken": "not-a-secret",
     });
     let server = json!({"mcpServers": [{"name": "m", "command": "/bin/server", "args": [], "env": []}]});
-    let offers_2 = json!({"protocolVersion": 2, "info": {"name": "n", "version": "1"}});
     let unstable = [("_mine/ping", json!({})), ("session/set_model", json!({"sessionId": "$session", "modelId": "m"}))];
     vec![
         ("noise/json-log", complains_with(Some(Value::Null))),
         ("errors/unadvertised-write", tampered(json!(no_writes))),
-        (
-            CONTROL,
-            tampered(json!([params("initialize", offers_2), params("session/new", server), also_calls(&unstable)])),
-        ),
+        (CONTROL, tampered(json!([params("session/new", server), also_calls(&unstable)]))),
+        ("init/version-1", offers_2(&[])),
         (CONTROL, with_meta(traced)),
         (CONTROL, attaches(json!({"type": "resource", "resource": {"uri": "file:///a", "blob": "aGk="}}))),
     ]
