@@ -4,6 +4,8 @@ Hypothesis writes a scenario as JSON, the fake agent plays it to the client and 
 `acp-conformance check` judges that trace by the declared policy. Both commands must be on PATH.
 """
 
+from __future__ import annotations
+
 import json
 import subprocess
 import tempfile
@@ -39,12 +41,12 @@ class Client:
         self.last_id = 0
         self.idle = False
 
-    def read(self) -> Any:
-        frame = json.loads(self.from_agent.readline())
+    def read(self) -> dict[str, Any]:
+        frame: dict[str, Any] = json.loads(self.from_agent.readline())
         self.idle |= frame.get("params", {}).get("update", {}).get("sessionUpdate") == "session_info_update"
         return frame
 
-    def call(self, method: str, **params: object) -> Any:
+    def call(self, method: str, **params: object) -> dict[str, Any]:
         self.last_id += 1
         request = {"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}
         print(json.dumps(request), file=self.to_agent, flush=True)
@@ -72,8 +74,8 @@ def broken_rules(scenario: object, retries: int) -> list[str]:
         with subprocess.Popen(agent, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
             Client(process).prompt("hello", retries)
             process.communicate()
-        check = ["acp-conformance", "check", "trace.jsonl", "--client", "policy.json", "--json", "report.json"]
-        judged = subprocess.run(check, cwd=folder, capture_output=True, text=True)
+        judge = ["acp-conformance", "check", "trace.jsonl", "--client", "policy.json", "--json", "report.json"]
+        judged = subprocess.run(judge, check=False, cwd=folder, capture_output=True, text=True)
         assert judged.returncode in (0, 1), judged.stdout + judged.stderr
         findings = json.loads(Path(folder, "report.json").read_text())["results"][0]["findings"]
         return [finding["rule"] for finding in findings if finding["level"] != "should"]
@@ -89,7 +91,9 @@ class RetryBudget(unittest.TestCase):
         self.assertEqual(broken_rules(scenario, retries=2), [])
 
     def test_a_retry_too_many_is_found_and_shrunk(self) -> None:
-        smallest = find(scenarios, lambda scenario: "policy/budget" in broken_rules(scenario, retries=3), settings=QUICK)
+        smallest = find(
+            scenarios, lambda scenario: "policy/budget" in broken_rules(scenario, retries=3), settings=QUICK
+        )
         self.assertEqual([handler["steps"] for handler in smallest["on"]], [RACES[0]] * 3)
 
 

@@ -8,7 +8,10 @@ use acp_conformance::{
     in_process::{Client, Reports},
     profile::{Policy, Retry, Trigger},
 };
-use acp_fake_agent::scenario::{Scenario, Source};
+use acp_fake_agent::{
+    scenario::{Action, Scenario, Source},
+    trace::Event,
+};
 use clap::ValueEnum;
 use test_clients::{
     host::{self, Design, Flaw, Style},
@@ -99,4 +102,15 @@ fn a_turn_that_only_a_timeout_ends_has_hung_on_its_subagents() {
     };
     assert!(after(TIMEOUT).broke("quiescence/no-hang"));
     assert!(after(Duration::from_secs(2)).held.contains("quiescence/no-hang"));
+}
+
+#[test]
+fn a_resend_in_flight_does_not_make_the_user_type_ahead() {
+    let held = scenario(
+        "steps: [expect, reject: busy, idle, user: {prompt: second-prompt}]
+on: [{when: {keyword: first-prompt}, steps: [wait: 1s, end_turn]}]",
+    );
+    let talk = distant(Style::OnceAfterIdle, None, Policy::default(), (30, 30)).run(&held).talk;
+    let second = talk.first(|event| matches!(event, Event::User(Action::Prompt(own)) if own.text == "second-prompt"));
+    assert!(second.unwrap().pos > talk.first(|event| matches!(event, Event::TurnEnded { .. })).unwrap().pos);
 }

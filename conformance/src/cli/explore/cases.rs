@@ -110,7 +110,7 @@ impl Cases {
             Self::Cut(bases) => {
                 let (few, most) =
                     (bases.iter().map(Chunking::groupings).filter(|&count| count > 0), bases.len() as u64);
-                let remark = |count| format!("Cases 0 to {} include every grouping of the frames.", count * most - 1);
+                let remark = |count| format!("Every grouping of the frames takes cases 0 to {}.", count * most - 1);
                 few.clone().max().filter(|_| few.count() == bases.len()).map(remark).into_iter().collect()
             }
         }
