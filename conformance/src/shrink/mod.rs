@@ -111,7 +111,8 @@ impl Bench {
         let (mut scenario, mut runs) = (original.clone(), RERUNS[0]);
         let mut cut_short = !test.search(&mut scenario, Proof::Once, until).await;
         let mut failures = test.rerun(&scenario, runs).await;
-        if failures.len() < runs {
+        // With no time for a second search, starting over would only lose what the first has achieved.
+        if failures.len() < runs && Instant::now() < until {
             let is_certain = test.rerun(&original, runs).await.len() == runs;
             if is_certain || failures.is_empty() {
                 scenario = original.clone();
