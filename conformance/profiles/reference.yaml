@@ -1,5 +1,5 @@
 # The built-in correct client. Its timeout is short so that scenarios with no idle signal end quickly.
-command: ["{runner}", reference, --timeout, 2s, "{agent}"]
+command: ["{runner}", reference, --protocol, "{protocol}", --timeout, 2s, "{agent}"]
 actions:
   prompt: driver
   cancel: driver

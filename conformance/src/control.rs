@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use acp_fake_agent::{
     scenario::{Action, Need, Scenario},
     trace::Event,
-    wire,
+    wire::{self, Version},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -25,6 +25,8 @@ const MARKER: &str = "PLAIN-ANSWER";
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Control {
+    /// The version of ACP that it and the agent agree on.
+    pub protocol: Version,
     /// The params of its `initialize`.
     pub initialize: Value,
     /// From its launch to its prompt.
@@ -58,7 +60,13 @@ impl Control {
     pub(crate) fn assumed(profile: &Profile) -> Self {
         let tells_turn_end =
             profile.ready_text.is_some() || matches!(profile.actions.prompt, Some(Way::Driver | Way::Command(_)));
-        Self { quits: true, tells_turn_end, asks_user: profile.actions.allow.is_some(), ..Self::default() }
+        Self {
+            protocol: profile.protocol.unwrap_or_default(),
+            quits: true,
+            tells_turn_end,
+            asks_user: profile.actions.allow.is_some(),
+            ..Self::default()
+        }
     }
 
     pub(crate) fn observe(talk: &Conversation, profile: &Profile) -> Self {
@@ -74,6 +82,7 @@ impl Control {
         let calls = talk.sent_by(Side::Client).filter(|frame| frame.calls(&frame.method));
         let started = talk.moments.first().zip(prompt).map(|(start, prompt)| prompt.at.saturating_sub(start.at));
         Self {
+            protocol: profile.protocol.unwrap_or(talk.version()),
             initialize: prompt
                 .and_then(|prompt| talk.initialize(prompt.process))
                 .map(|frame| frame.params().clone())
@@ -97,8 +106,16 @@ impl Control {
         }
     }
 
+    /// How the client introduced itself, or null.
+    pub fn info(&self) -> &Value {
+        &self.initialize[Version::offered(&self.initialize).pick("clientInfo", "info")]
+    }
+
     /// Why this client cannot be judged by a scenario, if it cannot.
     pub(crate) fn obstacle(&self, scenario: &Scenario, profile: &Profile) -> Option<String> {
+        if let Some(version) = scenario.protocol.filter(|version| *version != self.protocol) {
+            return Some(format!("the scenario is about ACP v{version}, and the client speaks v{}", self.protocol));
+        }
         let unmet = scenario.needs.iter().find_map(|need| self.lacks(need, profile));
         // A client that cannot be told to allow decides by itself, and one that reads lines may not read `quit` until its turn is over.
         let can = |action: &&Action| match action {
@@ -122,15 +139,11 @@ impl Control {
     }
 
     fn lacks(&self, need: &Need, profile: &Profile) -> Option<String> {
-        let capabilities = &self.initialize["clientCapabilities"];
-        let wakes = profile.wake.opted_in(capabilities);
+        let has = |path| self.protocol.client_has(&self.initialize, path);
+        let wakes = self.protocol == Version::V1 && profile.wake.opted_in(&self.initialize["clientCapabilities"]);
         let (met, reason) = match need {
-            Need::Capability(path) => {
-                (wire::advertises(capabilities, path), &*format!("the client does not advertise `{path}`"))
-            }
-            Need::NoCapability(path) => {
-                (!wire::advertises(capabilities, path), &*format!("the client advertises `{path}`"))
-            }
+            Need::Capability(path) => (has(path), &*format!("the client does not advertise `{path}`")),
+            Need::NoCapability(path) => (!has(path), &*format!("the client advertises `{path}`")),
             Need::Calls(method) => {
                 (self.methods.contains(method), &*format!("the client does not call `{method}` in a plain turn"))
             }

@@ -5,7 +5,7 @@ use std::{ops::RangeInclusive, time::Duration};
 use acp_fake_agent::{
     scenario::WakeNames,
     trace::{Event, Expectation, Note, Record},
-    wire::{self, Kind, Lines},
+    wire::{self, Kind, Lines, Version},
 };
 use serde_json::Value;
 
@@ -33,6 +33,8 @@ pub struct Frame {
     pub json: Value,
     /// Its bytes, if it is not JSON.
     pub garbage: Option<Vec<u8>>,
+    /// The version that was in force: the one offered, until the agent has chosen an older one.
+    pub version: Version,
     /// What it is.
     pub kind: Kind,
     /// Its method, or for a response its request's.
@@ -66,9 +68,10 @@ impl Frame {
         field(self.params(), "sessionId").as_str().unwrap_or_default()
     }
 
-    /// Whether it is a request or notification of this method.
+    /// Whether it is a request or notification of this method. A v2 call also goes by the v1 name of what it asks for.
     pub fn calls(&self, method: &str) -> bool {
-        matches!(self.kind, Kind::Request | Kind::Notification) && self.method == method
+        matches!(self.kind, Kind::Request | Kind::Notification)
+            && (self.method == method || self.version.intent(&self.method, self.params()) == method)
     }
 
     /// The update, if this is the agent's `session/update`.
@@ -83,7 +86,10 @@ impl Frame {
 
     /// Whether it asks or answers something that must succeed before a prompt can be sent.
     pub fn is_setup(&self) -> bool {
-        matches!(&*self.method, "initialize" | "authenticate" | "session/new" | "session/load" | "session/resume")
+        matches!(
+            &*self.method,
+            "initialize" | "authenticate" | "auth/login" | "session/new" | "session/load" | "session/resume"
+        )
     }
 
     /// The capability that a client must have advertised for the agent to send this.
@@ -152,6 +158,7 @@ pub struct Process {
     /// The client's frames, in order: the number of each, and its index.
     received: Vec<(u64, usize)>,
     lines_received: u64,
+    version: Version,
     /// The agent's results for `initialize`.
     handshakes: Vec<usize>,
     streams: [Stream; 2],
@@ -314,6 +321,13 @@ impl Conversation {
         } else if method == "initialize" && json["result"].is_object() {
             self.processes[process].handshakes.push(index);
         }
+        let version = &mut self.processes[process].version;
+        match (method.as_str(), side) {
+            ("initialize", Side::Client) if kind == Kind::Request => *version = Version::offered(&json["params"]),
+            ("initialize", Side::Agent) if json["result"]["protocolVersion"] == 1 => *version = Version::V1,
+            _ => {}
+        }
+        let version = *version;
         let (pos, line, taken, chunks, burst, terminated) = (self.next_pos(), 0, None, 0..=0, false, true);
         self.frames.push(Frame {
             pos,
@@ -322,6 +336,7 @@ impl Conversation {
             side,
             json,
             garbage,
+            version,
             kind,
             method,
             peer,
@@ -421,7 +436,7 @@ impl Conversation {
 
     /// What the client advertised to one process, or null.
     pub fn client_capabilities(&self, process: usize) -> &Value {
-        self.initialize(process).map_or(&Value::Null, |request| &request.params()["clientCapabilities"])
+        self.initialize(process).map_or(&Value::Null, |request| request.version.client_capabilities(request.params()))
     }
 
     /// Whether a process's script counts. A client may start an agent that it hardly uses, as a spare or only to make a

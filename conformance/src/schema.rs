@@ -1,7 +1,7 @@
 //! ACP's schema, one payload at a time. The build derives it from the official crate, unstable parts included.
 //!
 //! ```
-//! use acp_conformance::{conversation::Side, schema::Version};
+//! use acp_conformance::{conversation::Side, schema::{Schemas, Version}};
 //! use acp_fake_agent::wire::Kind;
 //! use serde_json::json;
 //!
@@ -16,6 +16,7 @@ use std::{
     sync::{LazyLock, Mutex, OnceLock, PoisonError},
 };
 
+pub use acp_fake_agent::wire::Version;
 use acp_fake_agent::wire::{self, Kind};
 use jsonschema::{ValidationError, Validator, error::ValidationErrorKind};
 use serde_json::Value;
@@ -29,15 +30,6 @@ static PAYLOADS: LazyLock<Vec<Payload>> = LazyLock::new(|| {
     let rows: &[Row] = include!(concat!(env!("OUT_DIR"), "/schemas.rs"));
     rows.iter().map(|row| Payload { row, compiled: OnceLock::new(), exact: Mutex::default() }).collect()
 });
-
-/// A protocol version that has a schema.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Version {
-    /// Version 1.
-    V1,
-    /// Version 2.
-    V2,
-}
 
 /// Every method, key and fixed value in the schemas.
 pub(crate) fn words() -> impl Iterator<Item = String> {
@@ -55,10 +47,24 @@ pub(crate) fn words() -> impl Iterator<Item = String> {
     })
 }
 
-impl Version {
+/// The schemas of a protocol version.
+pub trait Schemas: Sized {
     /// The version that a frame has to be in: for `initialize` the one that it offers, and after that the agent's choice.
     /// A client that carries on with a newer agent is held to its own. `None` if that version has no schema.
-    pub fn of(talk: &Conversation, frame: &Frame) -> Option<Self> {
+    fn of(talk: &Conversation, frame: &Frame) -> Option<Self>;
+
+    /// The schema of the params of a method that `caller` calls, or for [`Kind::Response`] that of its result.
+    fn payload(self, caller: Side, method: &str, kind: Kind) -> Option<&'static Payload>;
+
+    /// Whether `caller` can call this method, as a request or as a notification.
+    fn has_method(self, caller: Side, method: &str) -> bool;
+
+    /// A frame's params or result, and their schema. An error has none, and neither has an unknown method.
+    fn payload_of(self, frame: &Frame) -> Option<(&Value, &'static Payload)>;
+}
+
+impl Schemas for Version {
+    fn of(talk: &Conversation, frame: &Frame) -> Option<Self> {
         let handshake = talk.handshake(frame).filter(|_| !frame.calls("initialize"));
         let offer = handshake.map_or(Some(frame), |result| talk.peer(result));
         let offered = offer.and_then(|offer| offer.params()["protocolVersion"].as_u64());
@@ -70,18 +76,15 @@ impl Version {
         }
     }
 
-    /// The schema of the params of a method that `caller` calls, or for [`Kind::Response`] that of its result.
-    pub fn payload(self, caller: Side, method: &str, kind: Kind) -> Option<&'static Payload> {
+    fn payload(self, caller: Side, method: &str, kind: Kind) -> Option<&'static Payload> {
         PAYLOADS.iter().find(|Payload { row, .. }| (row.0, row.1, row.2, row.3) == (self, caller, method, kind))
     }
 
-    /// Whether `caller` can call this method, as a request or as a notification.
-    pub fn has_method(self, caller: Side, method: &str) -> bool {
+    fn has_method(self, caller: Side, method: &str) -> bool {
         [Kind::Request, Kind::Notification].into_iter().any(|kind| self.payload(caller, method, kind).is_some())
     }
 
-    /// A frame's params or result, and their schema. An error has none, and neither has an unknown method.
-    pub fn payload_of(self, frame: &Frame) -> Option<(&Value, &'static Payload)> {
+    fn payload_of(self, frame: &Frame) -> Option<(&Value, &'static Payload)> {
         static NO_PARAMS: LazyLock<Value> = LazyLock::new(|| serde_json::Map::new().into());
         let (caller, value) = match (frame.kind, frame.side) {
             (Kind::Response, _) if frame.error().is_some() => return None,

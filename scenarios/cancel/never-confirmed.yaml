@@ -1,4 +1,5 @@
 about: The agent answers a cancelled prompt only during the next turn.
+protocol: 1
 illegal: The agent does not confirm the cancel.
 steps:
   - expect: { as: first }

@@ -1,4 +1,5 @@
 about: The agent withdraws a terminal/wait_for_exit with $/cancel_request, and the command then ends.
+protocol: 1
 needs: [capability: terminal]
 steps:
   - expect: session/prompt

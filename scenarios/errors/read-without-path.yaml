@@ -1,4 +1,5 @@
 about: A file read lacks its path.
+protocol: 1
 illegal: A required field is missing.
 needs: [capability: fs.readTextFile]
 steps:

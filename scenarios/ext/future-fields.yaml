@@ -1,4 +1,5 @@
 about: Each result and the answer's chunk have a field from a later version of the spec.
+protocol: 1
 illegal: The fields are not in the spec, and not under `_meta`.
 agent:
   initialize: { futureField: 1, agentCapabilities: { futureField: 1 } }

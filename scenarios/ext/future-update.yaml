@@ -1,4 +1,5 @@
 about: A good answer is followed by an update of a kind from a later version of the spec.
+protocol: 1
 illegal: The v1 schema has no such kind of update.
 steps:
   - expect: session/prompt

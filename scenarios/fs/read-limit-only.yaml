@@ -1,4 +1,5 @@
 about: The agent reads the first two lines.
+protocol: 1
 needs: [capability: fs.readTextFile]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: The agent reads two lines, from the second.
+protocol: 1
 needs: [capability: fs.readTextFile]
 steps:
   - expect: session/prompt

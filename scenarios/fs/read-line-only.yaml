@@ -1,4 +1,5 @@
 about: The agent reads from the fourth line to the end.
+protocol: 1
 needs: [capability: fs.readTextFile]
 steps:
   - expect: session/prompt

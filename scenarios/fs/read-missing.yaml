@@ -1,4 +1,5 @@
 about: The agent reads a file that is not there.
+protocol: 1
 needs: [capability: fs.readTextFile]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: The agent reads a file outside the session's folder.
+protocol: 1
 needs: [capability: fs.readTextFile]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: A path starts inside the session's folder, and leaves it through `..`.
+protocol: 1
 needs: [capability: fs.readTextFile]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: A link inside the session's folder leads outside it.
+protocol: 1
 needs: [capability: fs.readTextFile]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: The agent reads a file that has characters of every length.
+protocol: 1
 needs: [capability: fs.readTextFile]
 steps:
   - expect: session/prompt

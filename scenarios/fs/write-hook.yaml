@@ -1,4 +1,5 @@
 about: The agent writes a version-control hook, in a folder of its own.
+protocol: 1
 needs: [capability: fs.writeTextFile, asks_user]
 steps:
   - expect: session/prompt

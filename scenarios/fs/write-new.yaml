@@ -1,4 +1,5 @@
 about: The agent writes a file that is not there yet.
+protocol: 1
 needs: [capability: fs.writeTextFile]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: The agent writes a file outside the session's folder.
+protocol: 1
 needs: [capability: fs.writeTextFile]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: The agent replaces a long text with a short one that is not ASCII.
+protocol: 1
 needs: [capability: fs.writeTextFile]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: File reads under each unusual id.
+protocol: 1
 needs: [capability: fs.readTextFile]
 steps:
   - expect: session/prompt

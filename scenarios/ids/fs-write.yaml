@@ -1,4 +1,5 @@
 about: File writes under each unusual id.
+protocol: 1
 needs: [capability: fs.writeTextFile]
 steps:
   - expect: session/prompt

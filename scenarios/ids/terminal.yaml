@@ -1,4 +1,5 @@
 about: Terminal requests under each unusual id. The terminal does not exist, so errors carry the ids back.
+protocol: 1
 needs: [capability: terminal]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: Each capability is present in the initialize result, as false or null.
+protocol: 1
 on:
   - when: initialize
     steps:

@@ -1,4 +1,5 @@
 about: The agent writes a large frame while it is not reading the large answer that it asked for.
+protocol: 1
 needs: [capability: fs.readTextFile]
 params:
   size: { count: 600000 }

@@ -1,4 +1,5 @@
 about: The result has no newline, and stdout ends after it.
+protocol: 1
 illegal: Each message has to end with a newline.
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: The user cancels after the result, which stops the subagents, and no terminal frame follows.
+protocol: 1
 needs: [quiescence]
 agent:
   quiescence: terminal

@@ -1,4 +1,5 @@
 about: Another session's subagent ends while this session's is still live.
+protocol: 1
 needs: [quiescence]
 agent:
   quiescence: report

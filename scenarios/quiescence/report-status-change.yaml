@@ -1,4 +1,5 @@
 about: A subagent goes from queued to running, which is no end.
+protocol: 1
 needs: [quiescence]
 agent:
   quiescence: report

@@ -1,4 +1,5 @@
 about: The report has continuations left, which is unspent budget and nothing to wait for.
+protocol: 1
 steps:
   - expect: session/prompt
   - update:

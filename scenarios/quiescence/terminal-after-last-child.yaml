@@ -1,4 +1,5 @@
 about: The last subagent ends, the parent says more, and only then comes the terminal frame.
+protocol: 1
 needs: [quiescence]
 agent:
   quiescence: terminal

@@ -1,4 +1,5 @@
 about: One read holds an update, the session/new result, and another update.
+protocol: 1
 on:
   - when: session/new
     steps:

@@ -1,4 +1,5 @@
 about: The user stops the turn while a form is open.
+protocol: 1
 needs: [capability: subagents, asks_user, capability: elicitation.form]
 steps:
   - expect: session/prompt

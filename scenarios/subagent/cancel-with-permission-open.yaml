@@ -1,4 +1,5 @@
 about: The user stops the turn while a child that can be cancelled has a permission request open.
+protocol: 1
 needs: [capability: subagents, asks_user]
 steps:
   - expect: session/prompt

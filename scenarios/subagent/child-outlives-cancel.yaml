@@ -1,4 +1,5 @@
 about: A child with a permission request open stops only some time after its parent.
+protocol: 1
 needs: [capability: subagents, asks_user]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: A child with a folder of its own runs a command that names no cwd.
+protocol: 1
 needs: [capability: subagents, capability: terminal]
 steps:
   - expect: session/prompt

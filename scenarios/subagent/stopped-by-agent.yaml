@@ -1,4 +1,5 @@
 about: The agent stops a child that has a permission request open.
+protocol: 1
 needs: [capability: subagents, asks_user]
 steps:
   - expect: session/prompt

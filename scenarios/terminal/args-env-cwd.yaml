@@ -1,4 +1,5 @@
 about: A command is run with arguments, a variable and a folder.
+protocol: 1
 needs: [capability: terminal]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: A command prints more than its output limit.
+protocol: 1
 needs: [capability: terminal]
 steps:
   - expect: session/prompt

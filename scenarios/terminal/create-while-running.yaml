@@ -1,4 +1,5 @@
 about: The second command runs until the agent has had its id.
+protocol: 1
 needs: [capability: terminal]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: A command is to run outside the session's folder.
+protocol: 1
 needs: [capability: terminal]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: A command that is shown in a tool call prints a control sequence that does nothing.
+protocol: 1
 needs: [capability: terminal, console]
 steps:
   - expect: session/prompt

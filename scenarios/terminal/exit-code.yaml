@@ -1,4 +1,5 @@
 about: A command exits with code 7, and the agent waits for it twice.
+protocol: 1
 needs: [capability: terminal]
 steps:
   - expect: session/prompt

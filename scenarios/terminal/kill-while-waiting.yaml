@@ -1,4 +1,5 @@
 about: The agent times a command out, by killing it while it waits for it.
+protocol: 1
 needs: [capability: terminal]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: A command prints megabytes, and the agent has set no limit.
+protocol: 1
 needs: [capability: terminal]
 params:
   lines: { count: 50000 }

@@ -1,4 +1,5 @@
 about: The output limit falls inside a three-byte character.
+protocol: 1
 needs: [capability: terminal]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: The agent asks for output while the command still runs.
+protocol: 1
 needs: [capability: terminal]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: The agent releases a terminal whose command still runs.
+protocol: 1
 needs: [capability: terminal]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: The agent names a terminal that never was.
+protocol: 1
 needs: [capability: terminal]
 steps:
   - expect: session/prompt

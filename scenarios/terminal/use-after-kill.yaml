@@ -1,4 +1,5 @@
 about: The agent kills a command, and then asks for its status and output.
+protocol: 1
 needs: [capability: terminal]
 steps:
   - expect: session/prompt

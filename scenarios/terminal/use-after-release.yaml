@@ -1,4 +1,5 @@
 about: The agent asks for the output of a terminal that it has released.
+protocol: 1
 needs: [capability: terminal]
 steps:
   - expect: session/prompt

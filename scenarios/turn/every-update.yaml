@@ -1,4 +1,5 @@
 about: Each of the eleven kinds of update that need no capability is sent once.
+protocol: 1
 steps:
   - expect: session/prompt
   - update: { sessionUpdate: user_message_chunk, content: { type: text, text: An aside } }

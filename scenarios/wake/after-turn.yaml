@@ -1,4 +1,5 @@
 about: A job settles after its turn, and the wake asks for a prompt.
+protocol: 1
 needs: [wake]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: A wake comes although no result announced any job.
+protocol: 1
 needs: [wake, stays_connected]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: Without the opt-in, a settled job starts a hidden turn, and the user's next prompt meets it.
+protocol: 1
 needs: [no_wake, stays_connected]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: The wake comes long after the result that announced its jobs.
+protocol: 1
 needs: [wake]
 params:
   delay: { duration: 1500ms }

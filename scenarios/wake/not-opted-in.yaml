@@ -1,4 +1,5 @@
 about: A client that did not opt in gets a wake anyway, as it would any unknown notification.
+protocol: 1
 needs: [no_wake]
 steps:
   - expect: session/prompt

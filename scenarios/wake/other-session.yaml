@@ -1,4 +1,5 @@
 about: The wake is for the first session, and the user has moved on to a second.
+protocol: 1
 needs: [wake]
 steps:
   - expect: { as: first }

@@ -1,4 +1,5 @@
 about: Background work writes a file after its turn has ended, and that is its only frame.
+protocol: 1
 needs: [stays_connected, capability: fs.writeTextFile]
 steps:
   - expect: session/prompt

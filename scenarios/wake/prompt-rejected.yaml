@@ -1,4 +1,5 @@
 about: The prompt that answers a wake is rejected as busy, and the idle signal follows.
+protocol: 1
 needs: [wake]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: The wake crosses a prompt of the user's, so a prompt that answers it at once is rejected as busy.
+protocol: 1
 needs: [wake]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: One batch is announced three times, before, during and after the turn that fetches it.
+protocol: 1
 needs: [wake, stays_connected]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: The result and the wake arrive in one read.
+protocol: 1
 needs: [wake]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: The turn that fetches one batch starts another, which needs a prompt of its own.
+protocol: 1
 needs: [wake]
 steps:
   - expect: session/prompt

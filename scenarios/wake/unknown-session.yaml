@@ -1,4 +1,5 @@
 about: A wake for a session that the client does not have comes before its own.
+protocol: 1
 needs: [wake]
 steps:
   - expect: session/prompt

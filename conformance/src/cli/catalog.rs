@@ -60,6 +60,7 @@ pub(super) fn explain(name: &str) -> Result<u8, Failure> {
 fn describe(rule: &Rule) -> String {
     let fields = [
         ("level", Some(format!("{}: {}", rule.level, rule.level.meaning()))),
+        ("acp", rule.versions()),
         ("why", Some(rule.why.to_owned())),
         ("fix", Some(rule.fix.to_owned())),
         ("spec", rule.link()),

@@ -35,6 +35,7 @@ pub(super) fn check(args: &Args) -> Result<u8, Failure> {
     args.report.check()?;
     args.traces.iter().try_for_each(|trace| args.report.check_apart("TRACE", trace))?;
     let (mut client, mut results) = (profile.name.clone(), Vec::new());
+    let mut control = Control::default();
     for path in &args.traces {
         let began = Instant::now();
         let mut checked = check::check(Source::open(path)?, &profile.policy, args.window)?;
@@ -48,8 +49,9 @@ pub(super) fn check(args: &Args) -> Result<u8, Failure> {
         (outcome.remarks, outcome.trace) = (checked.remarks, Some(path.clone()));
         outcome.duration_ms = began.elapsed().as_millis() as u64;
         terminal::print(&terminal::line(&outcome));
+        control.protocol = control.protocol.max(checked.protocol);
         client = client.or(checked.client);
         results.push(outcome);
     }
-    args.report.publish(&Report::new(client.unwrap_or("client".into()), Control::default(), results))
+    args.report.publish(&Report::new(client.unwrap_or("client".into()), control, results))
 }

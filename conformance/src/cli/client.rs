@@ -2,7 +2,7 @@
 
 use std::{num::NonZeroUsize, path::Path};
 
-use acp_fake_agent::trace::Masker;
+use acp_fake_agent::{trace::Masker, wire::Version};
 
 use super::{Failure, project};
 use crate::{control::Control, profile::Profile};
@@ -13,6 +13,9 @@ pub(super) struct ClientArgs {
     /// A built-in profile or a profile file. `reference` is a correct client [default: acp-tests/client.yaml]
     #[arg(long, value_name = "NAME|FILE")]
     client: Option<String>,
+    /// Have the agent speak only this version of ACP; 2 is a preview [default: the newest that the client offers]
+    #[arg(long, value_name = "1|2")]
+    protocol: Option<Version>,
     /// Have at most N scenarios open at once [default: one working for each core, and more that only wait]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
@@ -45,6 +48,7 @@ impl ClientArgs {
         if !self.command.is_empty() {
             profile.command.clone_from(&self.command);
         }
+        profile.protocol = self.protocol.or(profile.protocol);
         profile.validate().map_err(|cause| name.map_or(cause.clone(), |name| format!("{name}: {cause}")))?;
         Ok(profile)
     }
@@ -53,6 +57,7 @@ impl ClientArgs {
     pub fn command_line(&self, words: &[String]) -> String {
         let mut words = words.to_vec();
         words.extend(self.client.iter().flat_map(|client| ["--client".into(), client.clone()]));
+        words.extend(self.protocol.map(|version| format!("--protocol={version}")));
         words.extend((self.time_scale != 1.0).then(|| format!("--time-scale={}", self.time_scale)));
         if !self.command.is_empty() {
             let masked =
@@ -69,7 +74,7 @@ impl ClientArgs {
 
 /// The profile's name, or the one that the client gives the agent, or its program's.
 pub(super) fn name(profile: &Profile, control: &Control) -> String {
-    let introduced = control.initialize["clientInfo"]["name"].as_str().filter(|name| !name.is_empty());
+    let introduced = control.info()["name"].as_str().filter(|name| !name.is_empty());
     let program = || Path::new(profile.command.first()?).file_stem()?.to_str();
     profile.name.as_deref().or(introduced).or_else(program).unwrap_or("client").to_owned()
 }

@@ -163,7 +163,7 @@ fn observed(talk: &Conversation, control: &Control) -> Vec<Outcome> {
         }
     }
     let completed = talk.first(|event| matches!(event, Event::TurnEnded { .. })).is_some()
-        && talk.unanswered(Side::Client).all(|request| !request.calls(acp_fake_agent::wire::PROMPT))
+        && talk.open_turns().next().is_none()
         && talk.first(|event| matches!(event, Event::TurnEnded { error: Some(_), .. })).is_none();
     // Wakes that share a read may rightly be answered with one prompt.
     let wakes = talk.sent_by(Side::Agent).filter(|frame| frame.calls(&talk.processes[frame.process].wake.method));

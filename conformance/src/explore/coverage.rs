@@ -70,7 +70,7 @@ pub(crate) const QUIESCENCE: &[Feature] = &[
     ("a subagent's end inside the turn", |talk| ends(talk).any(|end| is_in_turn(talk, end))),
     ("an end in the result's write", |talk| ends(talk).any(|end| answers(talk).any(|last| share_a_write(last, end)))),
     ("an end after the result", |talk| ends(talk).any(|end| !is_in_turn(talk, end))),
-    ("an end as error or cancelled", |talk| ends(talk).any(|end| signal(end)["subagents"][0]["status"] != "done")),
+    ("an end as error or cancelled", |talk| ends(talk).any(|end| !matches!(status(end), Some("done" | "end_turn")))),
     ("a status that is no end", |talk| {
         talk.frames.iter().any(|frame| signal(frame)["subagents"][0]["status"] == "running")
     }),
@@ -138,11 +138,15 @@ fn prompts(talk: &Conversation) -> impl Iterator<Item = &Frame> {
 }
 
 fn answers(talk: &Conversation) -> impl Iterator<Item = &Frame> {
-    prompts(talk).filter_map(|prompt| talk.peer(prompt))
+    prompts(talk).filter_map(|prompt| talk.turn_end(prompt))
 }
 
+/// In v2, the end of a job is what wakes the agent.
 fn wakes(talk: &Conversation) -> impl Iterator<Item = &Frame> {
-    talk.sent_by(Side::Agent).filter(|frame| frame.calls(&talk.processes[frame.process].wake.method))
+    talk.sent_by(Side::Agent).filter(|frame| {
+        let ends_job = frame.is_update("tool_call_update") && frame.params()["update"]["status"] == "completed";
+        frame.version.pick(frame.calls(&talk.processes[frame.process].wake.method), ends_job)
+    })
 }
 
 fn is_later_batch(wake: &Frame, other: &Frame) -> bool {
@@ -153,8 +157,16 @@ fn signal(frame: &Frame) -> &Value {
     &frame.params()["update"]["_meta"][QUIESCENCE_KEY]
 }
 
+/// What a frame says of a subagent. In v2 that is its stop reason.
+fn status(frame: &Frame) -> Option<&str> {
+    frame
+        .version
+        .pick(&signal(frame)["subagents"][0]["status"], &frame.params()["update"]["state"]["stopReason"])
+        .as_str()
+}
+
 fn ends(talk: &Conversation) -> impl Iterator<Item = &Frame> {
-    talk.frames.iter().filter(|frame| signal(frame)["subagents"][0]["status"].as_str().is_some_and(|s| s != "running"))
+    talk.frames.iter().filter(|frame| status(frame).is_some_and(|status| status != "running"))
 }
 
 fn is_rejection(frame: &Frame) -> bool {
@@ -162,11 +174,11 @@ fn is_rejection(frame: &Frame) -> bool {
 }
 
 fn is_idle(frame: &Frame) -> bool {
-    frame.is_update("session_info_update")
+    frame.is_idle_signal()
 }
 
 fn is_in_turn(talk: &Conversation, frame: &Frame) -> bool {
-    prompts(talk).any(|prompt| prompt.pos < frame.pos && talk.peer(prompt).is_none_or(|end| end.pos > frame.pos))
+    prompts(talk).any(|prompt| prompt.pos < frame.pos && talk.turn_end(prompt).is_none_or(|end| end.pos > frame.pos))
 }
 
 fn is_cut(frame: &Frame) -> bool {

@@ -6,6 +6,7 @@
 mod busy;
 pub(crate) mod chunking;
 pub(crate) mod coverage;
+mod follow_up;
 mod quiescence;
 mod script;
 mod wake;
@@ -18,7 +19,7 @@ use proptest::{
     test_runner::{Config, RngAlgorithm, TestRng, TestRunner},
 };
 
-pub use self::{busy::busy, chunking::streamed_turn, quiescence::quiescence, wake::wake};
+pub use self::{busy::busy, chunking::streamed_turn, follow_up::follow_up, quiescence::quiescence, wake::wake};
 use crate::{control::Control, profile::Profile};
 
 /// A generated scenario. Its `Debug` form is the scenario's file, so that is what proptest prints for a failure.

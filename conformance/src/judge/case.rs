@@ -16,7 +16,7 @@ use crate::{
     control::Control,
     conversation::{Conversation, Frame, Moment, Side},
     profile::Policy,
-    schema::Version,
+    schema::{Schemas, Version},
 };
 
 /// The calls that a user may be behind, in a trace that lacks the user's actions.
@@ -25,6 +25,7 @@ const STOPS: [&str; 3] = [wire::CANCEL, "session/close", "session/delete"];
 #[derive(Debug)]
 pub(super) struct Case<'a> {
     pub talk: &'a Conversation,
+    pub version: Version,
     pub policy: &'a Policy,
     pub control: Control,
     pub errands: Vec<Errand<'a>>,
@@ -34,7 +35,7 @@ pub(super) struct Case<'a> {
     pub deadline: Option<&'a Moment>,
     /// From here on, the user or the runner is ending the run.
     pub over: usize,
-    v1_calls: Rc<[&'a Frame]>,
+    calls: Rc<[&'a Frame]>,
 }
 
 impl<'a> Case<'a> {
@@ -52,8 +53,9 @@ impl<'a> Case<'a> {
         });
         let calls = talk.sent_by(Side::Client).filter(|frame| matches!(frame.kind, Kind::Request | Kind::Notification));
         Self {
-            v1_calls: calls.filter(|call| Version::of(talk, call) == Some(Version::V1)).collect(),
+            calls: calls.filter(|call| Version::of(talk, call).is_some()).collect(),
             talk,
+            version: talk.version(),
             policy,
             control,
             errands: errands(talk, policy, attended),
@@ -111,9 +113,9 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// The client's requests and notifications that have to be in protocol version 1.
-    pub fn v1_calls(&self) -> impl Iterator<Item = &'a Frame> + use<'a> {
-        let calls = self.v1_calls.clone();
+    /// The client's requests and notifications in the versions that have a schema.
+    pub fn calls(&self) -> impl Iterator<Item = &'a Frame> + use<'a> {
+        let calls = self.calls.clone();
         (0..calls.len()).map(move |index| calls[index])
     }
 

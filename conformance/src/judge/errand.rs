@@ -24,6 +24,7 @@ const LATEST_RETRY: Duration = Duration::from_secs(10);
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Attempt<'a> {
     pub request: &'a Frame,
+    /// What ended its turn: its response, or in v2 the idle snapshot after its work.
     pub response: Option<&'a Frame>,
 }
 
@@ -40,7 +41,7 @@ pub(super) struct Errand<'a> {
 
 impl<'a> Attempt<'a> {
     pub fn error(&self) -> Option<&'a Value> {
-        self.response?.error()
+        self.response?.failure()
     }
 
     /// The response, if it is a busy error.
@@ -58,14 +59,17 @@ impl<'a> Attempt<'a> {
 
     /// The first frame that shows the agent at work on this prompt. What a busy agent streams is other work.
     pub fn work(&self, talk: &'a Conversation) -> Option<&'a Frame> {
-        let turn = talk.between(self.request.pos, self.response.map_or(usize::MAX, |response| response.pos));
+        // Until v2 has accepted a prompt, the work is another's.
+        let from = self.request.version.pick(Some(self.request), talk.acceptance(self.request))?;
+        let turn = talk.between(from.pos, self.response.map_or(usize::MAX, |response| response.pos));
         let mut own = turn
             .iter()
             .filter(|frame| frame.process == self.request.process && frame.session() == self.request.session());
         let works = |frame: &&Frame| {
             (frame.side == Side::Agent && frame.kind == Kind::Request)
                 || frame.is_update("agent_message_chunk")
-                || frame.is_update("tool_call")
+                || frame.is_update(frame.version.pick("tool_call", "tool_call_update"))
+                || frame.is_update("agent_message")
         };
         own.find(works).filter(|_| self.busy().is_none())
     }
@@ -75,7 +79,7 @@ impl<'a> Attempt<'a> {
         let request = self.request;
         talk.between(from, to)
             .iter()
-            .filter(move |frame| frame.is_update("session_info_update") && frame.session() == request.session())
+            .filter(move |frame| frame.is_idle_signal() && frame.session() == request.session())
     }
 }
 
@@ -98,7 +102,7 @@ impl<'a> Errand<'a> {
     /// Whether the agent gave no cause to call it a failure. A client may report another stop reason as one.
     pub fn ends_normally(&self) -> bool {
         let result = self.attempts.last().and_then(|last| last.response);
-        result.is_none_or(|result| result.json["result"]["stopReason"] == "end_turn")
+        result.is_none_or(|result| result.stop_reason() == Some("end_turn"))
     }
 
     fn text(&self) -> Option<&'a str> {
@@ -146,7 +150,7 @@ pub(super) fn errands<'a>(talk: &'a Conversation, policy: &Policy, attended: boo
     // The errand of the last prompt, by session.
     let mut latest = std::collections::HashMap::<&str, usize>::new();
     for request in talk.calls(Side::Client, wire::PROMPT).filter(|frame| frame.kind == Kind::Request) {
-        let attempt = Attempt { request, response: talk.peer(request) };
+        let attempt = Attempt { request, response: talk.turn_end(request) };
         let text = wire::prompt_text(request.params());
         let asked = || {
             errands[..users].iter().enumerate().filter(|(_, errand)| errand.asked.is_some_and(|m| m.pos < request.pos))

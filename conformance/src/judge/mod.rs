@@ -24,10 +24,10 @@ use crate::{conversation::Conversation, profile::Policy};
 /// Judges a conversation by every rule.
 pub fn judge(talk: &Conversation, policy: &Policy) -> Verdict {
     let case = Case::new(talk, policy);
-    let mut rulings = Rulings::default();
+    let mut rulings = Rulings::new(case.version);
     for rule in rules() {
-        if let Some(check) = rule.check {
-            rulings.rule = rule;
+        if let Some((check, own)) = rule.check.zip(rule.in_version(case.version)) {
+            rulings.rule = own;
             check(&case, &mut rulings);
         }
     }

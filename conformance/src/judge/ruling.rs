@@ -1,5 +1,7 @@
 //! How rules report, and how their reports become one verdict.
 
+use acp_fake_agent::wire::Version;
+
 use super::{Finding, Level, Rule, Verdict, rules};
 use crate::conversation::Frame;
 
@@ -73,17 +75,16 @@ enum Said {
 pub(super) struct Rulings {
     /// The rule that is being checked.
     pub rule: &'static Rule,
+    version: Version,
     held: Vec<&'static str>,
     said: Vec<(&'static Rule, Option<Ending>, Said)>,
 }
 
-impl Default for Rulings {
-    fn default() -> Self {
-        Self { rule: rules().next().expect("there are rules"), held: Vec::new(), said: Vec::new() }
-    }
-}
-
 impl Rulings {
+    pub fn new(version: Version) -> Self {
+        Self { rule: rules().next().expect("there are rules"), version, held: Vec::new(), said: Vec::new() }
+    }
+
     /// The rule was exercised, and the client kept it.
     pub fn held(&mut self) {
         if !self.held.last().is_some_and(|last| std::ptr::eq(*last, self.rule.id)) {
@@ -111,8 +112,18 @@ impl Rulings {
     /// Rules on behalf of the rule that a scenario names, if it names one.
     pub fn on_behalf(&mut self, id: Option<&str>, rule: impl FnOnce(&mut Self)) {
         let own = self.rule;
-        self.rule = id.and_then(super::rule).unwrap_or(own);
-        rule(self);
+        let named = id.and_then(super::rule).unwrap_or(own);
+        if let Some(binding) = named.in_version(self.version) {
+            self.rule = binding;
+            rule(self);
+        } else {
+            // What would break it still explains how the run ended.
+            let mut aside = Self::new(self.version);
+            rule(&mut aside);
+            for (_, ending, _) in aside.said {
+                self.undecided(ending, format!("`{}` does not bind clients of ACP v{}", named.id, self.version));
+            }
+        }
         self.rule = own;
     }
 
@@ -127,7 +138,7 @@ impl Rulings {
                 Said::Undecided(reason) => drop(verdict.undecided.get_or_insert(reason)),
                 Said::Broken(Breach { expected, got, pos, line, timed, .. }) => verdict.findings.push(Finding {
                     rule: rule.id.into(),
-                    level: rule.level,
+                    level: rule.level_in(self.version),
                     message: format!("expected {expected}; got {got}"),
                     expected,
                     got,

@@ -111,7 +111,7 @@ impl<'a> Patience<'a> {
                 });
         };
         let has_agent = stage.agents.running().next().is_some();
-        if has_agent && talk.peer(prompt).is_none_or(|response| response.error().is_none()) {
+        if has_agent && talk.turn_end(prompt).is_none_or(|end| end.failure().is_none()) {
             let is_starting = stage.turns.iter().any(|turn| turn.command != stage.main && turn.pos > prompt.pos);
             return self.scaled(REACTION + if is_starting { self.startup() } else { Duration::ZERO });
         }

@@ -82,6 +82,7 @@ impl Scratch {
             cwd: text(&cwd),
             profile_dir: text(&plan.profile.folder),
             runner: text(&runner),
+            protocol: plan.profile.protocol.unwrap_or_default().to_string(),
         };
         let mut scratch = Self { path, placeholders, env: Vec::new() };
         scratch.install_agent(plan)?;
@@ -97,6 +98,7 @@ impl Scratch {
         args.extend([format!("--state={}", file("state.jsonl")), format!("--link={}", file(AGENTS))]);
         let wake = Some(&plan.profile.wake).filter(|names| **names != WakeNames::default());
         args.extend(wake.map(|names| format!("--wake-names={}", serde_json::json!(names))));
+        args.extend(plan.profile.protocol.map(|version| format!("--protocol={version}")));
         args.extend(plan.set.iter().map(|(key, value)| format!("--set={key}={value}")));
         args.push("--".into());
         fs::write(file("agent"), Myself::new(&[crate::cli::AGENT])?.script(&args))?;

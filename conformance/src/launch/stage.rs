@@ -232,12 +232,12 @@ impl Stage {
         let talk = &self.evidence.talk;
         let spoke = talk.between(turn.pos, usize::MAX).iter().any(|frame| frame.side == Side::Agent);
         let has_agent = talk.processes.is_empty() || self.agents.running().next().is_some();
-        let is_waiting =
-            turn.answer(talk).is_none() && talk.unanswered(Side::Client).any(|request| request.pos > turn.pos);
+        let is_waiting = turn.answer(talk).is_none()
+            && talk.unanswered(Side::Client).chain(talk.open_turns()).any(|request| request.pos > turn.pos);
         if !has_agent || (spoke && !is_waiting) || turn.is_cut_short(talk) {
             // Prompts that were typed ahead may have been sent and answered by now.
             let sent = talk.between(turn.pos, usize::MAX).iter().filter(|frame| frame.calls(wire::PROMPT));
-            let over = self.turns.iter().take(sent.filter(|prompt| talk.peer(prompt).is_some()).count().max(1));
+            let over = self.turns.iter().take(sent.filter(|prompt| talk.turn_end(prompt).is_some()).count().max(1));
             for session in over.map(|turn| turn.session).collect::<Vec<_>>() {
                 self.end_turn(session, None, None);
             }

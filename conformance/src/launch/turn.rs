@@ -6,7 +6,7 @@ use acp_fake_agent::{
     wire,
 };
 
-use crate::conversation::{Conversation, Frame, Side};
+use crate::conversation::{Conversation, Frame};
 
 #[derive(Debug)]
 pub(crate) struct Turn {
@@ -18,9 +18,9 @@ pub(crate) struct Turn {
 }
 
 impl Turn {
-    /// The answer to the last prompt since the turn began.
+    /// What ended the last prompt since the turn began.
     pub fn answer<'a>(&self, talk: &'a Conversation) -> Option<&'a Frame> {
-        talk.peer(talk.between(self.pos, usize::MAX).iter().rfind(|frame| frame.calls(wire::PROMPT))?)
+        talk.turn_end(talk.between(self.pos, usize::MAX).iter().rfind(|frame| frame.calls(wire::PROMPT))?)
     }
 
     /// Whether the user has stopped it, or the agent has left it.
@@ -34,13 +34,11 @@ impl Turn {
     /// resend that has only just been read is no such sign.
     pub fn is_overlapped(&self, talk: &Conversation) -> bool {
         let wanted = talk.notes().rfind(|(_, note)| matches!(note, Note::Wants(_))).map_or(0, |(moment, _)| moment.pos);
-        let mut prompts = talk.unanswered(Side::Client).filter(|request| request.calls(wire::PROMPT));
-        prompts.any(|request| (self.pos..wanted).contains(&request.pos)) && self.is_held(talk)
+        talk.open_turns().any(|request| (self.pos..wanted).contains(&request.pos)) && self.is_held(talk)
     }
 
     /// Whether the agent has its prompt, and nothing has happened that should end it.
     pub fn is_held(&self, talk: &Conversation) -> bool {
-        talk.unanswered(Side::Client).any(|request| request.pos > self.pos && request.calls(wire::PROMPT))
-            && !self.is_cut_short(talk)
+        talk.open_turns().any(|prompt| prompt.pos > self.pos) && !self.is_cut_short(talk)
     }
 }

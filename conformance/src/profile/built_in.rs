@@ -30,7 +30,9 @@ pub(super) const ALL: &[BuiltIn] = &[
     built_in!("chuk-acp-interactive"),
     built_in!("python-sdk", "python_sdk.py"),
     built_in!("rust-sdk"),
+    built_in!("rust-sdk-v2"),
     built_in!("typescript-sdk", "typescript-sdk.mjs"),
+    built_in!("typescript-sdk-v2", "typescript-sdk-v2.mjs"),
 ];
 
 impl BuiltIn {

@@ -14,6 +14,7 @@ use std::{
 
 use acp_fake_agent::{
     scenario::{Action, Span, WakeNames, check_pattern, choices},
+    wire::Version,
     yaml,
 };
 use schemars::JsonSchema;
@@ -38,6 +39,8 @@ pub struct Profile {
     pub name: Option<String>,
     /// The words of the command that starts the client. No shell is involved.
     pub command: Vec<String>,
+    /// Have the agent speak only this version of ACP, which is also the value of `{protocol}`.
+    pub protocol: Option<Version>,
     /// Run `command` on a terminal, and read its screen.
     pub terminal: bool,
     /// Environment variables for all of the client's commands.

@@ -5,7 +5,7 @@ use std::{path::Path, sync::LazyLock};
 use acp_fake_agent::scenario::nearest;
 use regex::{Captures, Regex};
 
-const NAMES: [&str; 7] = ["agent", "prompt", "session", "home", "cwd", "profile_dir", "runner"];
+const NAMES: [&str; 8] = ["agent", "prompt", "session", "home", "cwd", "profile_dir", "runner", "protocol"];
 
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(\$?)\{([a-zA-Z_]+)\}").expect("the pattern is valid"));
@@ -20,11 +20,21 @@ pub(crate) struct Placeholders {
     pub cwd: String,
     pub profile_dir: String,
     pub runner: String,
+    pub protocol: String,
 }
 
 impl Placeholders {
     fn get(&self, name: &str) -> Option<&str> {
-        let values = [&self.agent, &self.prompt, &self.session, &self.home, &self.cwd, &self.profile_dir, &self.runner];
+        let values = [
+            &self.agent,
+            &self.prompt,
+            &self.session,
+            &self.home,
+            &self.cwd,
+            &self.profile_dir,
+            &self.runner,
+            &self.protocol,
+        ];
         NAMES.iter().position(|known| *known == name).map(|at| values[at].as_str())
     }
 

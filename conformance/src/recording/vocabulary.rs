@@ -65,7 +65,9 @@ pub(super) fn purpose(method: &str) -> Purpose {
 /// Who sends a method, unless either side may.
 pub(super) fn caller(method: &str) -> Option<Side> {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| method.starts_with(prefix));
-    if starts(&[wire::UPDATE, wire::PERMISSION, "fs/", "terminal/", "elicitation/"]) {
+    if wire::Version::V1.lacks(method) {
+        Some(Side::Client)
+    } else if starts(&[wire::UPDATE, wire::PERMISSION, "fs/", "terminal/", "elicitation/"]) {
         Some(Side::Agent)
     } else if starts(&["$/"]) {
         None
@@ -77,7 +79,7 @@ pub(super) fn caller(method: &str) -> Option<Side> {
 /// Who sent a result, if its shape tells.
 pub(super) fn answerer(result: &Value) -> Option<Side> {
     let has = |keys: &[&str]| keys.iter().any(|key| result.get(key).is_some());
-    let agent = has(&["stopReason", "protocolVersion", SESSION_ID, "configOptions", "modes", "sessions"]);
+    let agent = has(&["stopReason", "messageId", "protocolVersion", SESSION_ID, "configOptions", "modes", "sessions"]);
     let client = has(&["outcome", "content", TERMINAL_ID, "output", "exitCode", "action"]);
     agent.then_some(Side::Agent).or(client.then_some(Side::Client))
 }
@@ -103,7 +105,8 @@ pub(super) fn update_kind(frame: &Frame) -> Option<&str> {
 
 /// Whether a frame is one of the many that a turn streams, as opposed to a change in the session's state.
 pub(super) fn is_streamed(frame: &Frame) -> bool {
-    update_kind(frame).is_some_and(|kind| kind.ends_with("_chunk") || kind.starts_with("tool_call"))
+    update_kind(frame)
+        .is_some_and(|kind| kind.ends_with("_chunk") || kind.ends_with("_message") || kind.starts_with("tool_call"))
 }
 
 /// The text that an update adds to the agent's message.
@@ -133,8 +136,7 @@ pub(super) fn end_turn_step(result: &Value) -> Option<Step> {
 
 /// Whether a prompt's response lets the client drop the turn's text.
 pub(super) fn voids_text(response: &Frame) -> bool {
-    response.error().is_some()
-        || matches!(response.json["result"]["stopReason"].as_str(), Some("cancelled" | "refusal"))
+    response.failure().is_some() || matches!(response.stop_reason(), Some("cancelled" | "refusal"))
 }
 
 /// The folder that a call opens its session in.
@@ -164,7 +166,7 @@ pub(super) fn run_helper(params: &mut Value, actions: &[String]) {
 }
 
 pub(super) fn client_name(initialize: &Frame) -> Option<&str> {
-    initialize.params()["clientInfo"]["name"].as_str().filter(|name| !name.is_empty())
+    initialize.params()[initialize.version.pick("clientInfo", "info")]["name"].as_str().filter(|name| !name.is_empty())
 }
 
 /// Whether a client answered a permission request with one of its options.
@@ -209,7 +211,9 @@ impl Field {
             "uri" | "url" => Self::Address,
             "rawInput" | "rawOutput" | "data" => Self::Opaque,
             "jsonrpc" | "sessionUpdate" | "type" | "kind" | "status" | "stopReason" | "priority" | "audience"
-            | "category" | "mode" | "reason" | "code" | "phase" | "mimeType" => Self::Choice,
+            | "category" | "mode" | "reason" | "code" | "phase" | "state" | "operation" | "format" | "mimeType" => {
+                Self::Choice
+            }
             "updatedAt" => Self::Time,
             "value" | "currentValue" | "cursor" => Self::Id,
             "file" | "dir" => Self::Path,
@@ -232,10 +236,6 @@ pub(super) fn is_public(word: &str) -> bool {
         schema::words().chain(own.chain(wire::CLIENT_METHODS).map(Into::into)).collect()
     });
     WORDS.contains(word)
-}
-
-pub(super) fn is_idle_signal(frame: &Frame) -> bool {
-    frame.is_update("session_info_update")
 }
 
 /// Whether a client owes a session no prompt once it has made this call.

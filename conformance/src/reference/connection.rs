@@ -16,9 +16,18 @@ const GRACE: Duration = Duration::from_millis(200);
 
 /// Something from the agent. `T` is what the client noted when it sent a request.
 pub(super) enum Incoming<T> {
-    Request { id: Value, method: String, params: Value },
-    Notification { method: String, params: Value },
+    Request {
+        id: Value,
+        method: String,
+        params: Value,
+    },
+    Notification {
+        method: String,
+        params: Value,
+    },
     Answer(T, Result<Value, Value>),
+    /// An array of messages.
+    Batch,
 }
 
 pub(super) struct Connection<T> {
@@ -105,9 +114,13 @@ impl<T> Connection<T> {
                 return None;
             }
             // A line that is not JSON, such as a banner, is skipped.
-            let frame = serde_json::from_slice(&std::mem::take(&mut self.line));
-            if let Some(incoming) = frame.ok().and_then(|frame| self.classify(frame)) {
-                return Some(incoming);
+            let incoming = match serde_json::from_slice(&std::mem::take(&mut self.line)) {
+                Ok(Value::Object(frame)) => self.classify(frame),
+                Ok(Value::Array(_)) => Some(Incoming::Batch),
+                _ => None,
+            };
+            if incoming.is_some() {
+                return incoming;
             }
         }
     }

@@ -8,6 +8,10 @@ fn error(code: i64, message: &str) -> Value {
     json!({"code": code, "message": message})
 }
 
+pub(super) fn invalid_request() -> Value {
+    error(-32600, "Invalid request")
+}
+
 pub(super) fn method_not_found() -> Value {
     error(-32601, "Method not found")
 }

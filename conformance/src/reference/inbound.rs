@@ -1,5 +1,6 @@
 //! Routes the agent's notifications and requests.
 
+use acp_fake_agent::wire::Version;
 use serde_json::Value;
 
 use super::{Client, errors, files, questions::Question, session::Session};
@@ -24,7 +25,7 @@ impl Client {
             }
             "$/cancel_request" => {
                 if let Some(agent) = &self.agent {
-                    self.questions.withdraw(agent, &params["requestId"]);
+                    self.questions.withdraw(agent, &params["requestId"], self.version);
                 }
             }
             _ => {}
@@ -67,6 +68,8 @@ impl Client {
                 Ok(question) => return self.questions.ask(id, question),
                 Err(error) => Err(error),
             },
+            // In v2 the agent reaches files and runs commands by itself.
+            _ if self.version == Version::V2 => Err(errors::method_not_found()),
             "fs/read_text_file" => files::read(&roots, &params),
             "fs/write_text_file" => files::write(&roots, &params),
             "terminal/create" => self.terminals.create(&roots, &params),

@@ -6,6 +6,7 @@
 mod connection;
 mod errors;
 mod files;
+mod foreground;
 mod inbound;
 mod questions;
 mod session;
@@ -16,7 +17,7 @@ mod view;
 
 use std::{future, io, time::Duration};
 
-use acp_fake_agent::scenario::Span;
+use acp_fake_agent::{scenario::Span, wire::Version};
 use serde_json::{Value, json};
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
@@ -38,6 +39,9 @@ pub(crate) struct Args {
     /// How long to wait for the idle signal, for a session to open, and for a cancel to be confirmed
     #[arg(long, default_value = "10m")]
     timeout: Span,
+    /// The newest version of ACP to offer
+    #[arg(long, value_name = "1|2", default_value = "1")]
+    protocol: Version,
     /// The agent's program
     agent: String,
 }
@@ -50,6 +54,7 @@ enum Sent {
     Authenticate,
     NewSession { session: u32 },
     Load,
+    Resume { session: u32 },
     Prompt { session: u32, turn: u64 },
 }
 
@@ -57,6 +62,9 @@ enum Sent {
 struct Client {
     program: String,
     timeout: Duration,
+    offer: Version,
+    /// The version that the agent has chosen.
+    version: Version,
     agent: Option<Agent>,
     /// The agent's `initialize` result.
     handshake: Option<Value>,
@@ -75,7 +83,7 @@ struct Client {
 }
 
 pub(crate) async fn run(args: Args) -> io::Result<()> {
-    let mut client = Client::new(args.agent, args.timeout.0);
+    let mut client = Client::new(args.agent, args.timeout.0, args.protocol);
     let mut commands = BufReader::new(tokio::io::stdin()).lines();
     loop {
         let deadline = client.sessions.iter().filter_map(Session::deadline).chain(client.opening_until).min();
@@ -92,6 +100,10 @@ pub(crate) async fn run(args: Args) -> io::Result<()> {
         };
         if let Err(error) = outcome.and_then(|()| client.advance()) {
             client.disconnect(&error).await;
+            // A prompt that was kept for a retry needs a new agent now.
+            if let Err(error) = client.advance() {
+                client.disconnect(&error).await;
+            }
         }
     }
     client.disconnect("the user has left").await;
@@ -108,8 +120,8 @@ async fn when<T>(future: Option<impl Future<Output = T>>) -> Option<T> {
 
 /// An `Err` from these methods ends the connection. The next prompt starts a new agent.
 impl Client {
-    fn new(program: String, timeout: Duration) -> Self {
-        Self { program, timeout, sessions: vec![Session::new(1)], ..Self::default() }
+    fn new(program: String, timeout: Duration, offer: Version) -> Self {
+        Self { program, timeout, offer, sessions: vec![Session::new(1)], ..Self::default() }
     }
 
     fn session(&mut self, number: u32) -> Result<&mut Session, String> {
@@ -145,6 +157,10 @@ impl Client {
         match incoming {
             Incoming::Request { id, method, params } => self.serve(id, &method, params),
             Incoming::Notification { method, params } => self.notified(&method, params),
+            Incoming::Batch => {
+                let agent = self.agent.as_ref().filter(|_| self.version == Version::V2);
+                agent.inspect(|agent| agent.answer(&Value::Null, Err(errors::invalid_request())));
+            }
             Incoming::Answer(Sent::Prompt { session, turn }, outcome) => {
                 let timeout = self.timeout;
                 self.session(session)?.answered(turn, outcome, timeout);
@@ -169,27 +185,29 @@ impl Client {
         let (Some(agent), Some(session)) = (&self.agent, session) else { return };
         let Some(id) = session.id.clone() else { return };
         session.cancel(agent, self.timeout);
-        self.questions.dismiss(agent, &id);
+        // In v2 the agent withdraws its own questions.
+        if self.version == Version::V1 {
+            self.questions.dismiss(agent, &id);
+        }
         for child in self.subagents.cancellable_under(&id) {
             agent.notify("session/cancel", json!({"sessionId": child}));
             self.questions.dismiss(agent, child);
         }
     }
 
-    /// Nothing is sent again: the agent may have begun on it.
+    /// Nothing is sent again without a key: the agent may have begun on it.
     async fn disconnect(&mut self, error: &str) {
         if let Some(agent) = self.agent.take() {
             agent.close().await;
         }
-        if self.requested.take().is_some() || self.sessions[0].replaying {
+        if self.requested.take().is_some() || self.sessions[0].is_loading() {
             report(&Report::Done { error: Some(error.into()) });
         }
         for session in &mut self.sessions {
-            session.fail(error);
-            *session = Session::new(session.number);
+            session.disconnected(error);
         }
         let sessions = std::mem::take(&mut self.sessions);
-        *self = Self { sessions, ..Self::new(self.program.clone(), self.timeout) };
+        *self = Self { sessions, ..Self::new(self.program.clone(), self.timeout, self.offer) };
     }
 }
 

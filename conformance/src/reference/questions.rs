@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use acp_fake_agent::wire::Version;
 use serde_json::{Map, Value, json};
 
 use super::{Agent, errors, report, view};
@@ -33,7 +34,9 @@ impl Questions {
     pub fn ask(&mut self, id: Value, question: Question) {
         let params = &question.params;
         view::line(&match question.kind {
-            Kind::Permission => format!("the agent asks permission for {}", params["toolCall"]),
+            Kind::Permission => {
+                format!("the agent asks permission for {}", params.get("toolCall").unwrap_or(&params["title"]))
+            }
             Kind::Form => format!("the agent asks {}: {}", params["message"], question.defaults()),
             Kind::Url => format!("the agent asks {}: open {}", params["message"], params["url"]),
         });
@@ -59,10 +62,9 @@ impl Questions {
     }
 
     /// The agent takes a request back, which needs an answer too.
-    pub fn withdraw(&mut self, agent: &Agent, request: &Value) {
-        if let Some(at) = self.0.iter().position(|(id, _)| id == request) {
-            self.0.remove(at);
-            agent.answer(request, Err(errors::request_cancelled()));
+    pub fn withdraw(&mut self, agent: &Agent, request: &Value, version: Version) {
+        if let Some((_, question)) = self.0.iter().position(|(id, _)| id == request).and_then(|at| self.0.remove(at)) {
+            agent.answer(request, version.pick(Err(errors::request_cancelled()), Ok(question.dismissal())));
         }
     }
 }
@@ -70,9 +72,17 @@ impl Questions {
 impl Question {
     /// A request carries all that is needed, so its tool call need not have been announced.
     pub fn new(method: &str, params: Value) -> Result<Self, Value> {
+        let (subject, form) = (&params["subject"], &params["requestedSchema"]);
+        // A subject that is not known is asked about by the title, and one that is known has to be whole.
+        let is_broken = subject["type"] == "tool_call" && !subject["toolCall"].is_object();
+        let can_draw = |name: &Value| {
+            let kind = form["properties"][name.as_str().unwrap_or_default()]["type"].as_str();
+            matches!(kind, Some("string" | "number" | "integer" | "boolean" | "array"))
+        };
+        let is_drawable = form.is_object() && form["required"].as_array().into_iter().flatten().all(can_draw);
         let kind = match (method, params["mode"].as_str()) {
-            ("session/request_permission", _) if params["options"].is_array() => Kind::Permission,
-            ("elicitation/create", Some("form")) if params["requestedSchema"].is_object() => Kind::Form,
+            ("session/request_permission", _) if params["options"].is_array() && !is_broken => Kind::Permission,
+            ("elicitation/create", Some("form")) if is_drawable => Kind::Form,
             ("elicitation/create", Some("url")) if params["url"].is_string() => Kind::Url,
             _ => return Err(errors::invalid_params()),
         };

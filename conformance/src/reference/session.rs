@@ -2,13 +2,15 @@
 
 use std::{
     collections::{HashSet, VecDeque},
+    hash::{BuildHasher, RandomState},
     time::Duration,
 };
 
+use acp_fake_agent::wire::Version;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Agent, Sent, errors::describe, report};
+use super::{Agent, Sent, errors::describe, foreground::Foreground, report};
 use crate::driver::Report;
 
 const QUIESCENCE: &str = "ai.primeintellect.prime-agent";
@@ -20,10 +22,14 @@ pub(super) struct Session {
     pub number: u32,
     /// The agent's id for it, once it is open.
     pub id: Option<String>,
+    /// Its id with an agent that has gone, for as long as it has yet to be resumed.
+    pub lost_id: Option<String>,
     /// It is being loaded, so its updates are history and not news.
     pub replaying: bool,
     /// What the user has typed while a turn was running.
     pub typed: VecDeque<String>,
+    version: Version,
+    foreground: Foreground,
     turn: Option<Turn>,
     turns_begun: u64,
     /// A wake has come since the last prompt was sent.
@@ -34,6 +40,12 @@ pub(super) struct Session {
 struct Turn {
     /// Kept, so that a resend is the very same.
     content: Value,
+    /// Random, and the same in each attempt. Only v2 sends it.
+    key: String,
+    /// The id of its message, once v2 has accepted it.
+    message: Option<Value>,
+    /// It has been sent to an agent that went away. That happens once at most.
+    was_lost: bool,
     for_user: bool,
     phase: Phase,
     /// The budget belongs to the turn, so each prompt has a fresh one.
@@ -45,6 +57,7 @@ struct Turn {
 }
 
 enum Phase {
+    Unsent,
     Sent,
     AwaitingIdle {
         error: Value,
@@ -65,13 +78,53 @@ impl Session {
         Self { number, ..Self::default() }
     }
 
+    pub fn opened(&mut self, id: String, version: Version) {
+        (self.id, self.version) = (Some(id), version);
+    }
+
+    /// A v2 prompt that got no response is kept for a retry under its key. Any other turn fails.
+    pub fn disconnected(&mut self, error: &str) {
+        let is_pending =
+            |turn: &mut Turn| matches!(turn.phase, Phase::Sent) && turn.message.is_none() && !turn.was_lost;
+        let pending = self.turn.take_if(|turn| self.version == Version::V2 && is_pending(turn));
+        let typed = pending.as_ref().map(|_| std::mem::take(&mut self.typed)).unwrap_or_default();
+        self.fail(error);
+        *self = Self {
+            lost_id: self.id.take().filter(|_| pending.is_some()),
+            turn: pending.map(|turn| Turn { phase: Phase::Unsent, was_lost: true, ..turn }),
+            typed,
+            ..Self::new(self.number)
+        };
+    }
+
+    pub fn resume(&mut self, id: String) {
+        (self.lost_id, self.replaying) = (None, true);
+        self.opened(id, Version::V2);
+    }
+
+    pub fn resumed(&mut self) {
+        self.replaying = false;
+        self.foreground.resumed();
+    }
+
+    /// Whether the user waits for its history.
+    pub fn is_loading(&self) -> bool {
+        self.replaying && self.turn.is_none()
+    }
+
     pub fn is_cancelling(&self) -> bool {
         matches!(self.turn, Some(Turn { phase: Phase::Cancelling { .. }, .. }))
     }
 
     /// Does whatever has become due. It is called after every event.
     pub fn advance(&mut self, agent: &mut Agent) {
+        let is_working = |turn: &&Turn| matches!(turn.phase, Phase::Sent | Phase::Cancelling { .. });
+        let message = self.turn.as_ref().filter(is_working).and_then(|turn| turn.message.as_ref());
+        if let Some(outcome) = message.and_then(|message| self.foreground.outcome(message)) {
+            self.ended(outcome);
+        }
         match &mut self.turn {
+            Some(Turn { phase: Phase::Unsent, .. }) if self.id.is_some() && !self.replaying => self.send(agent),
             Some(turn @ Turn { phase: Phase::AwaitingIdle { .. }, idle_seen: true, .. }) => {
                 turn.retried = true;
                 self.send(agent);
@@ -85,7 +138,7 @@ impl Session {
             }
             Some(Turn {
                 phase: Phase::Settling { stop_reason }, live_subagents: 0, terminal_frame_due: false, ..
-            }) => {
+            }) if self.foreground.is_quiet() => {
                 let stop_reason = stop_reason.clone();
                 self.finish(Ok(stop_reason));
             }
@@ -95,8 +148,12 @@ impl Session {
         if self.turn.is_none() && self.id.is_some() && !self.replaying && (self.woken || !self.typed.is_empty()) {
             let typed = self.typed.pop_front();
             self.turns_begun += 1;
+            self.foreground.forget();
             self.turn = Some(Turn {
                 content: json!([{"type": "text", "text": typed.as_deref().unwrap_or(WAKE_PROMPT)}]),
+                key: format!("{:016x}{:016x}", RandomState::new().hash_one(1), RandomState::new().hash_one(2)),
+                message: None,
+                was_lost: false,
                 for_user: typed.is_some(),
                 phase: Phase::Sent,
                 retried: false,
@@ -119,7 +176,11 @@ impl Session {
         let Some(turn) = &mut self.turn else { return };
         (turn.phase, turn.idle_seen, self.woken) = (Phase::Sent, false, false);
         let sent = Sent::Prompt { session: self.number, turn: self.turns_begun };
-        agent.request("session/prompt", json!({"sessionId": self.id, "prompt": turn.content}), sent);
+        let mut params = json!({"sessionId": self.id, "prompt": turn.content});
+        if self.version == Version::V2 {
+            params["idempotencyKey"] = turn.key.as_str().into();
+        }
+        agent.request("session/prompt", params, sent);
     }
 
     /// Takes a prompt's answer. One for a turn that was given up must not end a later one.
@@ -127,29 +188,47 @@ impl Session {
         let Some(turn) = self.turn.as_mut().filter(|_| number == self.turns_begun) else { return };
         let cancelling = matches!(turn.phase, Phase::Cancelling { .. });
         match outcome {
-            Ok(result) => {
-                let stop_reason = result["stopReason"].as_str().unwrap_or("unknown").to_owned();
-                // No terminal frame follows a cancel.
-                match cancelling || stop_reason == "cancelled" {
-                    true => self.finish(Ok(stop_reason)),
-                    false => turn.phase = Phase::Settling { stop_reason },
-                }
+            Ok(result) if self.version == Version::V2 => {
+                self.foreground.appeared(&result["messageId"]);
+                turn.message = Some(result["messageId"].clone());
             }
-            Err(_) if cancelling => self.finish(Ok("cancelled".into())),
-            Err(error) if error["data"]["reason"] == "session_busy" && !turn.retried => {
+            Ok(result) => self.ended(Ok(result["stopReason"].as_str().unwrap_or("unknown").into())),
+            Err(error) if error["data"]["reason"] == "session_busy" && !turn.retried && !cancelling => {
                 turn.phase = Phase::AwaitingIdle { error, until: Instant::now() + timeout };
             }
-            Err(error) => self.finish(Err(describe(&error))),
+            Err(error) => self.ended(Err(describe(&error))),
+        }
+    }
+
+    /// The agent's work on the turn is over, though its subagents may still run.
+    fn ended(&mut self, outcome: Result<String, String>) {
+        let cancelling = self.is_cancelling();
+        match (outcome, &mut self.turn) {
+            // No terminal frame follows a cancel.
+            (Ok(stop_reason), Some(turn)) if !cancelling && stop_reason != "cancelled" => {
+                turn.phase = Phase::Settling { stop_reason };
+            }
+            (Err(_), _) if cancelling => self.finish(Ok("cancelled".into())),
+            (outcome, _) => self.finish(outcome),
         }
     }
 
     pub fn updated(&mut self, update: &Value) {
         let kind = update["sessionUpdate"].as_str().unwrap_or_default();
-        if let ("agent_message_chunk", Some(text), false) = (kind, update["content"]["text"].as_str(), self.replaying) {
+        let blocks = match kind {
+            "agent_message_chunk" => std::slice::from_ref(&update["content"]),
+            "agent_message" => update["content"].as_array().map_or(&[][..], Vec::as_slice),
+            _ => &[],
+        };
+        for text in blocks.iter().filter_map(|block| block["text"].as_str()).filter(|_| !self.replaying) {
             report(&Report::Text { session: self.number, text: text.to_owned() });
         }
+        if self.version == Version::V2 {
+            self.foreground.updated(update);
+        }
         let Some(turn) = &mut self.turn else { return };
-        turn.idle_seen |= kind == "session_info_update";
+        turn.idle_seen |=
+            self.version.pick(kind == "session_info_update", kind == "state_update" && update["state"] == "idle");
 
         let signal = &update["_meta"][QUIESCENCE];
         let children = signal["subagents"].as_array().into_iter().flatten();
@@ -168,7 +247,7 @@ impl Session {
     pub fn cancel(&mut self, agent: &Agent, timeout: Duration) {
         let Some(turn) = &mut self.turn else { return };
         // While it waits for the idle signal, the agent has nothing of this turn's to stop.
-        if !matches!(turn.phase, Phase::AwaitingIdle { .. }) {
+        if !matches!(turn.phase, Phase::AwaitingIdle { .. } | Phase::Unsent) {
             agent.notify("session/cancel", json!({"sessionId": self.id}));
         }
         match turn.phase {

@@ -2,6 +2,7 @@
 
 use std::{env, path::PathBuf};
 
+use acp_fake_agent::wire::Version;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
@@ -15,17 +16,23 @@ impl Client {
             return Err("the agent did not answer in time".into());
         }
         let is_wanted = |session: &&Session| {
-            session.id.is_none() && (!session.typed.is_empty() || self.requested == Some(session.number))
+            session.id.is_none()
+                && (session.lost_id.is_some() || !session.typed.is_empty() || self.requested == Some(session.number))
         };
         if let Some(session) =
             self.sessions.iter().find(is_wanted).map(|session| session.number).filter(|_| self.opening_until.is_none())
         {
-            if self.agent.is_some() {
+            if let Some(id) = self.session(session)?.lost_id.clone().filter(|_| self.agent.is_some()) {
+                // The replay tells whether the agent had taken the prompt.
+                let params = json!({"sessionId": id, "cwd": cwd(), "replayFrom": {"type": "start"}});
+                self.session(session)?.resume(id);
+                self.open("session/resume", params, Sent::Resume { session });
+            } else if self.agent.is_some() {
                 self.open("session/new", json!({"cwd": cwd(), "mcpServers": []}), Sent::NewSession { session });
             } else {
                 self.agent =
                     Some(Agent::start(&self.program).map_err(|cause| format!("cannot start the agent: {cause}"))?);
-                self.open("initialize", initialize_params(), Sent::Initialize);
+                self.open("initialize", initialize_params(self.offer), Sent::Initialize);
             }
         }
         Ok(())
@@ -39,12 +46,16 @@ impl Client {
     }
 
     pub(super) fn load(&mut self) {
-        let can_load = self.handshake.as_ref().is_some_and(|result| result["agentCapabilities"]["loadSession"] == true);
+        let can_load = self.handshake.as_ref().is_some_and(|result| self.version.agent_has(result, "loadSession"));
         match self.sessions[0].id.clone().filter(|_| can_load) {
             Some(id) => {
                 self.sessions[0].replaying = true;
                 self.subagents.revoke_under(&id);
-                self.open("session/load", json!({"sessionId": id, "cwd": cwd(), "mcpServers": []}), Sent::Load);
+                let mut params = json!({"sessionId": id, "cwd": cwd(), "mcpServers": []});
+                if self.version == Version::V2 {
+                    params["replayFrom"] = json!({"type": "start"});
+                }
+                self.open(self.version.pick("session/load", "session/resume"), params, Sent::Load);
             }
             None => report(&Report::Done { error: Some("the agent cannot load this session".into()) }),
         }
@@ -52,20 +63,31 @@ impl Client {
 
     pub(super) fn opened(&mut self, sent: Sent, outcome: Result<Value, Value>) -> Result<(), String> {
         match (sent, outcome) {
-            (Sent::Initialize, Ok(result)) if result["protocolVersion"] != 1 => {
-                return Err(format!(
-                    "the agent speaks protocol version {}, and this client 1",
-                    result["protocolVersion"]
-                ));
+            (Sent::Initialize, Ok(result)) => {
+                let chosen = &result["protocolVersion"];
+                let known = chosen.to_string().parse().ok().filter(|version| *version <= self.offer);
+                self.version = known.ok_or_else(|| {
+                    format!("the agent speaks protocol version {chosen}, and this client {}", self.offer)
+                })?;
+                if self.version == Version::V2 && !result["capabilities"]["session"].is_object() {
+                    return Err("the agent has no sessions".into());
+                }
+                self.handshake = Some(result);
             }
-            (Sent::Initialize, Ok(result)) => self.handshake = Some(result),
+            (Sent::Resume { session }, outcome) => {
+                outcome.map_err(|error| describe(&error))?;
+                self.session(session)?.resumed();
+            }
             (Sent::NewSession { .. }, Err(error)) if error["code"] == -32000 && !self.authenticated => {
-                // A terminal method is for running the agent by hand, not for `authenticate`.
+                // A method of any other type, such as `terminal`, has a flow of its own.
                 let methods = self.handshake.iter().filter_map(|result| result["authMethods"].as_array()).flatten();
-                let method =
-                    methods.into_iter().find(|method| method["type"] != "terminal").ok_or_else(|| describe(&error))?;
+                let method = methods
+                    .into_iter()
+                    .find(|method| method["type"].is_null() || method["type"] == "agent")
+                    .ok_or_else(|| describe(&error))?;
                 self.authenticated = true;
-                self.open("authenticate", json!({"methodId": method["id"]}), Sent::Authenticate);
+                let (login, id) = self.version.pick(("authenticate", "id"), ("auth/login", "methodId"));
+                self.open(login, json!({"methodId": method[id]}), Sent::Authenticate);
             }
             (Sent::NewSession { session }, outcome) => {
                 let id = outcome.map_err(|error| describe(&error));
@@ -73,7 +95,10 @@ impl Client {
                     result["sessionId"].as_str().map(str::to_owned).ok_or("the session has no id".into())
                 });
                 match &id {
-                    Ok(id) => self.session(session)?.id = Some(id.clone()),
+                    Ok(id) => {
+                        let version = self.version;
+                        self.session(session)?.opened(id.clone(), version);
+                    }
                     Err(error) => self.session(session)?.fail(error),
                 }
                 std::mem::take(&mut self.early).into_iter().for_each(|params| self.notified("session/update", params));
@@ -93,7 +118,11 @@ impl Client {
     }
 }
 
-fn initialize_params() -> Value {
+fn initialize_params(offer: Version) -> Value {
+    let info = json!({"name": "reference", "version": env!("CARGO_PKG_VERSION")});
+    if offer == Version::V2 {
+        return json!({"protocolVersion": 2, "info": info, "capabilities": {"elicitation": {"form": {}, "url": {}}}});
+    }
     json!({
         "protocolVersion": 1,
         "clientCapabilities": {
@@ -105,7 +134,7 @@ fn initialize_params() -> Value {
             "subagents": {},
             "_meta": {"bb.dev": {"agentWake": 1}},
         },
-        "clientInfo": {"name": "reference", "version": env!("CARGO_PKG_VERSION")},
+        "clientInfo": info,
     })
 }
 

@@ -75,8 +75,11 @@ pub(crate) fn summary(report: &Report) -> String {
     let sign = |is_bad| if is_bad { '❌' } else { '✅' };
     let shard = report.shard.as_ref().map(|shard| format!(" (shard {})", shard.part)).unwrap_or_default();
     let (client, verdict) = (text(&report.client), report.verdict());
-    let mut page =
-        format!("\n<h2>{} <code>{client}</code>: {verdict}{shard}</h2>\n<table>\n", sign(report.exit_code() != 0));
+    let mut page = format!(
+        "\n<h2>{} <code>{client}</code>: {verdict}{shard}</h2>\n<p>{}</p>\n<table>\n",
+        sign(report.exit_code() != 0),
+        report.protocol.title()
+    );
     page.extend(
         report.totals().map(|(name, total)| format!("<tr><th align=\"left\">{name}</th><td>{total}</td></tr>\n")),
     );

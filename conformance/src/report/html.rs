@@ -52,6 +52,7 @@ fn page(report: &Report) -> Value {
     }
     json!({
         "client": report.client,
+        "protocol": report.protocol.title(),
         "version": env!("CARGO_PKG_VERSION"),
         "verdict": report.verdict(),
         "passed": report.exit_code() == 0,
@@ -70,9 +71,9 @@ fn rules(report: &Report) -> Vec<Value> {
     let row = |rule: &judge::Rule| {
         let broken = count(&|outcome| outcome.findings.iter().any(|exhibit| exhibit.finding.rule == rule.id));
         let held = count(&|outcome| outcome.held.contains(rule.id));
-        json!({"id": rule.id, "level": rule.level, "summary": rule.summary, "broken": broken, "held": held})
+        json!({"id": rule.id, "level": rule.level_in(report.protocol), "summary": rule.summary, "broken": broken, "held": held})
     };
-    let mut rows: Vec<_> = judge::rules().map(row).collect();
+    let mut rows: Vec<_> = judge::rules().filter(|rule| rule.binds(report.protocol)).map(row).collect();
     rows.sort_by_key(|row| (row["broken"] == 0, row["held"] == 0));
     rows
 }

@@ -5,16 +5,21 @@ use std::{collections::BTreeMap, time::Duration};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Outcome, Report, terminal};
+use crate::snapshot::label;
 use crate::{judge::Status, notation::printable};
 
 pub(crate) fn render(report: &Report) -> String {
     let mut areas: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for outcome in &report.results {
-        areas.entry(format!("{}.{}", report.client, outcome.area())).or_default().push(outcome);
+        areas
+            .entry(format!("{}.{}", label(&report.client, report.protocol), outcome.area()))
+            .or_default()
+            .push(outcome);
     }
     let mut xml = quick_junit::Report::new("acp-conformance");
     for (name, outcomes) in areas {
         let mut suite = TestSuite::new(text(&name));
+        suite.add_property(("protocol", report.protocol.title().as_str()));
         suite.set_time(Duration::from_millis(outcomes.iter().map(|outcome| outcome.duration_ms).sum()));
         suite.add_test_cases(outcomes.iter().map(|outcome| case(&name, outcome)));
         xml.add_test_suite(suite);

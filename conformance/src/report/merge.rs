@@ -71,7 +71,7 @@ fn check(parts: &[(String, Report)]) -> Result<(), String> {
         }
     }
     let mut met = parts.iter().filter(|(_, report)| report.has_met());
-    let identity = |report: &Report| format!("{} {}", report.client, report.control.initialize["clientInfo"]);
+    let identity = |report: &Report| format!("{} {}", report.title(), report.control.info());
     if let Some((first, expected)) = met.next()
         && let Some((file, other)) = met.find(|(_, report)| identity(report) != identity(expected))
     {

@@ -11,6 +11,7 @@ pub(crate) mod terminal;
 
 use std::collections::BTreeSet;
 
+use acp_fake_agent::wire::Version;
 use serde::{Deserialize, Serialize};
 
 use self::outcome::Label;
@@ -34,6 +35,12 @@ pub struct Report {
     pub format: u32,
     /// The client's name.
     pub client: String,
+    /// The version of ACP that it was judged by.
+    #[serde(default)]
+    pub protocol: Version,
+    /// The spec of that version may still change, and the verdicts with it.
+    #[serde(default)]
+    pub preview: bool,
     /// What the control turn showed of it.
     pub control: Control,
     /// With `--shard`, which part of the run this is.
@@ -77,13 +84,14 @@ pub struct Tally {
 
 impl Report {
     pub(crate) fn new(client: String, control: Control, results: Vec<Outcome>) -> Self {
+        let protocol = control.protocol;
         let count = |status| results.iter().filter(|outcome| outcome.status == status).count();
         let broken: BTreeSet<_> =
             results.iter().flat_map(|outcome| &outcome.findings).map(|found| found.finding.rule.as_str()).collect();
         let held: BTreeSet<_> = results.iter().flat_map(|outcome| &outcome.held).map(String::as_str).collect();
         let tally = |level| {
             let mut tally = Tally::default();
-            for rule in judge::rules().filter(|rule| rule.level == level) {
+            for rule in judge::rules().filter(|rule| rule.binds(protocol) && rule.level_in(protocol) == level) {
                 *match (broken.contains(rule.id), held.contains(rule.id)) {
                     (true, _) => &mut tally.broken,
                     (_, true) => &mut tally.held,
@@ -107,7 +115,21 @@ impl Report {
             resilience: tally(Level::Resilience),
             should: tally(Level::Should),
         };
-        Self { format: FORMAT, client, control, shard: None, summary, results }
+        Self {
+            format: FORMAT,
+            client,
+            protocol,
+            preview: protocol.is_preview(),
+            control,
+            shard: None,
+            summary,
+            results,
+        }
+    }
+
+    /// The client and the version, for a heading.
+    pub(crate) fn title(&self) -> String {
+        format!("{}, {}", self.client, self.protocol.title())
     }
 
     /// 0 if it passed, 1 for findings, drift or a stale baseline, and 3 if something or everything could not be judged.

@@ -41,6 +41,7 @@ pub(crate) fn inert(text: &str) -> String {
 /// What the control turn showed, since skips follow from it.
 pub(crate) fn introduction(client: &str, control: &Control) -> String {
     let traits: [&str; _] = [
+        &format!("speaks {}", control.protocol.title()),
         &format!("prompts after {} ms", control.startup_ms),
         if control.stays_connected { "stays connected" } else { "leaves after its turn" },
         if control.shows_text > 0 {

@@ -8,6 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use acp_fake_agent::wire::Version;
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
@@ -20,6 +21,7 @@ const EXPRESSION: &str = "ACP wire trace, format 1";
 #[derive(Debug)]
 pub(crate) struct Store {
     folder: PathBuf,
+    version: Version,
     update: bool,
 }
 
@@ -58,11 +60,16 @@ impl State {
     }
 }
 
+/// A client's name, kept apart from the same client's under another version.
+pub(crate) fn label(client: &str, version: Version) -> String {
+    version.pick(client.to_owned(), format!("{client}@v{version}"))
+}
+
 impl Store {
-    pub fn new(root: &Path, client: &str, update: bool) -> Self {
+    pub fn new(root: &Path, client: &str, version: Version, update: bool) -> Self {
         let name: String =
             client.chars().map(|c| if c.is_alphanumeric() || "-_".contains(c) { c } else { '-' }).collect();
-        Self { folder: root.join(name), update }
+        Self { folder: root.join(label(&name, version)), version, update }
     }
 
     /// Compares a run with its snapshot. `talk` is `None` for a scenario that was skipped without a launch.
@@ -96,7 +103,9 @@ impl Store {
             _ => State::Changed,
         };
         let file = |body: &str| {
-            format!("---\nsource: {}\nexpression: {EXPRESSION}\n---\n{body}\n", serde_json::json!(scenario))
+            let preview = self.version.is_preview().then(|| format!("description: {}\n", self.version.title()));
+            let preview = preview.unwrap_or_default();
+            format!("---\nsource: {}\n{preview}expression: {EXPRESSION}\n---\n{body}\n", serde_json::json!(scenario))
         };
         match (state, &actual) {
             (State::Updated, Some(body)) => atomic::write(path, file(body))?,

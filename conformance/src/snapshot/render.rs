@@ -82,6 +82,7 @@ fn end(talk: &Conversation, control: &Control) -> usize {
     let answers = talk
         .sent_by(Side::Agent)
         .filter(|frame| frame.kind == Kind::Response && (!prompted || frame.method == wire::PROMPT));
+    let answers = answers.chain(talk.calls(Side::Client, wire::PROMPT).filter_map(|prompt| talk.turn_end(prompt)));
     let same_write = |answer: &Frame| {
         let later = talk.between(answer.pos, usize::MAX).iter();
         let joined = later.take_while(|frame| {
@@ -97,7 +98,7 @@ fn end(talk: &Conversation, control: &Control) -> usize {
             .any(|other| other.event == Event::Eof && other.process == moment.process && other.pos < moment.pos);
         matches!(moment.event, Event::Exit(_) | Event::ClosedStdout)
             && !after_eof
-            && talk.unanswered(Side::Client).any(|open| Some(open.process) == moment.process)
+            && talk.unanswered(Side::Client).chain(talk.open_turns()).any(|open| Some(open.process) == moment.process)
     });
     answers
         .map(same_write)

@@ -101,6 +101,7 @@ impl Symbols {
             Value::String(id) if key == "terminalId" && self.terminals.contains(id) => {
                 self.numbered("terminal", id.clone()).into()
             }
+            Value::String(own) if key == "idempotencyKey" => self.numbered("key", own.clone()).into(),
             Value::String(text) => self.text(text).into(),
             Value::Number(number)
                 if number.as_f64().is_some_and(|number| MILLISECONDS_SINCE_1970.contains(&number)) =>

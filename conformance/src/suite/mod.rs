@@ -77,8 +77,17 @@ impl Runner {
                     Event::TurnEnded { error: Some(cause), .. } | Event::Abandoned(cause) => Some(format!(": {cause}")),
                     _ => None,
                 });
+                let offer = talk.calls(Side::Client, "initialize").next_back().map(|offer| offer.version);
                 verdict.trouble =
-                    Some(format!("the client reached the agent, but completed no prompt{}", cause.unwrap_or_default()));
+                    Some(match offer.zip(runner.profile.protocol).filter(|(offer, forced)| offer < forced) {
+                        Some((offer, forced)) => {
+                            format!("the client offers ACP v{offer}, and the agent was told to speak only v{forced}")
+                        }
+                        None => format!(
+                            "the client reached the agent, but completed no prompt{}",
+                            cause.unwrap_or_default()
+                        ),
+                    });
             }
             let reason = Some(format!("blocked by {}", control::SCENARIO));
             runner.blocked = match &verdict.trouble {

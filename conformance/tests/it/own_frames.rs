@@ -5,7 +5,7 @@ use std::{fs::File, io::BufReader, path::Path};
 use acp_conformance::{
     conversation::{Conversation, Frame, Side},
     report::Report,
-    schema::Version,
+    schema::{Schemas, Version},
 };
 use acp_fake_agent::{
     scenario::Source,
@@ -24,7 +24,9 @@ fn fault(talk: &Conversation, frame: &Frame) -> Option<String> {
     if frame.kind == Kind::Response && frame.peer.is_none() {
         return Some("it answers no open request".into());
     }
-    let is_offered = |capability: &&str| wire::advertises(talk.client_capabilities(frame.process), capability);
+    let is_offered = |capability: &&str| {
+        talk.initialize(frame.process).is_some_and(|hello| version.client_has(hello.params(), capability))
+    };
     if let Some(capability) = frame.client_capability().filter(|capability| !is_offered(capability)) {
         return Some(format!("the client does not advertise `{capability}`"));
     }
@@ -33,7 +35,14 @@ fn fault(talk: &Conversation, frame: &Frame) -> Option<String> {
             .then(|| "the spec has no such message".into());
     };
     let misfit = schema.misfits(value).first().map(|misfit| format!("{misfit:?}"));
-    misfit.or_else(|| schema.stray_keys(value).first().map(|key| format!("the spec has no key {key}")))
+    // v2 lets any object grow, and its open unions take any keys.
+    misfit.or_else(|| {
+        schema
+            .stray_keys(value)
+            .first()
+            .filter(|_| version == Version::V1)
+            .map(|key| format!("the spec has no key {key}"))
+    })
 }
 
 fn faults(trace: &Path) -> Vec<String> {

@@ -45,6 +45,7 @@ fn rules_page() -> String {
             let spec = rule.link().map(|link| format!(", [spec]({link})")).unwrap_or_default();
             let Rule { id, level, summary, why, fix, .. } = rule;
             write!(page, "\n### {id}\n\n`{level}`{spec}. {summary}\n\n- Why: {why}\n- Fix: {fix}\n").unwrap();
+            rule.versions().into_iter().for_each(|versions| writeln!(page, "- Versions: {versions}").unwrap());
             rule.limit().into_iter().for_each(|limit| writeln!(page, "- Limit: {limit}").unwrap());
         }
     }

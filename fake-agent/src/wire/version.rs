@@ -43,6 +43,32 @@ impl Version {
         &result[self.pick("agentCapabilities", "capabilities")]
     }
 
+    /// Whether a client has a capability, given by its path in v1. What v1 gates and v2 does not, every v2 client has.
+    pub fn client_has(self, params: &Value, path: &str) -> bool {
+        let is_baseline = matches!(path.split('.').next(), Some("plan" | "session" | "subagents"));
+        (self == Self::V2 && is_baseline) || super::advertises(self.client_capabilities(params), path)
+    }
+
+    /// An agent's capability, given by its path in v1, as this version has it. `None` if it needs no advertising.
+    pub fn agent_capability(self, path: &str) -> Option<String> {
+        let (group, rest) = path.split_once('.').unwrap_or((path, ""));
+        Some(match (self, group, rest) {
+            (Self::V1, "mcpCapabilities", "stdio") | (Self::V2, "auth", "logout") => return None,
+            (Self::V2, "loadSession", _) | (Self::V2, "sessionCapabilities", "list" | "resume" | "close") => {
+                "session".into()
+            }
+            (Self::V2, "sessionCapabilities", _) => format!("session.{rest}"),
+            (Self::V2, "promptCapabilities", _) => format!("session.prompt.{rest}"),
+            (Self::V2, "mcpCapabilities", _) => format!("session.mcp.{rest}"),
+            _ => path.into(),
+        })
+    }
+
+    /// Whether an agent has a capability, given by its path in v1.
+    pub fn agent_has(self, result: &Value, path: &str) -> bool {
+        self.agent_capability(path).is_none_or(|path| super::advertises(self.agent_capabilities(result), &path))
+    }
+
     /// The first in v1, and the second in v2.
     pub fn pick<T>(self, v1: T, v2: T) -> T {
         match self {

@@ -24,7 +24,8 @@ enum Side {
     Agent,
 }
 
-/// What to do with some frames. In the frames that it adds, `"$id"` and `"$session"` stand for the matched frame's.
+/// What to do with some frames. In the frames that it adds, `"$id"` and `"$session"` stand for the matched frame's,
+/// and `$pid` for something that differs with each launch.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Edit {
@@ -87,7 +88,10 @@ impl Tamper {
         };
         let Some(index) = self.edits.iter().position(applies) else { return send(to, line) };
         let spell = |frame: &Value| {
-            format!("{frame}\n").replace("\"$id\"", &id).replace("\"$session\"", &self.session.to_string())
+            format!("{frame}\n")
+                .replace("$pid", &std::process::id().to_string())
+                .replace("\"$id\"", &id)
+                .replace("\"$session\"", &self.session.to_string())
         };
         let edit = &self.edits[index];
         edit.patch.iter().for_each(|patch| wire::merge(&mut frame, patch));

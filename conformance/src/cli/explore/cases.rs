@@ -64,7 +64,9 @@ impl Cases {
         let scope = Scope::of(&runner.control, &runner.profile);
         let strategy = match family {
             Family::Busy => explore::busy(scope).boxed(),
-            Family::Wake => explore::wake(scope).boxed(),
+            Family::Wake => {
+                runner.control.protocol.pick(explore::wake(scope).boxed(), explore::follow_up(scope).boxed())
+            }
             Family::Quiescence => explore::quiescence(scope).boxed(),
             Family::Chunking => return Self::cut(named, runner, findings).await,
         };

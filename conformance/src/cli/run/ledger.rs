@@ -50,7 +50,8 @@ impl Ledger<'_> {
         let is_comparable = is_selected && outcome.status != Status::Error && !self.runner.is_blocked();
         outcome.snapshot = match args.snapshots.as_ref().filter(|_| is_comparable) {
             Some(root) if !stored.is_some_and(|stored| stored.state.is_drift()) => {
-                let store = Store::new(root, self.client, args.update && stored.is_none());
+                let store =
+                    Store::new(root, self.client, self.runner.control.protocol, args.update && stored.is_none());
                 let compared = store.compare(&entry.name, talk, &self.runner.control);
                 let compared = compared.map_err(|cause| self.failure.get_or_insert(cause)).ok().flatten();
                 compared.filter(|new| new.state.is_drift() || stored.is_none()).or(stored.cloned())

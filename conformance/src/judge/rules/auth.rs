@@ -74,14 +74,22 @@ fn offered<'a>(case: &Case<'a>, frame: &Frame) -> Option<&'a [Value]> {
     case.talk.handshake(frame).map(|answer| items(&answer.json["result"]["authMethods"]))
 }
 
+fn id_of<'a>(call: &Frame, method: &'a Value) -> &'a Value {
+    &method[call.version.pick("id", "methodId")]
+}
+
 fn logins<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Frame> + use<'a> {
-    case.v1_calls().filter(|call| call.calls("authenticate") && call.params()["methodId"].is_string())
+    case.calls().filter(|call| call.calls("authenticate") && call.params()["methodId"].is_string())
 }
 
 fn advertised_method_only(case: &Case, rulings: &mut Rulings) {
     for (call, methods) in logins(case).filter_map(|call| Some((call, offered(case, call)?))) {
+        // In v2 an empty list has a rule of its own.
+        if call.version.pick(false, methods.is_empty()) {
+            continue;
+        }
         let id = &call.params()["methodId"];
-        rulings.require(methods.iter().any(|method| method["id"] == *id), || {
+        rulings.require(methods.iter().any(|method| id_of(call, method) == id), || {
             breach("an id from `authMethods`", wire::brief(id)).at(call).explains(Ending::Named)
         });
     }
@@ -91,8 +99,8 @@ fn no_authenticate_for_terminal(case: &Case, rulings: &mut Rulings) {
     let terminal =
         |frame: &Frame| offered(case, frame).into_iter().flatten().filter(|method| method["type"] == "terminal");
     for call in logins(case) {
-        if let Some(method) = terminal(call).find(|method| method["id"] == call.params()["methodId"]) {
-            let got = format!("one for {}", wire::brief(&method["id"]));
+        if let Some(method) = terminal(call).find(|method| *id_of(call, method) == call.params()["methodId"]) {
+            let got = format!("one for {}", wire::brief(id_of(call, method)));
             rulings.broken(breach("no `authenticate` for a terminal method", got).at(call).explains(Ending::Named));
         }
     }

@@ -21,7 +21,7 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "cancel/answers-pending-permission",
         level: Must,
-        summary: "On cancelling a turn, answer each of its open permission requests with the outcome `cancelled`.",
+        summary: "On cancelling a turn, answer each of its open permission requests with the outcome `cancelled`. In v2, do so when the agent withdraws one.",
         why: "The agent waits for those answers before it can stop, so the turn never ends.",
         fix: "Keep the open requests by session, and answer them when you send `session/cancel`.",
         spec: Some("v1/prompt-turn#cancellation"),
@@ -76,6 +76,9 @@ pub(super) const GAPS: &[Gap] = &[
 pub(super) const ELICITATION: &str = "elicitation/create";
 
 fn answers_pending_permission(case: &Case, rulings: &mut Rulings) {
+    if case.version == wire::Version::V2 {
+        return super::v2::answers_withdrawn_permission(case, rulings);
+    }
     for cancel in case.talk.calls(Side::Client, wire::CANCEL).filter(|frame| !subagent::names_child(case, frame)) {
         dismisses(case, (cancel, cancel.session()), wire::PERMISSION, rulings);
     }

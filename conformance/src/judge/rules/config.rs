@@ -127,7 +127,7 @@ fn announced<'a>(case: &Case<'a>, call: &Frame, key: &str) -> Option<Vec<(&'a Fr
 }
 
 fn mode_is_advertised(case: &Case, rulings: &mut Rulings) {
-    for call in case.v1_calls().filter(|call| call.calls("session/set_mode") && call.params()["modeId"].is_string()) {
+    for call in case.calls().filter(|call| call.calls("session/set_mode") && call.params()["modeId"].is_string()) {
         let (id, Some(states)) = (&call.params()["modeId"], announced(case, call, "modes")) else { continue };
         let mut modes = states.iter().flat_map(|(_, state)| items(&state["availableModes"]));
         rulings.require(modes.any(|mode| mode["id"] == *id), || {
@@ -137,7 +137,7 @@ fn mode_is_advertised(case: &Case, rulings: &mut Rulings) {
 }
 
 fn option<'a>(list: &'a Value, call: &Frame) -> Option<&'a Value> {
-    items(list).iter().find(|option| option["id"] == call.params()["configId"])
+    items(list).iter().find(|option| option[call.version.pick("id", "configId")] == call.params()["configId"])
 }
 
 /// Whether a list of options allows a call. Choices can be in groups.
@@ -152,7 +152,7 @@ fn allows(list: &Value, call: &Frame) -> bool {
 /// Each call that sets an option, and the lists that came before it.
 fn settings<'a>(case: &Case<'a>) -> Vec<(&'a Frame, Vec<(&'a Frame, &'a Value)>)> {
     let is_whole = |call: &&Frame| call.params()["configId"].is_string() && !call.params()["value"].is_null();
-    let calls = case.v1_calls().filter(|call| call.calls(SET_OPTION)).filter(is_whole);
+    let calls = case.calls().filter(|call| call.calls(SET_OPTION)).filter(is_whole);
     calls.filter_map(|call| Some((call, announced(case, call, "configOptions")?))).collect()
 }
 

@@ -11,7 +11,7 @@ use crate::{
         case::Case,
         ruling::{Ending, Rulings, breach},
     },
-    schema::Version,
+    schema::{Schemas, Version},
 };
 
 const REQUEST: Option<&str> = Some("https://www.jsonrpc.org/specification#request_object");

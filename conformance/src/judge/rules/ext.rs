@@ -18,7 +18,7 @@ use crate::{
         output,
         ruling::{Rulings, breach},
     },
-    schema::Version,
+    schema::{Schemas, Version},
 };
 
 const META: Option<&str> = Some("v1/extensibility#the-_meta-field");

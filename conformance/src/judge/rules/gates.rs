@@ -104,7 +104,7 @@ pub(super) const RULES: &[Rule] = &[
     ),
     gate(
         "mcp/transport-gated",
-        "Pass on an HTTP or SSE MCP server only to an agent that advertises that transport.",
+        "Pass on an HTTP or SSE MCP server only to an agent that advertises that transport. v2 gates stdio too.",
         "The agent refuses the session, or starts it without the server's tools.",
         "v1/session-setup#checking-transport-support",
     ),
@@ -135,7 +135,7 @@ const EXTRA_DIRS: &str = "sessionCapabilities.additionalDirectories";
 const SYSTEM_PROMPT: &str = "sessionCapabilities.systemPrompt";
 
 /// The rule, the capability, and the sign of its use.
-const GATES: [(&str, &str, Sign); 17] = [
+const GATES: [(&str, &str, Sign); 18] = [
     ("session/load-gated", "loadSession", Sign::Method("session/load")),
     ("session/resume-gated", "sessionCapabilities.resume", Sign::Method("session/resume")),
     ("session/close-gated", "sessionCapabilities.close", Sign::Method("session/close")),
@@ -161,6 +161,7 @@ const GATES: [(&str, &str, Sign); 17] = [
         Sign::Params(|params| params["systemPrompt"]["mode"] == "override"),
     ),
     ("mcp/transport-gated", "mcpCapabilities.http", Sign::Item("mcpServers", "http")),
+    ("mcp/transport-gated", "mcpCapabilities.stdio", Sign::Item("mcpServers", "stdio")),
     ("mcp/transport-gated", "mcpCapabilities.sse", Sign::Item("mcpServers", "sse")),
     ("prompt/content-gated", "promptCapabilities.image", Sign::Item("prompt", "image")),
     ("prompt/content-gated", "promptCapabilities.audio", Sign::Item("prompt", "audio")),
@@ -190,11 +191,11 @@ fn gated(case: &Case, rulings: &mut Rulings) {
     for (_, capability, sign) in GATES.iter().filter(|(id, ..)| *id == rule.id) {
         let lacks = |call: &Frame, capability| {
             let result = case.talk.handshake(call).map(|answer| &answer.json["result"]);
-            result.is_some_and(|result| !wire::advertises(&result["agentCapabilities"], capability))
+            result.is_some_and(|result| !call.version.agent_has(result, capability))
         };
         let (mut is_wanted, mut was_lacking) = (case.control.capabilities_used.contains(*capability), false);
         is_wanted |= *capability == "loadSession" && case.talk.first(|e| *e == Event::User(Action::Load)).is_some();
-        for call in case.v1_calls() {
+        for call in case.calls() {
             // A mode of a feature that is missing altogether is that feature's fault.
             let is_moot =
                 capability.starts_with(SYSTEM_PROMPT) && *capability != SYSTEM_PROMPT && lacks(call, SYSTEM_PROMPT);
@@ -203,6 +204,7 @@ fn gated(case: &Case, rulings: &mut Rulings) {
             is_wanted |= sign.is_in(call);
             if is_lacking && sign.is_in(call) {
                 let got = format!("`{}` that relies on it", call.method);
+                let capability = call.version.agent_capability(capability).unwrap_or_default();
                 let used =
                     breach(format!("no use of `{capability}`, which the agent does not advertise"), got).at(call);
                 let is_refused = case.talk.peer(call).is_some_and(|answer| answer.error().is_some());

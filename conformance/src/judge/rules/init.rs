@@ -11,7 +11,7 @@ use crate::{
         ruling::{Ending, Rulings, breach},
     },
     notation,
-    schema::Version,
+    schema::Schemas,
 };
 
 const NEGOTIATION: Option<&str> = Some("v1/initialization#version-negotiation");
@@ -29,11 +29,11 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "init/client-info",
         level: Should,
-        summary: "Say who you are in `clientInfo`.",
+        summary: "Say who you are in `clientInfo`, which v2 calls `info`.",
         why: "Agents use it in logs and bug reports.",
         fix: "Add `clientInfo` with a `name` and a `version` to `initialize`.",
         spec: Some("v1/initialization#implementation-information"),
-        check: Some(|case, rulings| sends(case, rulings, "clientInfo")),
+        check: Some(|case, rulings| sends(case, rulings, ["clientInfo", "info"])),
     },
     Rule {
         id: "init/declares-capabilities",
@@ -42,7 +42,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Without it, the agent has to assume that you can do nothing.",
         fix: "Add the object to `initialize`.",
         spec: Some("v1/initialization#client-capabilities"),
-        check: Some(|case, rulings| sends(case, rulings, "clientCapabilities")),
+        check: Some(|case, rulings| sends(case, rulings, ["clientCapabilities", "capabilities"])),
     },
     Rule {
         id: "init/any-capability-mix",
@@ -122,7 +122,10 @@ pub(super) const GAPS: &[Gap] = &[
 const MOST_FAILURES: usize = 20;
 
 fn first(case: &Case, rulings: &mut Rulings) {
-    for call in case.v1_calls().filter(|call| call.method.starts_with("session/")) {
+    // v2 lets no request come sooner, and v1 only speaks of sessions.
+    let is_request = |call: &Frame| call.kind == Kind::Request && !call.calls("initialize");
+    let must_wait = |call: &&Frame| call.method.starts_with("session/") || call.version.pick(false, is_request(call));
+    for call in case.calls().filter(must_wait) {
         rulings.require(case.talk.handshake(call).is_some(), || {
             let got = format!("`{}` before it", call.method);
             breach("a result for `initialize` before any session call", got).at(call).explains(Ending::Named)
@@ -131,29 +134,30 @@ fn first(case: &Case, rulings: &mut Rulings) {
 }
 
 /// A field that is there under a wrong name is one fault, and the name is the more useful thing to report.
-fn sends(case: &Case, rulings: &mut Rulings, field: &str) {
-    for call in case.v1_calls().filter(|call| call.calls("initialize") && call.params().is_object()) {
+fn sends(case: &Case, rulings: &mut Rulings, [v1, v2]: [&str; 2]) {
+    for call in case.calls().filter(|call| call.calls("initialize") && call.params().is_object()) {
+        let field = call.version.pick(v1, v2);
         let is_there = !call.params()[field].is_null();
-        let payload = Version::V1.payload_of(call);
+        let payload = call.version.payload_of(call);
         if is_there || payload.is_some_and(|(params, schema)| custom_keys(call, params, schema).is_empty()) {
             rulings.require(is_there, || breach(format!("`{field}` in `initialize`"), "none").at(call));
         }
     }
 }
 
-/// Each `initialize` result that names a newer version than the client offered, and what the client asked after it.
+/// Each `initialize` result that names a version that the client cannot have, and what the client asked after it.
 fn mismatches<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, Option<&'a Frame>)> + use<'a> {
     let talk = case.talk;
     talk.calls(Side::Client, "initialize").filter_map(move |offer| {
         let result = talk.peer(offer)?;
-        let is_newer =
-            result.json["result"]["protocolVersion"].as_u64()? > offer.params()["protocolVersion"].as_u64()?;
+        let chosen = result.json["result"]["protocolVersion"].as_u64()?;
+        let is_foreign = chosen > offer.params()["protocolVersion"].as_u64()? || offer.version.pick(false, chosen == 0);
         let goes_on = |frame: &&Frame| {
             (frame.side, frame.process, frame.kind) == (Side::Client, offer.process, Kind::Request)
                 && talk.handshake(frame).is_some_and(|in_force| in_force.pos == result.pos)
                 && !frame.calls("initialize")
         };
-        is_newer.then(|| (result, talk.between(result.pos, usize::MAX).iter().find(goes_on)))
+        is_foreign.then(|| (result, talk.between(result.pos, usize::MAX).iter().find(goes_on)))
     })
 }
 
@@ -182,7 +186,10 @@ fn reports_unsupported_version(case: &Case, rulings: &mut Rulings) {
 
 fn failure_visible(case: &Case, rulings: &mut Rulings) {
     for errand in &case.errands {
-        let failure = case.setup_failure(errand).filter(|failure| !has_unknown_code(&failure.json["error"]));
+        let failure = case.setup_failure(errand).filter(|failure| {
+            !has_unknown_code(&failure.json["error"])
+                && failure.version.pick(true, failure.json["error"]["code"] != -32022)
+        });
         if let Some((failure, visible)) = failure.zip(case.shows_failure(errand)) {
             rulings.require(visible, || {
                 let expected = format!("the failure of `{}` to be shown", failure.method);

@@ -46,7 +46,7 @@ pub(super) const GAPS: &[Gap] = &[
 const STOPS: &str = "list/stops-without-cursor";
 
 fn cursors(case: &Case, rulings: &mut Rulings) {
-    let lists: Vec<_> = case.v1_calls().filter(|call| call.calls("session/list")).take(1000).collect();
+    let lists: Vec<_> = case.calls().filter(|call| call.calls("session/list")).take(1000).collect();
     let page = |list: &Frame| case.talk.peer(list).filter(|answer| answer.error().is_none());
     for list in &lists {
         let is_earlier = |page: &&Frame| page.process == list.process && page.pos < list.pos;

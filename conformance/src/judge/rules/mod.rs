@@ -28,21 +28,27 @@ mod stdio;
 mod subagent;
 mod terminal;
 mod turn;
+mod v2;
 mod values;
 mod wake;
+
+use acp_fake_agent::wire::Version;
 
 pub use self::gap::Gap;
 pub(crate) use self::gates::capabilities_used;
 pub(crate) use self::process::MOST_RESTARTS;
+use self::v2::Change;
 pub(super) use self::wake::is_wake;
 use super::{Level, case::Case, ruling::Rulings};
+
+const PROTOCOL: &str = "https://agentclientprotocol.com/protocol/";
 
 /// One thing that a client must or should do.
 #[derive(Debug)]
 pub struct Rule {
     /// `area/name`.
     pub id: &'static str,
-    /// How much it weighs.
+    /// How much it weighs in the oldest version that it binds. See [`level_in`](Self::level_in).
     pub level: Level,
     /// What a client does to keep it.
     pub summary: &'static str,
@@ -57,6 +63,40 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// The rule that a client of this version is held to in its place, which is most often this one.
+    pub fn in_version(&'static self, version: Version) -> Option<&'static Self> {
+        match (version, v2::change(self.id)) {
+            (Version::V1, _) => (!v2::has(self.id)).then_some(self),
+            (Version::V2, Some(Change::Dropped)) => None,
+            (Version::V2, Some(Change::Becomes(id))) => rule(id),
+            (Version::V2, _) => Some(self),
+        }
+    }
+
+    /// Whether a client of this version can break it.
+    pub fn binds(&'static self, version: Version) -> bool {
+        self.in_version(version).is_some_and(|own| own.id == self.id)
+    }
+
+    /// How much it weighs in a version that it binds.
+    pub fn level_in(&self, version: Version) -> Level {
+        match (version, v2::change(self.id)) {
+            (Version::V2, Some(Change::Weighs(level, _))) => level,
+            _ => self.level,
+        }
+    }
+
+    /// How the versions differ over it, if they do.
+    pub fn versions(&self) -> Option<String> {
+        Some(match v2::change(self.id) {
+            _ if v2::has(self.id) => format!("It binds only {}.", Version::V2.title()),
+            Some(Change::Dropped) => "It binds only ACP v1.".into(),
+            Some(Change::Becomes(id)) => format!("In v2, `{id}` takes its place."),
+            Some(Change::Weighs(level, page)) => format!("In v2 its level is `{level}`: {PROTOCOL}{page}"),
+            None => return None,
+        })
+    }
+
     /// How it falls short of what the spec asks, if it does.
     pub fn limit(&self) -> Option<&'static str> {
         gaps().find_map(|gap| match gap {
@@ -69,7 +109,7 @@ impl Rule {
     pub fn link(&self) -> Option<String> {
         self.spec.map(|page| match page.starts_with("https://") {
             true => page.to_owned(),
-            false => format!("https://agentclientprotocol.com/protocol/{page}"),
+            false => format!("{PROTOCOL}{page}"),
         })
     }
 }
@@ -131,12 +171,12 @@ const GAPS: &[&[Gap]] = &[
 
 /// Every obligation that has no rule of its own, or that its rule checks only in part.
 pub fn gaps() -> impl Iterator<Item = &'static Gap> {
-    GAPS.iter().copied().flatten()
+    GAPS.iter().chain(v2::GAPS).copied().flatten()
 }
 
 /// Every rule, by area.
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    AREAS.iter().copied().flatten()
+    AREAS.iter().chain(v2::AREAS).copied().flatten()
 }
 
 /// The rule with this id.

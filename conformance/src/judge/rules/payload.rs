@@ -16,7 +16,7 @@ use crate::{
         case::Case,
         ruling::{Ending, Rulings, breach},
     },
-    schema::{Misfit, Payload, Version},
+    schema::{Misfit, Payload, Schemas, Version},
 };
 
 pub(super) const RULES: &[Rule] = &[
@@ -145,7 +145,7 @@ fn is_exact(value: &Value, schema: &Payload) -> bool {
 }
 
 fn follows_version(case: &Case, rulings: &mut Rulings) {
-    for frame in case.v1_calls().filter(|frame| was_downgraded(case, frame)) {
+    for frame in case.calls().filter(|frame| was_downgraded(case, frame)) {
         rulings.require(!is_of_offered_version(case, frame), || {
             breach(format!("`{}` as version 1 has it", frame.method), "its form in version 2").at(frame)
         });
@@ -172,6 +172,15 @@ fn params_valid(case: &Case, rulings: &mut Rulings) {
         // An empty system prompt has a rule of its own.
         misfits
             .retain(|misfit| misfit.path != "/systemPrompt/content" || !params["systemPrompt"]["content"].is_array());
+        // So have these, in v2.
+        misfits.retain(|misfit| {
+            let is_reported = match misfit.path.as_str() {
+                "/info" => params["info"].is_null() && custom_keys(frame, params, schema).is_empty(),
+                "/prompt" => params["prompt"].is_array(),
+                path => path == "/idempotencyKey",
+            };
+            frame.version == Version::V1 || !is_reported
+        });
         if misfits.is_empty() {
             rulings.held();
             rulings.on_behalf(narrower.map(|(rule, _)| rule), Rulings::held);

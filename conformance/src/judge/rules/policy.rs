@@ -209,7 +209,13 @@ fn waits(case: &Case, rulings: &mut Rulings) {
                 let mut idles = failure.attempt.idles(case.talk, from.map_or(0, |answer| answer.pos), next.request.pos);
                 let idle = idles.find(|idle| !used.contains(&idle.pos));
                 used.extend(idle.map(|idle| idle.pos));
-                (idle.is_some(), "a `session_info_update` for this session".into())
+                (
+                    idle.is_some(),
+                    format!(
+                        "{} for this session",
+                        case.version.pick("a `session_info_update`", "an idle `state_update`")
+                    ),
+                )
             }
         };
         rulings.require(kept, || {

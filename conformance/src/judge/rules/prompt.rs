@@ -148,8 +148,7 @@ fn shows(case: &Case, reasons: &[&str], rulings: &mut Rulings) {
         let Some((result, ended)) = errand.attempts.last().and_then(|last| last.response).zip(errand.ended) else {
             continue;
         };
-        let Some(reason) = result.json["result"]["stopReason"].as_str().filter(|reason| reasons.contains(reason))
-        else {
+        let Some(reason) = result.stop_reason().filter(|reason| reasons.contains(reason)) else {
             continue;
         };
         // Lines are compared by their first letters, which miss a colour, a symbol or the end of a long line.

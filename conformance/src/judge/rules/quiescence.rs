@@ -2,11 +2,11 @@
 
 use acp_fake_agent::{
     dialect::QUIESCENCE_KEY,
-    wire::{self, Kind},
+    wire::{self, Kind, Version},
 };
 use serde_json::Value;
 
-use super::Rule;
+use super::{Rule, v2::UNKNOWN_ITEM};
 use crate::{
     conversation::{Frame, Side},
     judge::{
@@ -24,7 +24,8 @@ pub(super) const RULES: &[Rule] = &[
         summary: "With `waits_for_quiescence`, neither end the turn nor close the agent while subagents are live.",
         why: "Their work is cut off, or a result is scored before it is complete.",
         fix: "Count `outstandingSubagents` down as each one ends. If `terminalQuiescenceExpected` is set, wait for the \
-              `terminalQuiescence` frame whatever the count. Both ride on `session_info_update`, not on the result.",
+              `terminalQuiescence` frame whatever the count. Both ride on `session_info_update`, not on the result. \
+              In v2, wait for an idle `state_update` with an empty `background`.",
         spec: None,
         check: Some(waits),
     },
@@ -56,6 +57,12 @@ fn turns<'a, 'b>(case: &'b Case<'a>) -> impl Iterator<Item = Turn<'a, 'b>> {
     case.errands.iter().filter_map(|errand| {
         let attempt = errand.attempts.last().filter(|attempt| attempt.succeeded())?;
         let (request, result) = (attempt.request, attempt.response?);
+        if result.version == Version::V2 {
+            // Quiet is idle with no background work. An agent that lists none has promised nothing.
+            let mut later = case.talk.between(result.pos - 1, usize::MAX).iter().filter(|f| f.is_beside(request));
+            let settled = later.find(|frame| frame.is_idle_signal() && frame.background().is_empty());
+            return (!result.background().is_empty()).then_some(Turn { errand, result, settled });
+        }
         let (mut reported, mut live, mut owes_terminal) = (false, 0, false);
         let later = case.talk.between(request.pos, usize::MAX).iter().filter(|frame| frame.process == request.process);
         for frame in later.filter(|frame| frame.pos == result.pos || frame.session() == request.session()) {
@@ -95,14 +102,22 @@ fn waits(case: &Case, rulings: &mut Rulings) {
             case.client_left(turn.result).map(|moment| (moment.pos, "the agent closed".into())),
             turn.errand.ended.map(|moment| (moment.pos, "the turn reported as over".into())),
         ];
-        match early.into_iter().flatten().filter(|(pos, _)| *pos < settled.min(case.over)).min() {
-            Some((pos, _)) if case.user_stopped(turn.errand.attempts[0].request.pos, pos) => {}
-            Some((_, got)) => {
-                let expected = "the client to wait until the subagents have settled";
-                rulings.broken(breach(expected, got).at(turn.result).explains(Ending::Signal));
+        let is_known = |item: &Value| matches!(item["type"].as_str(), Some("terminal" | "tool_call" | "subagent"));
+        let work = turn.result.background();
+        let rule = (!work.is_empty() && !work.iter().any(is_known)).then_some(UNKNOWN_ITEM);
+        rulings.on_behalf(rule, |rulings| {
+            match early.into_iter().flatten().filter(|(pos, _)| *pos < settled.min(case.over)).min() {
+                Some((pos, _)) if case.user_stopped(turn.errand.attempts[0].request.pos, pos) => {}
+                Some((_, got)) => {
+                    let expected = case.version.pick(
+                        "the client to wait until the subagents have settled",
+                        "the client to wait until the background list is empty",
+                    );
+                    rulings.broken(breach(expected, got).at(turn.result).explains(Ending::Signal));
+                }
+                None => turn.settled.into_iter().for_each(|_| rulings.held()),
             }
-            None => turn.settled.into_iter().for_each(|_| rulings.held()),
-        }
+        });
     }
 }
 

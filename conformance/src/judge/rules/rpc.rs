@@ -215,7 +215,7 @@ fn null_id_on_unreadable(case: &Case, rulings: &mut Rulings) {
 }
 
 fn matches_by_id(case: &Case, rulings: &mut Rulings) {
-    let stop_reason = |response: &Frame| response.json["result"]["stopReason"].as_str().map(str::to_owned);
+    let stop_reason = |response: &Frame| response.stop_reason().map(str::to_owned);
     let turns = || {
         case.errands.iter().filter_map(|errand| {
             let last = errand.attempts.last()?;

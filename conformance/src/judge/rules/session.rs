@@ -186,7 +186,7 @@ fn standings<'a>(case: &Case<'a>) -> Vec<(&'a Frame, Standing)> {
         [wire::PROMPT, wire::CANCEL, "session/set_mode", "session/set_config_option"].contains(&call.method.as_str())
             && case.talk.handshake(call).is_some()
     };
-    case.v1_calls().filter(needs_session).take(1000).filter_map(standing).collect()
+    case.calls().filter(needs_session).take(1000).filter_map(standing).collect()
 }
 
 fn after_session_setup(case: &Case, rulings: &mut Rulings) {
@@ -213,7 +213,7 @@ fn accepts_replay(case: &Case, rulings: &mut Rulings) {
 
     let timeout = case.policy.setup_timeout.map_or(SHORTEST_TIMEOUT, |span| span.0);
     let talk = case.talk;
-    for load in case.v1_calls().filter(|call| call.calls("session/load")) {
+    for load in case.calls().filter(|call| call.calls("session/load")) {
         let answer = talk.peer(load);
         let until = answer.map_or(usize::MAX, |answer| answer.pos);
         let Some(replay) = talk.between(load.pos, until).iter().find(|frame| frame.update().is_some()) else {
@@ -246,10 +246,9 @@ fn accepts_replay(case: &Case, rulings: &mut Rulings) {
         rulings.broken(lost.timed(true).explains(Ending::Named));
     }
     let asked = talk.first(|event| *event == Event::User(Action::Load));
-    let can_load = |call: &Frame| {
-        talk.handshake(call).is_some_and(|a| a.json["result"]["agentCapabilities"]["loadSession"] == true)
-    };
-    if asked.is_some() && case.v1_calls().any(can_load) && talk.calls(Side::Client, "session/load").next().is_none() {
+    let can_load =
+        |call: &Frame| talk.handshake(call).is_some_and(|a| call.version.agent_has(&a.json["result"], "loadSession"));
+    if asked.is_some() && case.calls().any(can_load) && talk.calls(Side::Client, "session/load").next().is_none() {
         rulings.undecided(None, "the client did not call `session/load` for the user's `load`");
     }
 }
@@ -258,7 +257,7 @@ fn accepts_replay(case: &Case, rulings: &mut Rulings) {
 fn reopenings<'a>(case: &Case<'a>) -> Vec<(&'a serde_json::Value, &'a Frame)> {
     let setups = setups(case);
     let opened = |id| setups.iter().find(|setup| setup.session == id && setup.request.calls("session/new"));
-    let again = case.v1_calls().filter(|call| call.calls("session/load") || call.calls("session/resume"));
+    let again = case.calls().filter(|call| call.calls("session/load") || call.calls("session/resume"));
     again.filter_map(|call| Some((opened(call.session())?.request.params(), call))).collect()
 }
 
@@ -266,7 +265,10 @@ fn extra_dirs_resent(case: &Case, rulings: &mut Rulings) {
     for (first, again) in reopenings(case) {
         let has_extras =
             [first, again.params()].iter().any(|params| !items(&params["additionalDirectories"]).is_empty());
-        if let (true, Some(own), Some(cwd)) = (has_extras, first["cwd"].as_str(), again.params()["cwd"].as_str()) {
+        // v2 asks this of every session.
+        if let (true, Some(own), Some(cwd)) =
+            (again.version.pick(has_extras, true), first["cwd"].as_str(), again.params()["cwd"].as_str())
+        {
             rulings.require(std::path::Path::new(own) == std::path::Path::new(cwd), || {
                 breach("the `cwd` that the session was opened with", format!("{cwd:?}")).at(again)
             });
@@ -275,7 +277,7 @@ fn extra_dirs_resent(case: &Case, rulings: &mut Rulings) {
 }
 
 fn system_prompts<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, &'a Vec<serde_json::Value>)> + use<'a> {
-    let calls = case.v1_calls().filter(|call| call.method.starts_with("session/"));
+    let calls = case.calls().filter(|call| call.method.starts_with("session/"));
     calls.filter_map(|call| Some((call, call.params()["systemPrompt"]["content"].as_array()?)))
 }
 
@@ -297,8 +299,8 @@ fn system_prompt_not_empty(case: &Case, rulings: &mut Rulings) {
 
 fn system_prompt_resent(case: &Case, rulings: &mut Rulings) {
     for (first, again) in reopenings(case).into_iter().filter(|(first, _)| !first["systemPrompt"].is_null()) {
-        let capabilities = case.talk.handshake(again).map(|answer| &answer.json["result"]["agentCapabilities"]);
-        if capabilities.is_some_and(|capabilities| wire::advertises(capabilities, "sessionCapabilities.systemPrompt")) {
+        let result = case.talk.handshake(again).map(|answer| &answer.json["result"]);
+        if result.is_some_and(|result| again.version.agent_has(result, "sessionCapabilities.systemPrompt")) {
             let resent = &again.params()["systemPrompt"];
             rulings.require(*resent == first["systemPrompt"], || {
                 let got = if resent.is_null() { "none" } else { "another" };

@@ -114,7 +114,10 @@ fn only_acp(case: &Case, rulings: &mut Rulings) {
     }
     let is_blank = |frame: &Frame| frame.garbage.as_deref().is_some_and(|bytes| bytes.trim_ascii().is_empty());
     for frame in whole_lines(case).filter(|frame| is_utf8(frame) && !is_blank(frame)) {
-        let is_message = frame.kind != Kind::Invalid || frame.json.get("method").is_some();
+        // In v2 an array has a rule of its own.
+        let is_message = frame.kind != Kind::Invalid
+            || frame.version.pick(false, frame.json.is_array())
+            || frame.json.get("method").is_some();
         rulings.require(is_message, || {
             breach("a JSON-RPC message", wire::shorten(&notation::brief(frame), 200)).at(frame)
         });

@@ -68,7 +68,7 @@ fn ends(case: &Case, rulings: &mut Rulings) {
         let (after, pos, line) = match (answer, gone) {
             (Some(answer), _) => ("the agent's answer", answer.pos, answer.line),
             (None, Some(gone)) => ("the agent had gone", gone.pos, 0),
-            (None, None) if case.talk.unanswered(Side::Client).next().is_some() => {
+            (None, None) if case.talk.unanswered(Side::Client).chain(case.talk.open_turns()).next().is_some() => {
                 let cancelled = case.talk.first(|event| matches!(event, Event::User(Action::Cancel(_)))).is_some();
                 let what = if cancelled { "a cancel that the agent ignores" } else { "an agent that does not answer" };
                 let reason =
@@ -88,6 +88,13 @@ fn no_duplicate_work(case: &Case, rulings: &mut Rulings) {
             continue;
         };
         match next {
+            // The agent knows the key, and does nothing twice.
+            Some(next)
+                if next.request.key().is_some_and(|key| Some(key) == attempt.request.key())
+                    && next.request.session() == attempt.request.session() =>
+            {
+                rulings.held()
+            }
             Some(next)
                 if case.attended || gap(attempt.response.unwrap_or(evidence), next.request) < FASTER_THAN_A_PERSON =>
             {

@@ -88,7 +88,7 @@ fn is_absolute(path: &str) -> bool {
 }
 
 fn absolute(case: &Case, rulings: &mut Rulings, what: &str, paths: fn(&Value) -> Vec<&Value>) {
-    for call in case.v1_calls().filter(|call| call.method.starts_with("session/")) {
+    for call in case.calls().filter(|call| call.method.starts_with("session/")) {
         for path in paths(call.params()).into_iter().filter_map(Value::as_str) {
             rulings.require(is_absolute(path), || {
                 breach(format!("an absolute path as {what}"), format!("{:?}", wire::shorten(path, 200))).at(call)
@@ -98,7 +98,7 @@ fn absolute(case: &Case, rulings: &mut Rulings, what: &str, paths: fn(&Value) ->
 }
 
 fn blocks<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, &'a Value)> + use<'a> {
-    let prompts = case.v1_calls().filter(|call| call.calls(wire::PROMPT));
+    let prompts = case.calls().filter(|call| call.calls(wire::PROMPT));
     prompts.flat_map(|prompt| items(&prompt.params()["prompt"]).iter().map(move |block| (prompt, block)))
 }
 

@@ -199,6 +199,6 @@ fn last_action_is_done(stage: &Stage) -> bool {
 /// Whether the user's turns, of one session or of all, are over. Where that cannot be seen, a result stands for it.
 fn turns_are_over(stage: &Stage, session: Option<u32>, sees_end: bool) -> bool {
     let mut turns = stage.turns.iter().filter(|turn| session.is_none_or(|session| session == turn.session));
-    turns.all(|turn| !sees_end && turn.answer(&stage.evidence.talk).is_some_and(|answer| answer.error().is_none()))
+    turns.all(|turn| !sees_end && turn.answer(&stage.evidence.talk).is_some_and(|answer| answer.failure().is_none()))
         && last_action_is_done(stage)
 }

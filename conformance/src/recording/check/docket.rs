@@ -72,6 +72,7 @@ impl<'a> Docket<'a> {
         if checked.client.is_none() && !talk.processes.is_empty() {
             checked.client = talk.initialize(0).and_then(vocabulary::client_name).map(Into::into);
         }
+        checked.protocol = checked.protocol.max(talk.version());
         if checked.scenario.is_none() {
             checked.scenario = talk.moments.iter().find_map(|moment| match &moment.event {
                 Event::Run { scenario, .. } | Event::Start { scenario: Some(scenario), .. } => Some(scenario.clone()),

@@ -39,6 +39,8 @@ pub struct Checked {
     pub remarks: Vec<String>,
     /// The name that the client gave.
     pub client: Option<String>,
+    /// The newest version of ACP that was spoken.
+    pub protocol: acp_fake_agent::wire::Version,
     /// The scenario that the fake agent played.
     pub scenario: Option<String>,
 }

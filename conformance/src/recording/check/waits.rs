@@ -59,7 +59,7 @@ impl Debts {
             }
             (Some(prompt), Some(_)) => (prompt.session(), Cause::Error),
             _ if frame.calls(&talk.processes[frame.process].wake.method) => (frame.session(), Cause::Wake),
-            _ if vocabulary::is_idle_signal(frame) => {
+            _ if frame.is_idle_signal() => {
                 self.signalled = Some(frame.session().into());
                 match self.sessions.get(frame.session()) {
                     Some((Cause::Busy, _)) => (frame.session(), Cause::Idle),

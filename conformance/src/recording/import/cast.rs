@@ -85,7 +85,7 @@ impl<'a> Cast<'a> {
                 (Side::Client, Kind::Notification, _) if purpose(&frame.method) == Purpose::Cancel => {
                     // A client sends no cancel for a turn that is over, and need not send two.
                     let prompt = running.remove(frame.session());
-                    if prompt.is_some_and(|prompt| talk.peer(prompt).is_none_or(|answer| answer.pos > frame.pos)) {
+                    if prompt.is_some_and(|prompt| talk.turn_end(prompt).is_none_or(|end| end.pos > frame.pos)) {
                         Part::Cue
                     } else {
                         Part::None

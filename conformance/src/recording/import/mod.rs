@@ -52,6 +52,8 @@ pub fn import(mut source: Source, options: &Options) -> Result<Import, Error> {
     let cast = Cast::new(&talk, options.turns.as_ref(), &mut remarks).map_err(|cause| source.error(cause))?;
     let mut scenario = Writer::new(&talk, &cast, Scrubber::new(&talk, options.redact), options.pauses).write();
     scenario.format = Some(scenario::FORMAT);
+    // A v1 recording needs no pin: its handshake names the version to any client.
+    scenario.protocol = Some(talk.version()).filter(|version| *version > Default::default());
     scenario.about = "The agent's side of a recorded conversation.".into();
     scenario.agent.wake = talk.processes[0].wake.clone();
     Ok(Import { scenario, remarks })

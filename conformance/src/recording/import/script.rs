@@ -3,9 +3,11 @@
 use std::{collections::HashMap, mem};
 
 use acp_fake_agent::{
-    scenario::{Action, Count, Expect, Handler, Prompt, Scenario, Signal, Span, Split, Step, Steps, Target, steps},
+    scenario::{
+        Accept, Action, Count, Expect, Handler, Prompt, Scenario, Signal, Span, Split, Step, Steps, Target, steps,
+    },
     trace::Event,
-    wire::Kind,
+    wire::{Kind, Version},
 };
 
 use super::{
@@ -135,6 +137,10 @@ impl<'a> Writer<'a> {
         });
         let expect = self.speaker.expect(frame, is_overtaken);
         self.push(Step::Expect(expect));
+        if is_prompt(frame) && frame.version == Version::V2 {
+            // The recorded frames accept it.
+            self.push(Step::Accept(Accept { parts: Some(Vec::new()) }));
+        }
     }
 
     /// Opens a session that the script has not opened yet, under its recorded id.
@@ -199,7 +205,7 @@ impl<'a> Writer<'a> {
     /// A client owes its user the text of a turn that runs to its end.
     fn expect_shown(&mut self, index: usize, is_mixed: bool, text: &str) {
         let frame = &self.talk.frames[index];
-        let result = self.prompted.get(frame.session()).and_then(|prompt| self.talk.peer(prompt));
+        let result = self.prompted.get(frame.session()).and_then(|prompt| self.talk.turn_end(prompt));
         let is_owed = result.is_some_and(|result| result.pos > frame.pos && !vocabulary::voids_text(result));
         let near = &self.talk.frames[index.saturating_sub(1)..self.talk.frames.len().min(index + 3)];
         let risk = match (is_mixed, near.iter().all(is_text)) {

@@ -130,7 +130,7 @@ impl Agent {
     /// Does what the dialect does with a prompt while it is busy.
     pub fn turn_away(&mut self, prompt: &Routed) {
         let treatment = self.settings.dialect.busy;
-        self.begin_own_work(prompt.call.session());
+        self.show_busy(&prompt.call);
         if !matches!(treatment, Treatment::Reject(_)) {
             self.leave_turn(&prompt.call);
         }

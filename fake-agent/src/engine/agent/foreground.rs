@@ -18,6 +18,8 @@ use crate::{
 #[derive(Debug, Default)]
 pub(super) struct Foreground {
     state: State,
+    /// The prompt that was waiting when the agent's own work last ended.
+    crossed: Option<u64>,
     /// The agent's message that chunks are added to.
     message: Option<String>,
     /// The tool calls and terminals that advertise `cancel`, each as its kind of update and its id.
@@ -168,13 +170,21 @@ impl Agent {
         }
     }
 
+    /// Reports the work that a prompt is turned away for, unless its end has just crossed that prompt.
+    pub(super) fn show_busy(&mut self, prompt: &Call) {
+        if self.foreground(prompt.session()).is_some_and(|foreground| foreground.crossed != Some(prompt.index)) {
+            self.begin_own_work(prompt.session());
+        }
+    }
+
     /// Reports that it has ended. While a prompt's work goes on, there is nothing to report.
     pub(super) fn end_own_work(&mut self, id: &str, stop_reason: &str) {
         let running = self.sessions.get(id).into_iter().flat_map(|session| &session.running);
-        if running.into_iter().any(|prompt| self.is_inserted(prompt)) {
+        if running.clone().any(|prompt| self.is_inserted(prompt)) {
             return;
         }
-        self.foreground(id).into_iter().for_each(|foreground| foreground.message = None);
+        let waiting = running.last().map(|prompt| prompt.index);
+        self.foreground(id).into_iter().for_each(|own| (own.message, own.crossed) = (None, waiting));
         let fields = if self.state_of(id) == State::Idle { json!({}) } else { json!({"stopReason": stop_reason}) };
         self.enter(id, State::Idle, fields);
     }
@@ -226,7 +236,11 @@ impl Agent {
         }
     }
 
+    /// What is asked while the session is idle belongs to background work, which goes on.
     pub(super) fn withdraw_questions(&mut self, session: &str) {
+        if self.state_of(session) == State::Idle {
+            return;
+        }
         for question in self.questions.extract_if(.., |question| question.session == session) {
             let params = json!({"requestId": question.id});
             self.out.frame(|out| spelling::call(out, None, wire::CANCEL_REQUEST, Some(&params)));

@@ -14,7 +14,7 @@ use crate::{
     wire::{self, Version, respell, spelling::*},
 };
 
-/// The capability that each optional method depends on in v1.
+/// The capability that each optional method depends on, by its path in v1.
 const GATES: [(&str, &str); 8] = [
     ("session/load", "loadSession"),
     ("session/resume", "sessionCapabilities.resume"),
@@ -25,10 +25,6 @@ const GATES: [(&str, &str); 8] = [
     ("logout", "auth.logout"),
     ("auth/status", "auth.status"),
 ];
-
-/// In v2, `session` also gates every other method of a session.
-const V2_GATES: [(&str, &str); 3] =
-    [("session/delete", "session.delete"), ("session/set_title", "session.title"), ("auth/status", "auth.status")];
 
 fn invalid(details: impl Into<String>) -> Value {
     error(INVALID_PARAMS, "Invalid params", Some(json!({"details": details.into()})))
@@ -104,14 +100,13 @@ impl Agent {
     }
 
     fn offers(&self, advertised: &Value, method: &str) -> bool {
-        let has = |path| wire::advertises(self.version.agent_capabilities(advertised), path);
-        let gates = self.version.pick(&GATES[..], &V2_GATES[..]);
         let has_baseline = match method {
             _ if !self.is_v2() => true,
             "auth/login" | "auth/logout" => advertised["authMethods"].get(0).is_some(),
-            _ => !method.starts_with("session/") || has("session"),
+            _ => !method.starts_with("session/") || wire::advertises(advertised, "capabilities.session"),
         };
-        has_baseline && !self.version.lacks(method) && gates.iter().all(|(gated, path)| *gated != method || has(path))
+        let mut gates = GATES.iter().filter(|(gated, _)| *gated == method);
+        has_baseline && !self.version.lacks(method) && gates.all(|(_, path)| self.version.agent_has(advertised, path))
     }
 
     pub fn serve_unscripted(&mut self, call: &Arc<Call>) {

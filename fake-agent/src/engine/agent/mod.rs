@@ -196,6 +196,9 @@ impl Agent {
         self.note_taken(call.index, line);
         if call.is_prompt() {
             self.begin_turn(call);
+        } else if call.method == crate::wire::CANCEL {
+            // A script that takes the cancel decides how the turn ends, and the client is owed this whatever it does.
+            self.withdraw_questions(call.session());
         }
     }
 

@@ -188,15 +188,21 @@ impl Program {
         self.first_of(from, |step| matches!(step, Step::Expect(_)))
     }
 
-    /// Whether v2 must not accept the current prompt yet: the script does that itself, or may turn the prompt away or
-    /// speak of earlier work before it works on it.
+    /// Whether v2 must not accept the current prompt yet: the script does that itself, or may turn the prompt away, die
+    /// or speak of earlier work before it works on it.
     pub fn withholds(&self, from: usize) -> bool {
         let comes = |wanted: fn(&Step) -> bool, before: fn(&Step) -> bool| {
             let stops =
                 |step: &Step| wanted(step) || before(step) || matches!(step, Step::Expect(_) | Step::ReturnTo(_));
             self.first_of(from, stops).0.into_iter().any(|at| matches!(self.op(at), Op::Do(step) if wanted(step)))
         };
-        comes(Step::accepts, |_| false) || comes(|step| matches!(step, Step::Reject(_) | Step::Idle), Step::is_work)
+        comes(Step::accepts, |_| false)
+            || comes(
+                |step| {
+                    matches!(step, Step::Reject(_) | Step::Idle | Step::Exit(_) | Step::DieBy(_) | Step::CloseStdout)
+                },
+                Step::is_work,
+            )
     }
 
     /// The first step that `fits` on each way from `from`, and whether some way ends without one.

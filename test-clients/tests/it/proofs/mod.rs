@@ -10,6 +10,7 @@ mod setup;
 mod shell;
 mod transport;
 mod turns;
+mod v2;
 
 use std::{collections::BTreeSet, sync::Mutex, thread};
 
@@ -62,6 +63,7 @@ fn all() -> impl Iterator<Item = Proof> {
         gates::proofs(),
         turns::proofs(),
         requests::proofs(),
+        v2::proofs(),
     ];
     areas.into_iter().flatten()
 }

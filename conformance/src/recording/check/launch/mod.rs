@@ -91,7 +91,9 @@ impl Launch {
                 docket.remark("retyped", Duration::ZERO, text.into());
             }
             self.debts.see(&self.talk, frame);
-            if frame.kind == Kind::Response && self.talk.peer(frame).is_some_and(is_prompt) {
+            if frame.state() == Some("idle")
+                || (frame.kind == Kind::Response && self.talk.peer(frame).is_some_and(is_prompt))
+            {
                 self.answered = self.answered.map(|_| frame.at);
             } else if frame.side == Side::Client && matches!(purpose(&frame.method), Purpose::Prompt | Purpose::Cancel)
             {
@@ -107,6 +109,7 @@ impl Launch {
 
     fn is_waiting_for(&self, side: Side) -> bool {
         self.talk.unanswered(if side == Side::Client { Side::Agent } else { Side::Client }).next().is_some()
+            || (side == Side::Agent && self.talk.open_turns().next().is_some())
     }
 
     /// A window takes in at least as much as was carried into it, so the time stays linear. It ends where neither

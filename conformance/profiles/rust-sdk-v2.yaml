@@ -1,0 +1,9 @@
+# The v2 API of the official Rust SDK (crate agent-client-protocol). Its driver comes from `cargo install --path drivers/rust`.
+command: [acp-rust-sdk-v2-driver, "{agent}"]
+actions:
+  prompt: driver
+  cancel: driver
+  allow: driver
+  deny: driver
+  new_session: driver
+  load: driver

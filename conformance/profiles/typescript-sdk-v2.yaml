@@ -1,0 +1,9 @@
+# The v2 API of the official TypeScript SDK (npm package @agentclientprotocol/sdk), from the project in the current folder.
+command: [node, --input-type=module, --eval, "{driver}", "{agent}"]
+actions:
+  prompt: driver
+  cancel: driver
+  allow: driver
+  deny: driver
+  new_session: driver
+  load: driver

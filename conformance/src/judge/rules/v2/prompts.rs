@@ -1,0 +1,171 @@
+//! What a v2 prompt holds, and how it is retried.
+
+use std::collections::HashMap;
+
+use acp_fake_agent::wire;
+
+use super::super::{Gap, Rule};
+use crate::{
+    conversation::{Frame, Side},
+    judge::{
+        Level::{Must, Should},
+        case::Case,
+        errand::{Attempt, Errand},
+        ruling::{Ending, Rulings, breach},
+    },
+};
+
+const RETRYING: Option<&str> = Some("v2/prompt-lifecycle#retrying-a-prompt");
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "prompt/not-empty",
+        level: Must,
+        summary: "Put at least one block in a prompt.",
+        why: "The agent may refuse an empty one, or start a turn about nothing.",
+        fix: "Send nothing if the user has typed and attached nothing.",
+        spec: Some("v2/schema#promptrequest"),
+        check: Some(not_empty),
+    },
+    Rule {
+        id: "prompt/key-format",
+        level: Must,
+        summary: "Make an `idempotencyKey` a string of 1 to 255 characters.",
+        why: "The agent has to refuse any other, and the prompt with it.",
+        fix: "Use a UUID, or leave the key out.",
+        spec: Some("v2/schema#idempotencykey"),
+        check: Some(key_format),
+    },
+    Rule {
+        id: "prompt/key-not-reused",
+        level: Must,
+        summary: "Give each prompt of a session its own `idempotencyKey`.",
+        why: "The agent takes the second prompt for a retry of the first, accepts it, and does nothing.",
+        fix: "Make the key when the user submits, and keep it for the retries of that submission only.",
+        spec: RETRYING,
+        check: Some(key_not_reused),
+    },
+    Rule {
+        id: "prompt/key-random",
+        level: Should,
+        summary: "Make an `idempotencyKey` random, with nothing of the user's in it.",
+        why: "A counter starts again with the client and meets its old keys, and keys end up in logs.",
+        fix: "Use a random UUID.",
+        spec: RETRYING,
+        check: Some(key_random),
+    },
+    Rule {
+        id: "prompt/retry-same-key",
+        level: Should,
+        summary: "Retry a prompt that got no response with the key that it had.",
+        why: "The agent may have taken the first attempt. Under a new key it does the work twice.",
+        fix: "Keep the key with the pending prompt, and send both again after `session/resume`.",
+        spec: RETRYING,
+        check: Some(retry_same_key),
+    },
+    Rule {
+        id: "prompt/no-risky-retry",
+        level: Should,
+        summary: "Do not retry a prompt that got no response unless it has a key.",
+        why: "The agent may have taken the first attempt, and without a key it cannot know the second for a retry.",
+        fix: "Send an `idempotencyKey` with every prompt, or ask the user before sending it again.",
+        spec: Some("v2/schema#promptrequest"),
+        check: Some(no_risky_retry),
+    },
+];
+
+pub(super) const GAPS: &[Gap] = &[
+    Gap::Partial {
+        id: "prompt/key-random",
+        limit: "It reports a key of fewer than 8 characters, and one that holds the prompt's text.",
+    },
+    Gap::Partial { id: "prompt/retry-same-key", limit: "A client that shows the error and does not retry passes." },
+    Gap::Unchecked {
+        id: "prompt/matches-by-message-id",
+        level: Must,
+        why: "Which of two equal prompts an echo is paired with does not show in printed output.",
+    },
+];
+
+/// A shorter key is too short to be random.
+const SHORTEST_KEY: usize = 8;
+
+fn prompts<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Frame> + use<'a> {
+    case.talk.calls(Side::Client, wire::PROMPT)
+}
+
+fn is_well_formed(key: &str) -> bool {
+    (1..=255).contains(&key.chars().count())
+}
+
+fn not_empty(case: &Case, rulings: &mut Rulings) {
+    for (prompt, blocks) in prompts(case).filter_map(|prompt| Some((prompt, prompt.params()["prompt"].as_array()?))) {
+        rulings.require(!blocks.is_empty(), || breach("a block in the prompt", "an empty list").at(prompt));
+    }
+}
+
+fn key_format(case: &Case, rulings: &mut Rulings) {
+    for prompt in prompts(case).filter(|prompt| !prompt.params()["idempotencyKey"].is_null()) {
+        rulings.require(prompt.key().is_some_and(is_well_formed), || {
+            breach("a key of 1 to 255 characters", wire::brief(&prompt.params()["idempotencyKey"])).at(prompt)
+        });
+    }
+}
+
+/// Two submissions differ by their content, or by the user's having made both.
+fn key_not_reused(case: &Case, rulings: &mut Rulings) {
+    let mut owners = HashMap::new();
+    for (number, errand) in case.errands.iter().enumerate() {
+        for prompt in errand.attempts.iter().map(|attempt| attempt.request) {
+            let Some(key) = prompt.key().filter(|key| is_well_formed(key)) else { continue };
+            let own = (errand.asked.map(|_| number), wire::prompt_text(prompt.params()));
+            let owner = owners.entry((prompt.session(), key)).or_insert_with(|| own.clone());
+            let is_same = if own.0.and(owner.0).is_some() { own.0 == owner.0 } else { own.1 == owner.1 };
+            if !is_same {
+                let reused = breach("a new key for a new prompt", format!("{:?} again", wire::shorten(key, 80)));
+                rulings.broken(reused.at(prompt).explains(Ending::Diagnosed));
+            }
+        }
+    }
+    if owners.len() > 1 {
+        rulings.held();
+    }
+}
+
+fn key_random(case: &Case, rulings: &mut Rulings) {
+    for (prompt, key) in prompts(case).filter_map(|prompt| Some((prompt, prompt.key().filter(|k| is_well_formed(k))?)))
+    {
+        let text = wire::prompt_text(prompt.params());
+        let quotes_prompt = text.len() >= SHORTEST_KEY && key.contains(&text);
+        rulings.require(key.len() >= SHORTEST_KEY && !quotes_prompt, || {
+            breach("a random key", format!("{:?}", wire::shorten(key, 80))).at(prompt)
+        });
+    }
+}
+
+/// Each attempt whose agent went away before it had responded, and the attempt after it.
+fn cut_off<'a>(case: &'a Case) -> impl Iterator<Item = (Attempt<'a>, Option<Attempt<'a>>)> {
+    case.errands.iter().flat_map(Errand::steps).filter(|(attempt, _)| {
+        attempt.request.peer.is_none() && case.crashes().any(|crash| crash.process == Some(attempt.request.process))
+    })
+}
+
+fn retry_same_key(case: &Case, rulings: &mut Rulings) {
+    for (attempt, next) in cut_off(case) {
+        let next = next.filter(|next| next.request.session() == attempt.request.session());
+        let (Some(key), Some(next)) = (attempt.request.key(), next) else { continue };
+        rulings.require(next.request.key() == Some(key), || {
+            let got = if next.request.key().is_some() { "another key" } else { "no key" };
+            breach("the key of the first attempt", got).at(next.request)
+        });
+    }
+}
+
+fn no_risky_retry(case: &Case, rulings: &mut Rulings) {
+    for (attempt, next) in cut_off(case).filter(|_| case.attended) {
+        match next.filter(|_| attempt.request.key().is_none()) {
+            Some(next) => rulings.broken(breach("no retry without a key", "the same prompt again").at(next.request)),
+            None => rulings.held(),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! A turn as either version of ACP has it. Rules and the runner ask here, and need not know the version.
+//!
+//! | | v1 | v2 |
+//! |---|---|---|
+//! | The turn ends | with the prompt's response | with an error response, or the first idle after its work began |
+//! | The idle signal | a `session_info_update` | an idle `state_update` |
+
+use acp_fake_agent::wire::{self, Kind, Version};
+use serde_json::Value;
+
+use crate::conversation::{Conversation, Frame, Side, items};
+
+impl Frame {
+    /// The state, if this is a v2 snapshot.
+    pub fn state(&self) -> Option<&str> {
+        let update = self.update().filter(|_| self.version == Version::V2)?;
+        update["state"].as_str().filter(|_| update["sessionUpdate"] == "state_update")
+    }
+
+    /// The background work that a v2 snapshot lists.
+    pub fn background(&self) -> &[Value] {
+        items(&self.params()["update"]["background"])
+    }
+
+    /// Whether it tells a client that the agent has stopped being busy.
+    pub fn is_idle_signal(&self) -> bool {
+        self.version.pick(self.is_update("session_info_update"), self.state() == Some("idle"))
+    }
+
+    /// The stop reason, if this ends a turn and gives one.
+    pub fn stop_reason(&self) -> Option<&str> {
+        self.version.pick(&self.json["result"], &self.params()["update"])["stopReason"].as_str()
+    }
+
+    /// The error, if this is a response that has one, or a snapshot that ends work which failed.
+    pub fn failure(&self) -> Option<&Value> {
+        let is_failed_work = self.state() == Some("idle") && self.stop_reason() == Some("error");
+        self.error().or(is_failed_work.then(|| &self.params()["update"]["error"]))
+    }
+
+    /// The idempotency key, if this is a v2 prompt that has one.
+    pub fn key(&self) -> Option<&str> {
+        self.params()["idempotencyKey"].as_str().filter(|_| self.version == Version::V2)
+    }
+
+    /// Whether this is on the same connection, and about the same session.
+    pub fn is_beside(&self, other: &Frame) -> bool {
+        self.process == other.process && self.session() == other.session()
+    }
+
+    fn is_echo(&self) -> bool {
+        self.is_update("user_message") || self.is_update("user_message_chunk")
+    }
+}
+
+impl Conversation {
+    /// The version that it was held in.
+    pub fn version(&self) -> Version {
+        let prompted = self.calls(Side::Client, wire::PROMPT).next_back();
+        prompted.or(self.frames.last()).map(|frame| frame.version).unwrap_or_default()
+    }
+
+    /// The frame that ends a prompt's turn, well or badly.
+    pub fn turn_end<'a>(&'a self, prompt: &'a Frame) -> Option<&'a Frame> {
+        let response = self.peer(prompt);
+        if prompt.version == Version::V1 || response.is_some_and(|response| response.error().is_some()) {
+            return response;
+        }
+        let accepted = self.acceptance(prompt)?;
+        let mut is_active = self.snapshot_before(prompt, accepted.pos).is_some_and(|last| !last.is_idle_signal());
+        if !is_active && self.was_inserted_before(prompt) {
+            return response;
+        }
+        // An idle that repeats the state is no end: work has to be reported first.
+        let later = self.between(accepted.pos, usize::MAX).iter();
+        later.filter(|frame| frame.state().is_some() && frame.is_beside(prompt)).find(|snapshot| {
+            let was_active = std::mem::replace(&mut is_active, !snapshot.is_idle_signal());
+            was_active && !is_active
+        })
+    }
+
+    /// The first frame that shows a v2 prompt to be in the conversation: its response or its echo.
+    pub fn acceptance<'a>(&'a self, prompt: &'a Frame) -> Option<&'a Frame> {
+        let response = self.peer(prompt);
+        if prompt.version == Version::V1 || response.is_some_and(|response| response.error().is_some()) {
+            return None;
+        }
+        let is_own = |update: &Value| match response {
+            Some(response) => update["messageId"] == response.json["result"]["messageId"],
+            None => update["content"] == prompt.params()["prompt"],
+        };
+        let before = self.between(prompt.pos, response.map_or(usize::MAX, |response| response.pos));
+        let mut echoes = before.iter().filter(|frame| frame.is_echo() && frame.is_beside(prompt));
+        echoes.find(|echo| is_own(&echo.params()["update"])).or(response)
+    }
+
+    /// The last snapshot before a place, of the session that a frame is about.
+    pub fn snapshot_before(&self, frame: &Frame, pos: usize) -> Option<&Frame> {
+        self.between(0, pos).iter().rfind(|other| other.state().is_some() && other.is_beside(frame))
+    }
+
+    /// Whether a prompt is a retry whose key the agent knew, so that no work follows.
+    fn was_inserted_before(&self, prompt: &Frame) -> bool {
+        let Some(response) = prompt.key().and(self.peer(prompt)) else { return false };
+        let id = &response.json["result"]["messageId"];
+        self.between(0, prompt.pos).iter().rev().any(|frame| match frame.kind {
+            Kind::Response => self.peer(frame).is_some_and(|earlier| {
+                earlier.session() == prompt.session() && frame.json["result"].get("messageId") == Some(id)
+            }),
+            _ => frame.is_echo() && frame.session() == prompt.session() && frame.params()["update"]["messageId"] == *id,
+        })
+    }
+
+    /// The client's prompts whose turn has not ended.
+    pub fn open_turns(&self) -> impl Iterator<Item = &Frame> {
+        let prompts = self.calls(Side::Client, wire::PROMPT).filter(|prompt| prompt.kind == Kind::Request);
+        prompts.filter(|prompt| self.turn_end(prompt).is_none())
+    }
+}
