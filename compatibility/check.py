@@ -26,7 +26,9 @@ PACKAGES = {
     "acp-factory": ("npm", "acp-factory"),
     "python-sdk": ("PyPI", "agent-client-protocol"),
     "typescript-sdk": ("npm", "@agentclientprotocol/sdk"),
+    "typescript-sdk-v2": ("npm", "@agentclientprotocol/sdk"),
     "rust-sdk": ("crate", "agent-client-protocol"),
+    "rust-sdk-v2": ("crate", "agent-client-protocol"),
 }
 
 

@@ -79,7 +79,7 @@ pub(crate) fn line_shapes(talk: &Conversation) -> impl Iterator<Item = String> {
 
 /// The client's messages, as the outcome `sends` names them. What follows the last answer races with the agent's end.
 pub(crate) fn sent(talk: &Conversation) -> Vec<String> {
-    let end = talk.calls(Side::Client, wire::PROMPT).next_back().and_then(|prompt| talk.peer(prompt));
+    let end = talk.calls(Side::Client, wire::PROMPT).next_back().and_then(|prompt| talk.turn_end(prompt));
     let name = |frame: &Frame| match frame.kind {
         Kind::Response => format!("{} for {}", if frame.error().is_some() { "error" } else { "result" }, frame.method),
         _ => frame.method.clone(),

@@ -230,7 +230,8 @@ impl Session {
         turn.idle_seen |=
             self.version.pick(kind == "session_info_update", kind == "state_update" && update["state"] == "idle");
 
-        let signal = &update["_meta"][QUIESCENCE];
+        // v2 lists what outlives a turn, so a vendor's signal adds nothing.
+        let signal = self.version.pick(&update["_meta"][QUIESCENCE], &Value::Null);
         let children = signal["subagents"].as_array().into_iter().flatten();
         let ended =
             children.filter(|child| matches!(child["status"].as_str(), Some("done" | "error" | "cancelled"))).count();

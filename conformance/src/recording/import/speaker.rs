@@ -85,7 +85,9 @@ impl<'a> Speaker<'a> {
 
     /// Whether the current request is a prompt that the recording has no answer to.
     pub fn is_in_endless_turn(&self) -> bool {
-        self.talk.frame_at(self.current).is_some_and(|request| is_prompt(request) && request.peer.is_none())
+        self.talk
+            .frame_at(self.current)
+            .is_some_and(|request| is_prompt(request) && self.talk.turn_end(request).is_none())
     }
 
     /// The step that waits for the answer to a request which was sent without waiting.

@@ -105,7 +105,7 @@ fn signalling() -> Value {
 
 fn connection() -> Vec<Proof> {
     let batch = json!([{"jsonrpc": "2.0", "method": "_ping"}]);
-    let hello = json!({"protocolVersion": 2, "info": {"name": "again", "version": "1"}});
+    let hello = json!({"protocolVersion": 2, "info": {"name": "again", "version": "1"}, "capabilities": {}});
     let reuse = json!({"method": "session/new", "to_agent": [{"jsonrpc": "2.0", "id": "$id", "method": "_ping"}]});
     let login = |id| believes(json!({"authMethods": [{"methodId": id, "name": id, "type": "agent"}]}));
     let outside_turn = only(refuses(PERMISSION, json!({"code": -32603, "message": "no turn"})), json!({"id": 1}));
