@@ -58,7 +58,7 @@ pub struct Outcome {
     pub runs: usize,
     /// How many of those runs decided nothing.
     pub skipped_runs: usize,
-    /// Something was found once and not in the run that was to confirm it, which may be the machine's load.
+    /// It is undecided by a deadline or by a finding that a second run did not confirm, which may be the machine's load.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub doubtful: bool,
     /// It is the control turn, which was not selected and is listed for what it found.
@@ -142,6 +142,7 @@ impl Outcome {
                 just_accepted: false,
             }
         };
+        let timed_out = talk.is_some_and(|talk| talk.first(|event| matches!(event, Event::Deadline(_))).is_some());
         let went_wrong = status == Status::Error || !verdict.findings.is_empty();
         let places: Vec<_> = verdict.findings.iter().filter_map(|finding| finding.pos).collect();
         Self {
@@ -149,7 +150,10 @@ impl Outcome {
             about: String::new(),
             timeline: talk.map(|talk| notation::overview(talk, &places)).unwrap_or_default(),
             status,
-            doubtful: verdict.undecided.as_ref().is_some_and(|reason| reason.ends_with(crate::suite::DOUBT)),
+            doubtful: verdict
+                .undecided
+                .as_ref()
+                .is_some_and(|reason| reason.ends_with(crate::suite::DOUBT) || (status == Status::Skip && timed_out)),
             reason: verdict.trouble.or(verdict.undecided).filter(|_| matches!(status, Status::Skip | Status::Error)),
             findings: verdict.findings.into_iter().map(exhibit).collect(),
             held: verdict.held.into_iter().map(str::to_owned).collect(),

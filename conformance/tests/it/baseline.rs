@@ -71,6 +71,14 @@ fn a_scenario_that_used_to_be_judged_may_not_be_skipped() {
 }
 
 #[test]
+fn a_skip_by_a_deadline_does_not_make_the_baseline_stale() {
+    let project = project();
+    project.write("known.yaml", "format: 1\njudged: [own/plain]\n");
+    project.write("own/plain.yaml", "on: [{when: session/new, steps: []}]");
+    assert_has(&project.judge(GATE, 0), "still waiting for an agent that does not answer");
+}
+
+#[test]
 fn a_run_that_judged_nothing_is_not_accepted() {
     let project = project();
     project.judge("./own/reads.yaml --baseline=known.yaml --update", 3);
