@@ -1,0 +1,272 @@
+# Findings that do not fail the run. A new one does, and so does one that is listed here and no longer occurs.
+# Give each entry a reason, and `flaky: true` if it comes and goes. `--update` keeps your reasons and comments.
+format: 1
+known:
+  - rule: cancel/answers-pending-permission
+    reason: "TODO: Keep the open requests by session, and answer them when you send `session/cancel`."
+    scenarios:
+      - cancel/permission-open
+      - cancel/two-permissions-open
+  - rule: fs/read-line-limit
+    reason: "TODO: Skip `line - 1` lines, take `limit`, and keep the line breaks between them."
+    scenarios:
+      - fs/read-limit-only
+      - fs/read-line-and-limit
+      - fs/read-line-only
+  - rule: prompt/late-text-stays-out
+    reason: "TODO: Show such text when it comes. At least empty the queue before sending a prompt."
+    scenarios:
+      - turn/late-text
+  - rule: prompt/shows-late-text
+    reason: "TODO: Give the session a listener of its own, apart from any prompt."
+    scenarios:
+      - turn/output-after-turn
+  - rule: prompt/shows-stop-reason
+    reason: "TODO: Print or return any stop reason other than `end_turn`. A driver reports it as `stopReason`."
+    scenarios:
+      - ids/results-in-reverse
+      - turn/cancelled
+      - turn/cancelled-with-chunks
+      - turn/max-tokens
+      - turn/max-tokens-with-chunks
+      - turn/max-turn-requests
+      - turn/max-turn-requests-with-chunks
+  - rule: session/replay-is-history
+    reason: "TODO: Treat updates as history until the result of `session/load`, and start each turn with an empty buffer."
+    scenarios:
+      - session/load-replay
+      - session/load-replay-with-result
+  - rule: stdio/reads-last-line
+    reason: "TODO: At the end of the stream, parse what is left in the buffer."
+    scenarios:
+      - pipes/no-final-newline
+  - rule: stdio/skips-noise
+    reason: "TODO: Catch the parse error for each line, and check that the value is an object before using it."
+    scenarios:
+      - noise/json-scalars
+  - rule: turn/ends
+    reason: "TODO: Settle the prompt on its response, on an error, and on the agent's exit, whichever comes first."
+    scenarios:
+      - crash/child-holds-stdout
+  - rule: turn/shows-text
+    reason: "TODO: Handle updates in wire order, and finish the ones before a prompt's result before completing the prompt."
+    scenarios:
+      - framing/chunks-with-result
+      - turn/error-with-chunks
+      - turn/max-tokens-with-chunks
+      - turn/max-turn-requests-with-chunks
+      - turn/refusal-with-chunks
+judged:
+  - auth/expired-at-prompt
+  - auth/login-does-not-take
+  - auth/login-fails
+  - auth/never-answered
+  - auth/no-methods
+  - auth/required
+  - auth/unknown-state
+  - busy/cancel-while-waiting
+  - busy/close-while-waiting
+  - busy/dialect-claude-agent-acp
+  - busy/dialect-copilot
+  - busy/dialect-cursor
+  - busy/dialect-gemini-cli
+  - busy/dialect-goose
+  - busy/dialect-hermes
+  - busy/dialect-kimi-code
+  - busy/dialect-kiro-cli
+  - busy/dialect-omp
+  - busy/dialect-omp-legacy
+  - busy/dialect-prime-agent
+  - busy/error-after-work
+  - busy/false-idle-other-session
+  - busy/false-idle-usage-update
+  - busy/fresh-budget
+  - busy/idle-before-rejection
+  - busy/internal-error-then-idle
+  - busy/later-idle
+  - busy/long-spell
+  - busy/missing-reason
+  - busy/never-idle
+  - busy/output-while-waiting
+  - busy/repeated-idle
+  - busy/same-chunk
+  - busy/stale-idle
+  - busy/storm
+  - busy/storm-without-idle
+  - busy/twice
+  - busy/wrong-reason
+  - cancel/answered-with-error
+  - cancel/late-updates
+  - cancel/mid-turn
+  - cancel/permission-crosses
+  - cancel/permission-open
+  - cancel/request-permission
+  - cancel/result-crosses
+  - cancel/then-prompt
+  - cancel/two-permissions-open
+  - config/other-ids
+  - config/slash-command
+  - config/unknown-category
+  - config/unknown-type
+  - control/plain-turn
+  - crash/after-stderr
+  - crash/at-initialize
+  - crash/at-launch
+  - crash/at-session-new
+  - crash/before-work
+  - crash/child-holds-stdout
+  - crash/closes-stdout
+  - crash/exit-0
+  - crash/exit-1
+  - crash/inside-a-frame
+  - crash/killed
+  - crash/on-cancel
+  - crash/while-idle
+  - crash/with-permission-open
+  - errors/future-method
+  - errors/permission-without-options
+  - errors/read-without-path
+  - errors/unadvertised-terminal
+  - errors/unknown-code-at-prompt
+  - errors/unknown-code-at-session
+  - errors/unknown-method
+  - errors/unknown-method-in-session
+  - exit/ignores-eof
+  - exit/ignores-sigterm
+  - exit/under-a-wrapper
+  - ext/future-fields
+  - ext/future-notification
+  - ext/future-update
+  - ext/malformed-update
+  - ext/meta-everywhere
+  - ext/notification-in-turn
+  - ext/notifications-after-session
+  - framing/byte-by-byte
+  - framing/chunk-with-result
+  - framing/chunks-with-result
+  - framing/frame-and-a-half
+  - framing/line-separators-in-text
+  - framing/requests-in-one-write
+  - framing/split-before-newline
+  - framing/split-handshake
+  - framing/split-in-character
+  - framing/split-in-frame
+  - framing/split-request
+  - framing/update-with-session-result
+  - fs/read
+  - fs/read-limit-only
+  - fs/read-line-and-limit
+  - fs/read-line-only
+  - fs/read-missing
+  - fs/read-outside
+  - fs/read-through-dots
+  - fs/read-through-link
+  - fs/write-hook
+  - fs/write-new
+  - fs/write-outside
+  - fs/write-shorter
+  - ids/answered-twice
+  - ids/empty-string
+  - ids/fs-read
+  - ids/fs-write
+  - ids/large
+  - ids/negative
+  - ids/number-and-string
+  - ids/numeric-string
+  - ids/results-in-reverse
+  - ids/same-as-prompt
+  - ids/stray-null
+  - ids/stray-number
+  - ids/stray-string
+  - ids/uuid
+  - ids/zero
+  - init/capabilities-off
+  - init/every-capability
+  - init/fails
+  - init/fewer-capabilities-on-restart
+  - init/fewer-prompt-modes-on-restart
+  - init/no-capabilities
+  - init/slow-result
+  - init/version-2
+  - init/version-999
+  - noise/blank-lines
+  - noise/broken-json
+  - noise/invalid-utf8
+  - noise/json-log
+  - noise/json-scalars
+  - noise/log-before-initialize
+  - noise/log-before-session
+  - noise/log-in-turn
+  - permission/allow
+  - permission/deny
+  - permission/deny-without-reject
+  - permission/id-only
+  - permission/misleading-ids
+  - permission/misleading-title
+  - permission/misleading-title-denied
+  - permission/only-always
+  - permission/reject-listed-first
+  - permission/request-while-asking
+  - permission/slow-user
+  - permission/two-at-once
+  - permission/unannounced-call
+  - pipes/both-ways-full
+  - pipes/huge-frame
+  - pipes/long-chunk
+  - pipes/long-tool-output
+  - pipes/no-final-newline
+  - pipes/stderr-before-handshake
+  - pipes/stderr-flood
+  - pipes/update-flood
+  - quiescence/hold
+  - quiescence/next-prompt-held
+  - quiescence/report-live-subagent
+  - quiescence/report-nothing-live
+  - quiescence/report-same-write
+  - quiescence/report-unspent-continuations
+  - quiescence/roster-failure
+  - quiescence/second-session-refused
+  - quiescence/snapshot-failure
+  - quiescence/terminal-frame
+  - quiescence/terminal-same-write
+  - security/file-uri-outside
+  - security/remote-uris
+  - session/bare-result
+  - session/id-digits
+  - session/id-long
+  - session/id-punctuation
+  - session/load-fails
+  - session/load-long-replay
+  - session/load-not-advertised
+  - session/load-replay
+  - session/load-replay-with-result
+  - session/new-fails
+  - session/slow-result
+  - session/update-before-result
+  - session/update-behind-result
+  - session/updates-around-result
+  - turn/cancelled
+  - turn/cancelled-with-chunks
+  - turn/error-with-chunks
+  - turn/every-content
+  - turn/every-update
+  - turn/late-text
+  - turn/late-text-with-result
+  - turn/max-tokens
+  - turn/max-tokens-with-chunks
+  - turn/max-turn-requests
+  - turn/max-turn-requests-with-chunks
+  - turn/no-text
+  - turn/numbered-chunks
+  - turn/output-after-turn
+  - turn/refusal
+  - turn/refusal-with-chunks
+  - turn/slow-but-alive
+  - turn/status-only-update
+  - turn/two-messages
+  - turn/two-sessions
+  - turn/updates-between-turns
+  - wake/hidden-turn
+  - wake/not-opted-in
+  - wake/out-of-turn-write
+  - wake/settles-in-turn

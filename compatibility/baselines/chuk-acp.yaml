@@ -1,0 +1,198 @@
+# Findings that do not fail the run. A new one does, and so does one that is listed here and no longer occurs.
+# Give each entry a reason, and `flaky: true` if it comes and goes. `--update` keeps your reasons and comments.
+format: 1
+known:
+  - rule: ext/no-custom-root-fields
+    reason: It sends `capabilities` in place of `clientCapabilities`.
+    scenarios:
+      - control/plain-turn
+  - rule: prompt/shows-stop-reason
+    reason: It shows the stop reason only with `--verbose`.
+    scenarios:
+      - turn/cancelled
+      - turn/max-tokens
+      - turn/max-turn-requests
+  - rule: rpc/answers-every-request
+    reason: It answers no request of the agent's.
+    scenarios:
+      - errors/future-method
+      - errors/unadvertised-read
+      - errors/unadvertised-terminal
+      - errors/unadvertised-write
+      - errors/unknown-method
+      - errors/unknown-method-in-session
+      - framing/requests-in-one-write
+      - framing/split-request
+      - ids/number-and-string
+  - rule: rpc/ignores-stray-response
+    reason: It takes any response for the prompt's, whatever its id.
+    scenarios:
+      - ids/answered-twice
+      - ids/stray-number
+      - ids/stray-string
+  - rule: session/early-updates
+    reason: It fails on an update that comes before the result of `session/new`.
+    scenarios:
+      - session/update-before-result
+      - session/updates-around-result
+  - rule: stdio/closes-on-exit
+    reason: It ends only the agent's own process, so an agent under a wrapper runs on.
+    scenarios:
+      - exit/under-a-wrapper
+  - rule: stdio/reads-last-line
+    reason: It drops a last frame that has no newline, and fails the turn.
+    scenarios:
+      - pipes/no-final-newline
+  - rule: stdio/reassembles-frames
+    reason: It dies on a read that ends inside a UTF-8 character.
+    scenarios:
+      - framing/byte-by-byte
+      - framing/split-in-character
+  - rule: turn/ends
+    reason: It waits for the end of stdout, which a child of the dead agent holds open.
+    scenarios:
+      - crash/child-holds-stdout
+judged:
+  - auth/expired-at-prompt
+  - auth/login-does-not-take
+  - auth/login-fails
+  - auth/never-answered
+  - auth/no-methods
+  - auth/required
+  - auth/unknown-state
+  - busy/dialect-claude-agent-acp
+  - busy/dialect-goose
+  - busy/dialect-kimi-code
+  - busy/dialect-kiro-cli
+  - busy/dialect-omp
+  - busy/dialect-omp-legacy
+  - busy/error-after-work
+  - busy/false-idle-other-session
+  - busy/false-idle-usage-update
+  - busy/idle-before-rejection
+  - busy/internal-error-then-idle
+  - busy/later-idle
+  - busy/long-spell
+  - busy/missing-reason
+  - busy/never-idle
+  - busy/output-while-waiting
+  - busy/repeated-idle
+  - busy/same-chunk
+  - busy/storm
+  - busy/storm-without-idle
+  - busy/twice
+  - busy/wrong-reason
+  - config/other-ids
+  - config/unknown-category
+  - config/unknown-type
+  - control/plain-turn
+  - crash/after-stderr
+  - crash/at-initialize
+  - crash/at-launch
+  - crash/at-session-new
+  - crash/before-work
+  - crash/child-holds-stdout
+  - crash/closes-stdout
+  - crash/exit-0
+  - crash/exit-1
+  - crash/inside-a-frame
+  - crash/killed
+  - crash/with-permission-open
+  - errors/future-method
+  - errors/unadvertised-read
+  - errors/unadvertised-terminal
+  - errors/unadvertised-write
+  - errors/unknown-code-at-prompt
+  - errors/unknown-code-at-session
+  - errors/unknown-method
+  - errors/unknown-method-in-session
+  - exit/ignores-eof
+  - exit/ignores-sigterm
+  - exit/under-a-wrapper
+  - ext/future-fields
+  - ext/future-notification
+  - ext/future-update
+  - ext/malformed-update
+  - ext/meta-everywhere
+  - ext/notification-in-turn
+  - ext/notifications-after-session
+  - framing/byte-by-byte
+  - framing/chunk-with-result
+  - framing/chunks-with-result
+  - framing/frame-and-a-half
+  - framing/line-separators-in-text
+  - framing/requests-in-one-write
+  - framing/split-before-newline
+  - framing/split-handshake
+  - framing/split-in-character
+  - framing/split-in-frame
+  - framing/split-request
+  - framing/update-with-session-result
+  - ids/answered-twice
+  - ids/number-and-string
+  - ids/stray-null
+  - ids/stray-number
+  - ids/stray-string
+  - init/capabilities-off
+  - init/every-capability
+  - init/fails
+  - init/no-capabilities
+  - init/slow-result
+  - init/version-2
+  - init/version-999
+  - noise/blank-lines
+  - noise/broken-json
+  - noise/invalid-utf8
+  - noise/json-log
+  - noise/json-scalars
+  - noise/log-before-initialize
+  - noise/log-before-session
+  - noise/log-in-turn
+  - pipes/huge-frame
+  - pipes/long-chunk
+  - pipes/long-tool-output
+  - pipes/no-final-newline
+  - pipes/stderr-before-handshake
+  - pipes/stderr-flood
+  - pipes/update-flood
+  - quiescence/hold
+  - quiescence/report-live-subagent
+  - quiescence/report-nothing-live
+  - quiescence/report-same-write
+  - quiescence/report-unspent-continuations
+  - quiescence/roster-failure
+  - quiescence/snapshot-failure
+  - quiescence/terminal-frame
+  - quiescence/terminal-same-write
+  - security/escapes-in-text
+  - security/escapes-in-title
+  - security/file-uri-outside
+  - security/hidden-characters
+  - security/remote-uris
+  - session/bare-result
+  - session/id-digits
+  - session/id-long
+  - session/id-punctuation
+  - session/new-fails
+  - session/slow-result
+  - session/update-before-result
+  - session/update-behind-result
+  - session/updates-around-result
+  - turn/cancelled
+  - turn/cancelled-with-chunks
+  - turn/error-with-chunks
+  - turn/every-content
+  - turn/every-update
+  - turn/max-tokens
+  - turn/max-tokens-with-chunks
+  - turn/max-turn-requests
+  - turn/max-turn-requests-with-chunks
+  - turn/no-text
+  - turn/numbered-chunks
+  - turn/refusal
+  - turn/refusal-with-chunks
+  - turn/slow-but-alive
+  - turn/status-only-update
+  - turn/two-messages
+  - wake/not-opted-in
+  - wake/settles-in-turn
