@@ -3,26 +3,26 @@
 format: 1
 known:
   - rule: cancel/answers-pending-permission
-    reason: "TODO: Keep the open requests by session, and answer them when you send `session/cancel`."
+    reason: It leaves permission requests unanswered at a cancel.
     scenarios:
       - cancel/permission-open
       - cancel/two-permissions-open
   - rule: fs/read-line-limit
-    reason: "TODO: Skip `line - 1` lines, take `limit`, and keep the line breaks between them."
+    reason: It ignores `line` and `limit`.
     scenarios:
       - fs/read-limit-only
       - fs/read-line-and-limit
       - fs/read-line-only
   - rule: prompt/late-text-stays-out
-    reason: "TODO: Show such text when it comes. At least empty the queue before sending a prompt."
+    reason: It puts text that comes after a result into the next turn.
     scenarios:
       - turn/late-text
   - rule: prompt/shows-late-text
-    reason: "TODO: Give the session a listener of its own, apart from any prompt."
+    reason: It has no way to deliver text while no prompt is open.
     scenarios:
       - turn/output-after-turn
   - rule: prompt/shows-stop-reason
-    reason: "TODO: Print or return any stop reason other than `end_turn`. A driver reports it as `stopReason`."
+    reason: It does not pass the stop reason on.
     scenarios:
       - ids/results-in-reverse
       - turn/cancelled
@@ -32,24 +32,24 @@ known:
       - turn/max-turn-requests
       - turn/max-turn-requests-with-chunks
   - rule: session/replay-is-history
-    reason: "TODO: Treat updates as history until the result of `session/load`, and start each turn with an empty buffer."
+    reason: It delivers a loaded session's history as part of the next turn.
     scenarios:
       - session/load-replay
       - session/load-replay-with-result
   - rule: stdio/reads-last-line
-    reason: "TODO: At the end of the stream, parse what is left in the buffer."
+    reason: It drops a last frame that has no newline, and fails the turn.
     scenarios:
       - pipes/no-final-newline
   - rule: stdio/skips-noise
-    reason: "TODO: Catch the parse error for each line, and check that the value is an object before using it."
+    reason: A line that is a JSON number throws an error that nothing catches.
     scenarios:
       - noise/json-scalars
   - rule: turn/ends
-    reason: "TODO: Settle the prompt on its response, on an error, and on the agent's exit, whichever comes first."
+    reason: It waits for the end of stdout, which a child of the dead agent holds open.
     scenarios:
       - crash/child-holds-stdout
   - rule: turn/shows-text
-    reason: "TODO: Handle updates in wire order, and finish the ones before a prompt's result before completing the prompt."
+    reason: It loses a chunk when several share a write with the prompt's result.
     scenarios:
       - framing/chunks-with-result
       - turn/error-with-chunks

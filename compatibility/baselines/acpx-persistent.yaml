@@ -3,6 +3,7 @@
 format: 1
 known: []
 judged:
+  - cancel/mid-turn
   - cancel/then-prompt
   - control/plain-turn
   - framing/split-handshake
