@@ -15,7 +15,7 @@ pub(crate) use self::select::{Entry, Error, scenario_files, select};
 use crate::{
     control::{self, Control},
     conversation::Side,
-    judge::{Verdict, judge},
+    judge::{Level, Verdict, judge},
     launch::{Evidence, Plan, launch},
     profile::Profile,
 };
@@ -72,7 +72,10 @@ impl Runner {
                 .calls(Side::Client, wire::PROMPT)
                 .any(|prompt| talk.peer(prompt).is_some_and(|r| r.error().is_none()));
             let verdict = &mut trial.verdict;
-            if !answered && verdict.findings.is_empty() && verdict.trouble.is_none() {
+            if !answered
+                && verdict.findings.iter().all(|finding| finding.level == Level::Should)
+                && verdict.trouble.is_none()
+            {
                 let cause = talk.moments.iter().find_map(|moment| match &moment.event {
                     Event::TurnEnded { error: Some(cause), .. } | Event::Abandoned(cause) => Some(format!(": {cause}")),
                     _ => None,

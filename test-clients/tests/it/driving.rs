@@ -115,9 +115,9 @@ fn the_agent_needs_no_environment_and_ignores_the_knobs_in_it() {
 fn the_time_that_the_runner_takes_over_an_inherited_stderr_is_no_stall() {
     // The relay sleeps between blocks, as a client does whose stderr is a pipe to a runner that is short of CPU.
     let relay = r#"{ "$0" "$1" --prompt "$2" 2>&1 >&3 | while [ "$(head -c 65536 | tee -a /dev/stderr | wc -c)" -gt 0 ]
-        do sleep 0.1; done; } 3>&1"#;
+        do sleep 0.25; done; } 3>&1"#;
     let profile = json!({"command": ["sh", "-c", relay, HOST, "{agent}", "{prompt}"]});
-    let (report, printed) = trial::run(&profile, &["pipes/stderr-flood", "--set=size=1500000", "--time-scale=0.25"]);
+    let (report, printed) = trial::run(&profile, &["pipes/stderr-flood", "--set=steps=1", "--time-scale=0.25"]);
     assert_eq!(report.results[0].status, Status::Pass, "{printed}");
 }
 
@@ -159,8 +159,7 @@ fn set_up_and_tear_down_surround_each_scenario() {
 
 #[test]
 fn an_agent_that_only_the_set_up_speaks_to_is_owed_no_prompt() {
-    let hello =
-        r#"{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":1,"clientCapabilities":{}}}"#;
+    let hello = r#"{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":1,"clientInfo":{"name":"set-up","version":"1"}}}"#;
     let setup = json!([["sh", "-c", r#"echo "$2" | "$1""#, "sh", "{agent}", hello]]);
     passes(&with(trial::host(&[], json!({})), "setup", setup), &["framing/split-handshake"]);
 }
