@@ -41,7 +41,11 @@ const { agent } = connection;
 /** @type {acp.NewSessionRequest} */
 const place = { cwd: process.cwd(), mcpServers: [] };
 const clientInfo = { name: "typescript-sdk-driver", version: "1" };
-const initialized = agent.request("initialize", { protocolVersion: acp.PROTOCOL_VERSION, clientInfo });
+const initialized = agent.request("initialize", {
+  protocolVersion: acp.PROTOCOL_VERSION,
+  clientCapabilities: {},
+  clientInfo,
+});
 
 function open() {
   const number = sessions.length + 1;

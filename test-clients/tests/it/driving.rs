@@ -159,7 +159,7 @@ fn set_up_and_tear_down_surround_each_scenario() {
 
 #[test]
 fn an_agent_that_only_the_set_up_speaks_to_is_owed_no_prompt() {
-    let hello = r#"{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":1,"clientInfo":{"name":"set-up","version":"1"}}}"#;
+    let hello = r#"{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":1,"clientCapabilities":{},"clientInfo":{"name":"set-up","version":"1"}}}"#;
     let setup = json!([["sh", "-c", r#"echo "$2" | "$1""#, "sh", "{agent}", hello]]);
     passes(&with(trial::host(&[], json!({})), "setup", setup), &["framing/split-handshake"]);
 }

@@ -115,7 +115,8 @@ fn a_client_that_sends_the_agent_an_endless_line() {
 fn a_client_that_dies_at_any_point() {
     for frames in [":", "hello", "hello; printf '{\"json'", "hello; open"] {
         let script = format!(r#"daemons; {{ {frames}; kill -KILL $$; sleep 600; }} | "$1" > /dev/null"#);
-        assert_eq!(verdict(&script, "0.2").0, Status::Error, "{frames}");
+        // One that sends two requests without waiting may have broken a rule before it dies.
+        assert!(matches!(verdict(&script, "0.2").0, Status::Error | Status::Fail), "{frames}");
     }
     passes(r#"daemons; turn "$1"; kill -KILL $$"#);
 }
