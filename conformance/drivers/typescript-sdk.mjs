@@ -40,6 +40,7 @@ void exited.then(() => setTimeout(() => connection.close(new Error("the agent ha
 const { agent } = connection;
 /** @type {acp.NewSessionRequest} */
 const place = { cwd: process.cwd(), mcpServers: [] };
+/** @type {acp.Implementation} */
 const clientInfo = { name: "typescript-sdk-driver", version: "1" };
 const initialized = agent.request("initialize", {
   protocolVersion: acp.PROTOCOL_VERSION,
