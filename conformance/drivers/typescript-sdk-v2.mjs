@@ -53,7 +53,7 @@ const numbers = new Map();
 /** @type {Set<Ask>} */
 const questions = new Set();
 
-const child = spawn(process.argv.at(-1) ?? "", { stdio: ["pipe", "pipe", "inherit"] });
+const child = spawn(process.argv.at(-1) ?? "", { stdio: ["pipe", "pipe", "inherit"], detached: true });
 const connection = acp
   .client({ name: "typescript-sdk-v2" })
   .onNotification("session/update", ({ params: { sessionId, update } }) => {
@@ -130,8 +130,12 @@ for await (const line of createInterface({ input: process.stdin })) {
   const event = command.do === "prompt" ? "turn_end" : "done";
   obey(command).catch((error) => report({ event, session: command.session, error: String(error) }));
 }
+// The agent may be a wrapper, so its whole group is ended.
 child.stdin.end();
-setTimeout(() => child.kill(), 200);
-setTimeout(() => child.kill("SIGKILL"), 1000);
-await exited;
+await Promise.race([exited, new Promise((resolve) => setTimeout(resolve, 500))]);
+try {
+  if (child.pid) process.kill(-child.pid, "SIGKILL");
+} catch {
+  // Nothing was left of it.
+}
 process.exit();

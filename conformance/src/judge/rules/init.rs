@@ -33,7 +33,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents use it in logs and bug reports.",
         fix: "Add `clientInfo` with a `name` and a `version` to `initialize`.",
         spec: Some("v1/initialization#implementation-information"),
-        check: Some(|case, rulings| sends(case, rulings, ["clientInfo", "info"])),
+        check: Some(|case, rulings| sends(case, rulings, &["clientInfo", "info"])),
     },
     Rule {
         id: "init/declares-capabilities",
@@ -42,7 +42,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Without it, the agent has to assume that you can do nothing.",
         fix: "Add the object to `initialize`.",
         spec: Some("v1/initialization#client-capabilities"),
-        check: Some(|case, rulings| sends(case, rulings, ["clientCapabilities", "capabilities"])),
+        check: Some(|case, rulings| sends(case, rulings, &["clientCapabilities"])),
     },
     Rule {
         id: "init/any-capability-mix",
@@ -133,10 +133,11 @@ fn first(case: &Case, rulings: &mut Rulings) {
     }
 }
 
+/// `names` has the field's name in each version that asks for it.
 /// A field that is there under a wrong name is one fault, and the name is the more useful thing to report.
-fn sends(case: &Case, rulings: &mut Rulings, [v1, v2]: [&str; 2]) {
+fn sends(case: &Case, rulings: &mut Rulings, names: &[&str]) {
     for call in case.calls().filter(|call| call.calls("initialize") && call.params().is_object()) {
-        let field = call.version.pick(v1, v2);
+        let Some(field) = names.get(call.version.pick(0, 1)) else { continue };
         let is_there = !call.params()[field].is_null();
         let payload = call.version.payload_of(call);
         if is_there || payload.is_some_and(|(params, schema)| custom_keys(call, params, schema).is_empty()) {

@@ -124,9 +124,6 @@ fn closes_on_exit(case: &Case, rulings: &mut Rulings) {
     /// An agent that has run on for this long after the end of its stdin means to.
     const LINGERS: Duration = Duration::from_secs(1);
 
-    if case.version == acp_fake_agent::wire::Version::V2 {
-        super::v2::closes_stdin_first(case, rulings);
-    }
     let talk = case.talk;
     let Some(stop) = talk.first(|event| *event == Event::Stop) else { return };
     if let Some(orphan) = talk.first(|event| *event == Event::Orphan) {

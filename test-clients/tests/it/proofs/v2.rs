@@ -118,7 +118,7 @@ fn connection() -> Vec<Proof> {
         ),
         proof("stdio/any-time-traffic", "state/permission-while-idle", client([outside_turn])),
         proof("stdio/fails-pending-on-eof", "crash/before-response", oblivious()),
-        proof("stdio/closes-on-exit", PLAIN, signalling()),
+        proof("stdio/closes-stdin-first", PLAIN, signalling()),
         proof(
             "rpc/id-not-reused",
             "session/slow-result",

@@ -47,6 +47,15 @@ pub(super) const RULES: &[Rule] = &[
         check: None,
     },
     Rule {
+        id: "stdio/closes-stdin-first",
+        level: Must,
+        summary: "End the agent by closing its stdin, and signal it only if it does not leave.",
+        why: "The end of stdin is the agent's cue to save its sessions and stop its own processes.",
+        fix: "Close stdin, wait a moment for the exit, and only then send SIGTERM.",
+        spec: Some("v2/transports#shutdown"),
+        check: Some(closes_stdin_first),
+    },
+    Rule {
         id: "stdio/fails-pending-on-eof",
         level: Must,
         summary: "Fail a prompt that has no response when the connection ends.",
@@ -156,6 +165,10 @@ pub(super) const GAPS: &[Gap] = &[
     Gap::Partial {
         id: "init/closes-on-32022",
         limit: "It reports an error that the user cannot see. A late close cannot be told from none.",
+    },
+    Gap::Partial {
+        id: "stdio/closes-stdin-first",
+        limit: "It sees a SIGTERM that comes first. It sees neither a SIGKILL nor how long the client waits.",
     },
     Gap::Unchecked {
         id: "session/replay-no-id-dedupe",
@@ -322,15 +335,17 @@ fn names_unique(case: &Case, rulings: &mut Rulings) {
     }
 }
 
-/// The part of `stdio/closes-on-exit` that v2 adds. The agent reads its stdin before it looks at signals, so a signal
+/// The agent reads its stdin before it looks at signals, so a signal
 /// comes first only if stdin was still open, or had bytes ahead of its end.
-pub(in crate::judge::rules) fn closes_stdin_first(case: &Case, rulings: &mut Rulings) {
+fn closes_stdin_first(case: &Case, rulings: &mut Rulings) {
     let stop = case.talk.first(|event| matches!(event, Event::Stop | Event::Deadline(_))).map_or(0, |stop| stop.pos);
     for process in (0..case.talk.processes.len()).map(Some) {
         let mut own = case.talk.moments.iter().filter(|moment| moment.process == process && moment.pos < stop);
         let Some(first) = own.find(|moment| matches!(moment.event, Event::Eof | Event::Signal(_))) else { continue };
         let read = case.talk.between(first.pos.saturating_sub(2), first.pos).iter().any(|f| f.side == Side::Client);
-        if first.event == Event::Signal("SIGTERM".into()) && !read {
+        if first.event == Event::Eof {
+            rulings.held();
+        } else if first.event == Event::Signal("SIGTERM".into()) && !read {
             rulings
                 .broken(breach("the agent's stdin to be closed before any signal", "SIGTERM first").at_pos(first.pos));
         }

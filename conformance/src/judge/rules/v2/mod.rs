@@ -5,10 +5,7 @@ mod prompts;
 mod states;
 mod variants;
 
-pub(super) use self::{
-    connection::closes_stdin_first,
-    states::{UNKNOWN_ITEM, answers_withdrawn_permission},
-};
+pub(super) use self::states::{UNKNOWN_ITEM, answers_withdrawn_permission};
 use super::{Gap, Rule};
 use crate::judge::Level::{self, Must, Should};
 
@@ -30,11 +27,11 @@ pub(super) enum Change {
 const CHANGES: &[(&str, Change)] = {
     use Change::*;
     &[
-        ("stdio/closes-on-exit", Weighs(Must, "v2/transports#shutdown")),
         ("rpc/id-not-null-or-fraction", Becomes("rpc/id-type")),
         ("error/unknown-method", Weighs(Must, "v2/error#unknown-methods")),
         ("error/unadvertised-method", Becomes("error/unknown-method")),
         ("init/client-info", Weighs(Must, "v2/schema#initializerequest")),
+        ("init/declares-capabilities", Dropped),
         ("init/closes-on-unsupported-version", Becomes("init/checks-version")),
         ("init/follows-negotiated-version", Dropped),
         ("auth/logout-gated", Dropped),
