@@ -14,6 +14,8 @@ import yaml
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs/compatibility.md"
+# How the reason starts when a scenario is skipped for being about the other version of ACP.
+OTHER_VERSION = "the scenario is about ACP v"
 
 # The registry and the package behind each profile, in the order of the tables.
 PACKAGES = {
@@ -78,7 +80,8 @@ class Run:
         registry, package = PACKAGES[self.profile]
         judged = {result["scenario"] for result in self.results} & set(self.baseline["judged"])
         broken = [len({f.rule for f in self.findings if f.level == level}) for level in ("must", "resilience")]
-        return [[f"{registry} `{package}`", version(registry, package), len(self.results), len(judged), *broken]]
+        own = [result for result in self.results if not (result.get("reason") or "").startswith(OTHER_VERSION)]
+        return [[f"{registry} `{package}`", version(registry, package), len(own), len(judged), *broken]]
 
     def details(self) -> list[list[object]]:
         causes: dict[tuple[str, str, str], list[str]] = {}
