@@ -56,3 +56,15 @@ fn waiting_for_an_idle_signal_that_never_comes_is_undecided() {
     assert_eq!((outcome.status, report.exit_code()), (Status::Skip, 3), "{printed}");
     assert!(outcome.reason.as_ref().unwrap().contains("policy.retry.timeout"), "{printed}");
 }
+
+#[test]
+fn a_stall_that_no_rule_explains_is_not_a_pass() {
+    // A client that primes the agent with a prompt of its own cannot be told from one that resends.
+    let primer = json!({"jsonrpc": "2.0", "id": "own", "method": "session/prompt", "params": {"sessionId": "$session", "prompt": []}});
+    let profile = trial::tampered(json!([
+        {"from": "agent", "when": {"result": {"stopReason": "end_turn"}}, "once": true, "to_agent": [primer]},
+        {"from": "agent", "when": {"error": {}}, "drop": true},
+    ]));
+    let (report, printed) = trial::run(&profile, &["busy/error-after-work", "--time-scale=0.4"]);
+    assert_ne!(report.results.last().unwrap().status, Status::Pass, "{printed}");
+}
