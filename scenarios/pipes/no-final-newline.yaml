@@ -1,4 +1,4 @@
-about: The result has no newline, and stdout ends after it.
+about: The result has no newline, and stdout ends after it. Taking it and reporting an error both pass; a hang does not.
 protocol: 1
 illegal: Each message has to end with a newline.
 steps:
@@ -7,4 +7,4 @@ steps:
   - raw: '{"jsonrpc":"2.0","id":${request_id},"result":{"stopReason":"end_turn"}}'
   - close_stdout
 then:
-  - completes: stdio/reads-last-line
+  - shows: TURN-ANSWER

@@ -5,6 +5,7 @@ use std::{collections::VecDeque, task::Waker, time::Duration};
 use acp_fake_agent::{
     engine::{Effect, Engine, Surroundings},
     scenario::{Action, Pace, Scenario, WakeNames},
+    stdio::READ_DEADLINE,
     trace::{self, Activity, Bytes, Event, Note, Record},
     wire,
 };
@@ -13,8 +14,6 @@ use super::stream::AgentEnd;
 use crate::conversation::Conversation;
 
 const PID: u32 = 1;
-/// How long to wait for the client to read a write before making the next one anyway.
-const READ_DEADLINE: Duration = Duration::from_secs(5);
 
 pub(super) struct Agent {
     engine: Engine,

@@ -58,15 +58,6 @@ pub(super) const RULES: &[Rule] = &[
         check: None,
     },
     Rule {
-        id: "stdio/reads-last-line",
-        level: Resilience,
-        summary: "Take a last frame that has no newline when the stream ends.",
-        why: "It is often the prompt's result, so a turn that succeeded is reported as a failure.",
-        fix: "At the end of the stream, parse what is left in the buffer.",
-        spec: None,
-        check: None,
-    },
-    Rule {
         id: "stdio/closes-on-exit",
         level: Resilience,
         summary: "Leave no agent running when you exit.",

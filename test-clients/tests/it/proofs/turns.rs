@@ -127,12 +127,6 @@ fn processes() -> Vec<Proof> {
             one(json!({"from": "agent", "when": saying(" 1025"), "to_client": [fails(3)]})),
         ),
         proof("stdio/reads-while-writing", "pipes/both-ways-full", blocks_on_writing.profile()),
-        // The shell's `read` fails on a line that has no newline.
-        proof(
-            "stdio/reads-last-line",
-            "pipes/no-final-newline",
-            Shell { at_eof: "exit 1", ..Shell::default() }.profile(),
-        ),
         proof("stdio/closes-on-exit", "exit/ignores-eof", shell("")),
         proof("crash/failure-visible", "crash/exit-0", shell("")),
         proof("crash/restarts-run-out", "crash/at-launch", restarts.profile()),
