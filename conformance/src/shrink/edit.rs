@@ -27,10 +27,10 @@ pub(super) enum Edit {
 /// What is removed in bulk, in the order tried.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Unit {
-    /// The script's steps from one `expect` to the next.
-    Exchange,
     /// A step that nothing waits for. Without it the run does not stall, so such trials are quick.
     Filler,
+    /// The script's steps from one `expect` to the next.
+    Exchange,
     /// Any step, handler or outcome.
     Any,
 }

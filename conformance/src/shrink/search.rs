@@ -29,7 +29,7 @@ impl<'a, T: AsyncFnMut(Vec<Scenario>) -> Vec<bool>> Search<'a, T> {
     pub async fn run(mut self) {
         loop {
             let mut moved = false;
-            for unit in [Unit::Exchange, Unit::Filler, Unit::Any] {
+            for unit in [Unit::Filler, Unit::Exchange, Unit::Any] {
                 moved |= self.remove(unit).await;
             }
             while self.try_each(self.draft.refinements()).await {
