@@ -47,7 +47,8 @@ fn cost_of_a_scenario(folder: &Path, count: usize) {
     let area = format!("plain-{count}");
     fs::create_dir(folder.join(&area)).unwrap();
     for number in 0..count {
-        fs::write(folder.join(format!("{area}/{number}.yaml")), format!("steps: [expect, say: n{number}, end_turn]")).unwrap();
+        fs::write(folder.join(format!("{area}/{number}.yaml")), format!("steps: [expect, say: n{number}, end_turn]"))
+            .unwrap();
     }
     let outputs = ["--snapshots=snapshots", "--update", "--junit=report.xml", "--html=report.html"];
     for (name, more) in [("JSON only", &[][..]), ("snapshots and all reports", &outputs)] {
@@ -63,17 +64,27 @@ fn steadiness(folder: &Path, client: &str, runs: usize, cores: usize) {
         let rules = |outcome: &acp_conformance::report::Outcome| -> Vec<_> {
             outcome.findings.iter().map(|exhibit| exhibit.finding.rule.clone()).collect()
         };
-        report.results.iter().map(|outcome| (outcome.scenario.clone(), outcome.status, outcome.has_drift(), rules(outcome))).collect()
+        report
+            .results
+            .iter()
+            .map(|outcome| (outcome.scenario.clone(), outcome.status, outcome.has_drift(), rules(outcome)))
+            .collect()
     };
     let expected = verdicts(&run(folder, &["--client", client, "--snapshots=steady", "--update"]).report);
     let (done, mut odd_runs) = (AtomicBool::new(false), 0);
     thread::scope(|scope| {
         for _ in 0..3 * cores {
-            scope.spawn(|| while !done.load(Ordering::Relaxed) {});
+            scope.spawn(|| {
+                while !done.load(Ordering::Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
         }
         for jobs in [&[][..], &["--jobs=16"], &["--jobs=64"]].into_iter().cycle().take(runs) {
             let got = verdicts(&run(folder, &[&["--client", client, "--snapshots=steady"], jobs].concat()).report);
-            got.iter().filter(|verdict| !expected.contains(verdict)).for_each(|verdict| println!("  differs: {verdict:?}"));
+            got.iter()
+                .filter(|verdict| !expected.contains(verdict))
+                .for_each(|verdict| println!("  differs: {verdict:?}"));
             odd_runs += usize::from(got != expected);
         }
         done.store(true, Ordering::Relaxed);

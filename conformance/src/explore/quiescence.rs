@@ -18,11 +18,12 @@ struct Subagent {
     pause: u64,
 }
 
+/// When, relative to the result.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Settles {
-    BeforeResult,
-    WithResult,
-    AfterResult,
+    Before,
+    With,
+    After,
 }
 
 /// A signal that looks like an end, or like more to wait for, and is neither.
@@ -42,7 +43,7 @@ enum Decoy {
 pub fn quiescence(scope: Scope) -> impl Strategy<Value = Schedule> + Clone {
     use {Decoy::*, Quiescence::*, Settles::*};
     let subagent = (
-        one_of(&[BeforeResult, WithResult, AfterResult, AfterResult, AfterResult]),
+        one_of(&[Before, With, After, After, After]),
         one_of(&[Option::None, Option::None, Some("error"), Some("cancelled")]),
         one_of(&[
             None,
@@ -77,12 +78,12 @@ pub fn quiescence(scope: Scope) -> impl Strategy<Value = Schedule> + Clone {
 fn turn(script: &mut Vec<Step>, subagents: &[Subagent], (generation, started): (Quiescence, usize), cancels: bool) {
     let settling = |when| subagents.iter().filter(move |subagent| subagent.settles == when);
     script.extend((!subagents.is_empty()).then(|| Step::StartSubagents(work(subagents.len() as u64))));
-    script.extend(settling(Settles::BeforeResult).map(Subagent::settle));
-    script.push(match settling(Settles::WithResult).next() {
-        Some(_) => together([end_turn()].into_iter().chain(settling(Settles::WithResult).map(Subagent::settle))),
+    script.extend(settling(Settles::Before).map(Subagent::settle));
+    script.push(match settling(Settles::With).next() {
+        Some(_) => together([end_turn()].into_iter().chain(settling(Settles::With).map(Subagent::settle))),
         None => end_turn(),
     });
-    let late: Vec<_> = settling(Settles::AfterResult).collect();
+    let late: Vec<_> = settling(Settles::After).collect();
     if cancels && !late.is_empty() {
         script.extend(cancel(None));
         // A client that sends no cancel leaves them running.

@@ -43,7 +43,9 @@ pub fn judge(talk: &Conversation, policy: &Policy) -> Verdict {
         }
     }
     if case.deadline.is_some() && verdict.findings.is_empty() {
-        verdict.undecided.get_or_insert_with(|| format!("the run stalled for a reason that no rule tells: {}", case.silence()));
+        verdict
+            .undecided
+            .get_or_insert_with(|| format!("the run stalled for a reason that no rule tells: {}", case.silence()));
     }
     if talk.frames.is_empty() && case.crashes().next().is_none() {
         verdict.trouble.get_or_insert_with(|| "the client never spoke to the agent".into());

@@ -82,7 +82,7 @@ fn hostile_text_stays_text() {
     }
     assert!(!junit.contains('\u{ffff}'));
     // A line that begins with one of these tags is in an HTML block, where Markdown means nothing.
-    let html_block = Regex::new("^(</?(h2|table|tr|details)>|$)").unwrap();
+    let html_block = Regex::new("^(</?(h2|p|table|tr|details)>|$)").unwrap();
     assert_eq!(summary.lines().find(|line| !html_block.is_match(line)), None);
 }
 

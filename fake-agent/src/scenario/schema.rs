@@ -22,7 +22,7 @@ pub fn json_schema<T: JsonSchema>() -> Value {
     widen("Text", "/properties/text", json!([{"type": "string"}, {"type": "array", "items": {"type": "string"}}]));
 
     let long = definitions.clone();
-    for (name, main) in step::SHORTHANDS.iter().chain(outcome::SHORTHANDS).chain(lifecycle::SHORTHANDS) {
+    for (name, main) in shorthands() {
         match (definitions.get_mut(*name), main) {
             (Some(schema), Some(main)) => add_bare_value(schema, main),
             (Some(schema), None) => add_bare_names(schema, &long),
@@ -30,6 +30,10 @@ pub fn json_schema<T: JsonSchema>() -> Value {
         }
     }
     root
+}
+
+fn shorthands() -> impl Iterator<Item = &'static (&'static str, Option<&'static str>)> {
+    step::SHORTHANDS.iter().chain(outcome::SHORTHANDS).chain(lifecycle::SHORTHANDS)
 }
 
 fn needs_no_field(schema: &Value) -> bool {
@@ -60,7 +64,7 @@ fn add_bare_names(schema: &mut Value, definitions: &Map<String, Value>) {
         }
         let (name, content) = variant["properties"].as_object()?.iter().next()?;
         let content = content["$ref"].as_str()?.rsplit('/').next()?;
-        let is_short = step::SHORTHANDS.iter().any(|(known, main)| *known == content && main.is_some());
+        let is_short = shorthands().any(|(known, main)| *known == content && main.is_some());
         (is_short && needs_no_field(&definitions[content])).then(|| json!({"const": name, "description": description}))
     };
     variants.extend(variants.iter().filter_map(other_spelling).collect::<Vec<_>>());

@@ -60,6 +60,10 @@ fn turns() -> Vec<Proof> {
         json!({"from": "agent", "method": "session/prompt", "patch": {"result": {"stopReason": "end_turn"}}});
     let second_prompt = json!({"params": {"prompt": [{"text": "second-prompt"}]}});
     let stale = json!({"from": "agent", "when": {"result": {"stopReason": "cancelled"}}, "patch": {"id": 4}});
+    // It has to give the cancelled turn up well before the proof's shortened deadline.
+    let mut stale = one(stale);
+    let words = stale["command"].as_array_mut().unwrap();
+    *words.iter_mut().find(|word| *word == "2s").unwrap() = "600ms".into();
     vec![
         proof("turn/completes", "turn/slow-but-alive", one(cancels_on(saying("working"), "$session"))),
         proof(
@@ -106,7 +110,7 @@ fn turns() -> Vec<Proof> {
             shell(r#"*tool_call_update*title*) field title;; *tool_call_update*) echo "unknown tool";;"#),
         ),
         proof("cancel/accepts-late-updates", "cancel/late-updates", one(loses("LATE-RESULT"))),
-        proof("cancel/late-result-ignored", "cancel/never-confirmed", one(stale)),
+        proof("cancel/late-result-ignored", "cancel/never-confirmed", stale),
     ]
 }
 
