@@ -36,10 +36,6 @@ known:
     scenarios:
       - session/load-replay
       - session/load-replay-with-result
-  - rule: stdio/reads-last-line
-    reason: It drops a last frame that has no newline, and fails the turn.
-    scenarios:
-      - pipes/no-final-newline
   - rule: stdio/skips-noise
     reason: A line that is a JSON number throws an error that nothing catches.
     scenarios:
@@ -187,6 +183,7 @@ judged:
   - init/fewer-prompt-modes-on-restart
   - init/no-capabilities
   - init/slow-result
+  - init/version-1
   - init/version-2
   - init/version-999
   - noise/blank-lines

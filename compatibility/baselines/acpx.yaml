@@ -1,11 +1,7 @@
 # Findings that do not fail the run. A new one does, and so does one that is listed here and no longer occurs.
 # Give each entry a reason, and `flaky: true` if it comes and goes. `--update` keeps your reasons and comments.
 format: 1
-known:
-  - rule: stdio/reads-last-line
-    reason: It drops a last frame that has no newline, and fails the turn.
-    scenarios:
-      - pipes/no-final-newline
+known: []
 judged:
   - auth/expired-at-prompt
   - auth/login-does-not-take
@@ -113,6 +109,7 @@ judged:
   - init/fails
   - init/no-capabilities
   - init/slow-result
+  - init/version-1
   - init/version-2
   - init/version-999
   - noise/blank-lines

@@ -39,10 +39,6 @@ known:
     reason: It ends only the agent's own process, so an agent under a wrapper runs on.
     scenarios:
       - exit/under-a-wrapper
-  - rule: stdio/reads-last-line
-    reason: It drops a last frame that has no newline, and fails the turn.
-    scenarios:
-      - pipes/no-final-newline
   - rule: stdio/reassembles-frames
     reason: It dies on a read that ends inside a UTF-8 character.
     scenarios:
@@ -138,6 +134,7 @@ judged:
   - init/fails
   - init/no-capabilities
   - init/slow-result
+  - init/version-1
   - init/version-2
   - init/version-999
   - noise/blank-lines

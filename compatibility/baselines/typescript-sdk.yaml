@@ -120,6 +120,7 @@ judged:
   - init/fewer-prompt-modes-on-restart
   - init/no-capabilities
   - init/slow-result
+  - init/version-1
   - init/version-2
   - init/version-999
   - noise/blank-lines

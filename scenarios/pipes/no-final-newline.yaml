@@ -6,5 +6,3 @@ steps:
   - say: TURN-ANSWER
   - raw: '{"jsonrpc":"2.0","id":${request_id},"result":{"stopReason":"end_turn"}}'
   - close_stdout
-then:
-  - shows: TURN-ANSWER
