@@ -110,6 +110,7 @@ def with_rows(page: str, heading: str, new: dict[str, list[list[object]]]) -> st
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--update", action="store_true", help="rewrite the page")
+    parser.add_argument("--sample", action="store_true", help="not every scenario was run, so leave the totals")
     parser.add_argument("reports", type=Path, help="the folder that has PROFILE.json")
     parser.add_argument("profiles", nargs="*")
     args = parser.parse_args()
@@ -117,7 +118,7 @@ def main() -> int:
     runs = [Run(profile, args.reports) for profile in args.profiles]
     problems = [f"{run.profile}: {problem}" for run in runs for problem in run.problems()]
     old = PAGE.read_text(encoding="utf-8")
-    new = with_rows(old, "## Clients", {run.profile: run.summary() for run in runs})
+    new = old if args.sample else with_rows(old, "## Clients", {run.profile: run.summary() for run in runs})
     new = with_rows(new, "## Findings", {run.profile: run.details() for run in runs})
     if args.update:
         PAGE.write_text(new, encoding="utf-8")
