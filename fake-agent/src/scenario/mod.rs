@@ -1,5 +1,6 @@
 //! What the agent is to do. Knobs, files and generated schedules all become a [`Scenario`].
 
+mod action;
 mod lifecycle;
 mod load;
 mod outcome;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::pattern::describe_pattern;
 pub use self::{
+    action::{Action, Prompt, Target},
     lifecycle::{Accept, Part, Snapshot},
     load::{Error, Source, choices, nearest},
     outcome::{Need, Outcome, Text},

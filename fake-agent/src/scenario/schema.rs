@@ -3,7 +3,7 @@
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
-use super::{MAX_COUNT, lifecycle, outcome, step};
+use super::{MAX_COUNT, action, lifecycle, outcome, step};
 
 const REFERENCE: &str = r"\$\{[a-z][A-Za-z0-9_.-]*\}";
 
@@ -33,7 +33,7 @@ pub fn json_schema<T: JsonSchema>() -> Value {
 }
 
 fn shorthands() -> impl Iterator<Item = &'static (&'static str, Option<&'static str>)> {
-    step::SHORTHANDS.iter().chain(outcome::SHORTHANDS).chain(lifecycle::SHORTHANDS)
+    step::SHORTHANDS.iter().chain(action::SHORTHANDS).chain(outcome::SHORTHANDS).chain(lifecycle::SHORTHANDS)
 }
 
 fn needs_no_field(schema: &Value) -> bool {

@@ -1,0 +1,69 @@
+//! What a scenario can have the user do.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::shorthand::shorthand;
+
+/// What a user does in the client.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(remote = "Action", rename_all = "snake_case")]
+pub enum Action {
+    /// Send a prompt, once the session's last turn has ended.
+    Prompt(Prompt),
+    /// Stop the turn.
+    Cancel(Target),
+    /// Allow the open permission request. A client that is not told how decides by itself.
+    Allow,
+    /// Deny the open permission request.
+    Deny,
+    /// Open another session.
+    NewSession,
+    /// Load the first session again.
+    Load,
+    /// Leave the client.
+    Quit,
+}
+
+impl Action {
+    /// The user's session that it is for, from 1.
+    pub fn session(&self) -> u32 {
+        match self {
+            Self::Prompt(Prompt { session, .. }) | Self::Cancel(Target { session }) => session.unwrap_or(1),
+            _ => 1,
+        }
+    }
+
+    /// The name in scenarios and profiles.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Prompt(_) => "prompt",
+            Self::Cancel(_) => "cancel",
+            Self::Allow => "allow",
+            Self::Deny => "deny",
+            Self::NewSession => "new_session",
+            Self::Load => "load",
+            Self::Quit => "quit",
+        }
+    }
+}
+
+/// A user's prompt.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(remote = "Prompt", deny_unknown_fields)]
+pub struct Prompt {
+    /// What the user types. Give each prompt its own text: that is how a resend is told from a new prompt.
+    pub text: String,
+    /// Which of the user's sessions, from 1. The default is the first.
+    pub session: Option<u32>,
+}
+
+/// The session that an action is for.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(remote = "Target", default, deny_unknown_fields)]
+pub struct Target {
+    /// Which of the user's sessions, from 1. The default is the first.
+    pub session: Option<u32>,
+}
+
+shorthand!(Action, Prompt."text", Target."session");
