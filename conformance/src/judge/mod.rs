@@ -21,6 +21,11 @@ pub use self::{
 };
 use crate::{conversation::Conversation, profile::Policy};
 
+/// Whether the client has yet to show a text that it will be judged by.
+pub(crate) fn lacks_text(talk: &Conversation, policy: &Policy) -> bool {
+    rules::lacks_text(&Case::new(talk, policy))
+}
+
 /// Judges a conversation by every rule.
 pub fn judge(talk: &Conversation, policy: &Policy) -> Verdict {
     let case = Case::new(talk, policy);

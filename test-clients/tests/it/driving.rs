@@ -181,3 +181,16 @@ fn what_a_profile_cannot_do_is_a_skip_that_names_the_key() {
     ends(&json!({"command": [HOST, "{agent}", "--prompt", "{prompt}"]}), &[CANCEL], Status::Skip, "`actions.cancel`");
     ends(&by_lines(), &[BACK], Status::Skip, "{session} in `actions.prompt`");
 }
+
+#[test]
+fn the_user_does_not_quit_while_the_last_text_is_on_its_way() {
+    let folder = tempfile::tempdir().unwrap();
+    let scenario = folder.path().join("tail.yaml");
+    fs::write(&scenario, "{steps: [expect, end_turn, say: TAIL], then: [shows: TAIL]}").unwrap();
+    // It needs a moment to draw the tail, and draws nothing once its user has quit.
+    let slow = r#"{ cat; touch ~/quit; } | "$0" reference "$1" | while read -r line; do
+        case $line in *TAIL*) sleep 0.15; esac; [ -e ~/quit ] || printf '%s\n' "$line"; done"#;
+    let profile = json!({"command": ["sh", "-c", slow, "{runner}", "{agent}"], "actions": {"prompt": "driver"}});
+    let (report, printed) = trial::run(&profile, &[scenario.to_str().unwrap(), "--time-scale=5"]);
+    assert!(report.results[0].held.contains("turn/shows-text"), "{printed}");
+}

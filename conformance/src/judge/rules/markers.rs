@@ -3,8 +3,8 @@
 use std::ops::Bound;
 
 use acp_fake_agent::{
-    scenario::{Action, Text},
-    trace::{Event, Stream},
+    scenario::{Action, Outcome, Text},
+    trace::{Event, Note, Stream},
     wire,
 };
 
@@ -66,13 +66,20 @@ fn place(texts: &Text) -> String {
     }
 }
 
+/// Whether a text that the scenario wants shown has been sent, and is nowhere in the output so far.
+pub(in crate::judge) fn lacks_text(case: &Case) -> bool {
+    let lacks = |texts: &Text| {
+        let is_absent = |shown: &str, text| !output::spellings(text).iter().any(|spelling| shown.contains(spelling));
+        let last = texts.text.iter().rfind(|text| sent(case, text).is_some());
+        last.is_some_and(|text| shown(case, texts).is_some_and(|shown| is_absent(&shown, text)))
+    };
+    case.talk.notes().any(|(_, note)| matches!(note, Note::Then { outcome: Outcome::Shows(texts), .. } if lacks(texts)))
+}
+
 pub(super) fn shows(case: &Case, texts: &Text, line: u32, rulings: &mut Rulings) {
     let Some(shown) = shown(case, texts) else { return };
-    // Output that was cut short by the runner may only be late.
-    let exited = case
-        .talk
-        .first(|event| matches!(event, Event::ClientExit(_) | Event::Stop))
-        .is_some_and(|m| m.event != Event::Stop);
+    // Output that was cut short by the user or the runner may only be late.
+    let exited = case.talk.first(|event| matches!(event, Event::ClientExit(_))).is_some_and(|m| m.pos < case.over);
     let mut from = 0;
     for (text, frame) in texts.text.iter().filter_map(|text| Some((text, sent(case, text)?))) {
         let spellings = output::spellings(text);
@@ -103,7 +110,7 @@ pub(super) fn shows(case: &Case, texts: &Text, line: u32, rulings: &mut Rulings)
         let missing = breach(format!("{:?} in {}", wire::shorten(text, 80), place(texts)), got)
             .at(frame)
             .line(line)
-            .timed(!exited);
+            .timed(!exited && count == 0);
         // When the run stalled or the client fell over, the missing text is a symptom of that.
         let hung_up = case.control.stays_connected && case.client_left(frame).is_some();
         let failed = hung_up || case.deadline.is_some() || case.errands.iter().any(|errand| errand.failed());

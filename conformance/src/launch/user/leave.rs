@@ -8,6 +8,7 @@ use rustix::process::Signal;
 
 use super::{EXIT, SETTLE, User};
 use crate::{
+    judge,
     launch::{process::Input, stage::Stage},
     profile::Way,
 };
@@ -16,6 +17,7 @@ impl User<'_> {
     /// Leaves as a user would, and looks for agents that are left behind.
     pub async fn leave(&mut self) -> Result<(), String> {
         let profile = self.plan.profile;
+        self.read_to_the_end().await;
         let has_quit = self.stage.evidence.talk.first(|event| *event == Event::User(Action::Quit)).is_some();
         let can_quit = match self.stage.client() {
             Some(client) => profile.actions.quit.is_some() || (client.has_stdin() && !profile.terminal),
@@ -38,6 +40,16 @@ impl User<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The agent's last text may still be on its way through the client, and would then race with the user's quit.
+    async fn read_to_the_end(&mut self) {
+        let policy = &self.plan.profile.policy;
+        let has_caught_up = |stage: &mut Stage| {
+            stage.record_screen();
+            stage.client().is_none() || !judge::lacks_text(&stage.evidence.talk, policy)
+        };
+        self.patience.briefly(&mut self.stage, SETTLE, has_caught_up).await;
     }
 
     pub async fn tear_down(&mut self) -> Result<(), String> {
