@@ -7,6 +7,7 @@ actions:
   deny: driver
   new_session: driver
   load: driver
+  login: driver
 policy:
   retry:
     errors:

@@ -47,6 +47,8 @@ pub struct Control {
     pub succeeds: bool,
     /// The profile has a way to answer permission requests.
     pub asks_user: bool,
+    /// It runs on a terminal, or is a driver and so stands for a client with a screen of its own.
+    pub has_screen: bool,
     /// The methods that it calls.
     pub methods: BTreeSet<String>,
     /// The agent's capabilities that it makes use of.
@@ -64,6 +66,7 @@ impl Control {
             protocol: profile.protocol.unwrap_or_default(),
             quits: true,
             tells_turn_end,
+            has_screen: profile.terminal || profile.is_driver(),
             asks_user: profile.actions.allow.is_some(),
             ..Self::default()
         }

@@ -20,6 +20,8 @@ pub enum Command {
     NewSession,
     /// Load the first session again. Answered by [`Report::Done`].
     Load,
+    /// Log in by the agent's `terminal` method. Answered by [`Report::Done`].
+    Login,
 }
 
 impl Command {
@@ -33,6 +35,7 @@ impl Command {
             Action::Deny => Self::Deny,
             Action::NewSession => Self::NewSession,
             Action::Load => Self::Load,
+            Action::Login => Self::Login,
             Action::Quit => return None,
         })
     }
@@ -55,7 +58,7 @@ pub enum Report {
     },
     /// A permission request waits for the user.
     Permission,
-    /// A session has been opened or loaded, or that has failed.
+    /// A session has been opened or loaded, or the user logged in, or that has failed.
     Done {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         error: Option<String>,

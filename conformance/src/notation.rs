@@ -107,6 +107,8 @@ pub(crate) fn event(event: &Event) -> Option<String> {
             format!("client ends the turn with a failure: {}", wire::shorten(error, 200))
         }
         Event::TurnEnded { stop_reason: Some(reason), .. } => format!("client ends the turn: {reason}"),
+        Event::Done { error: Some(error) } => format!("client reports a failure: {}", wire::shorten(error, 200)),
+        Event::Login(login) => format!("client runs the login, with {:?}", login.args),
         Event::ClientExit(code) => format!("client {}", how(*code)),
         Event::Orphan => "agent is still running".into(),
         Event::Deadline(millis) => format!("nothing happens for {:.1}s", *millis as f64 / 1000.0),

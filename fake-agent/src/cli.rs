@@ -13,7 +13,7 @@ use clap::Parser;
 use crate::{
     knobs::Knobs,
     scenario::{Scenario, Source},
-    stdio::{self, Ending, Myself, helper},
+    stdio::{self, Ending, Myself, helper, login},
 };
 
 const EXAMPLES: &str = "\
@@ -47,6 +47,9 @@ pub struct Cli {
     janitor: Option<PathBuf>,
     #[arg(long, hide = true)]
     linger: bool,
+    /// The arguments of a scenario's `login`.
+    #[arg(long, hide = true, num_args = 0..)]
+    login: Option<Vec<OsString>>,
     /// This process is the child of a scenario's wrapper.
     #[arg(long, hide = true)]
     wrapped: bool,
@@ -99,6 +102,11 @@ impl Cli {
         if self.print {
             io::stdout().write_all(scenario.to_yaml().as_bytes())?;
             return Ok(Ending::Code(0));
+        }
+        match scenario.agent.login.and_then(|ending| login::launch(ending, args)) {
+            Some(launch) => return Ok(login::run(launch, &self.options)?),
+            None if self.login.is_some() => return Err("--login needs a scenario with `login` under `agent`".into()),
+            None => {}
         }
         let myself = Myself::new(prefix)?;
         if scenario.agent.wrapper && !self.wrapped {

@@ -9,6 +9,7 @@ pub mod cli;
 pub mod dialect;
 pub mod engine;
 pub mod knobs;
+pub mod login;
 mod platform;
 pub mod scenario;
 pub mod stdio;

@@ -1,6 +1,3 @@
-about: Authentication is required, and the only method runs on a terminal.
+about: Authentication is required, the only method runs on a terminal, and the user does not pick it.
 needs: [capability: auth.terminal]
-agent:
-  auth: required
-  initialize:
-    authMethods: [{ id: on-terminal, name: Log in on a terminal, type: terminal }]
+agent: { auth: required, login: succeeds }

@@ -54,7 +54,7 @@ use crate::{
     },
     judge::{Level, Status, Verdict, judge},
     notation,
-    profile::{Policy, Profile},
+    profile::{Actions, Policy, Profile},
 };
 
 /// What the user does. It ends when the user quits.
@@ -110,7 +110,8 @@ impl<'a> Client<'a> {
     ///
     /// That opens up several prompts, a second session and cancel, and has the text that it reports judged.
     pub fn driver<F: Future + 'a>(policy: Policy, drive: impl Fn(Stream, Commands, Reports) -> F + 'a) -> Self {
-        let actions = Profile::find("reference").expect("it is built in").actions;
+        // A login on a terminal needs a process.
+        let actions = Actions { login: None, ..Profile::find("reference").expect("it is built in").actions };
         Self::new(Profile { policy, actions, ..Profile::default() }, drive)
     }
 

@@ -119,7 +119,7 @@ impl Stage<'_> {
                 return Ok(());
             }
             Action::Prompt(_) => self.turns.push(Turn { session, command: None, pos }),
-            Action::NewSession | Action::Load => self.unfinished += 1,
+            Action::NewSession | Action::Load | Action::Login => self.unfinished += 1,
             Action::Allow | Action::Deny => self.undecided = self.undecided.saturating_sub(1),
             Action::Cancel(_) | Action::Quit => self.undecided = 0,
         }

@@ -10,6 +10,7 @@ use std::{
 };
 
 use acp_fake_agent::{
+    login,
     scenario::WakeNames,
     stdio::{FOLDER_PREFIX, Myself},
     trace::{Event, Reader},
@@ -114,6 +115,8 @@ impl Scratch {
             DirBuilder::new().recursive(true).mode(0o700).create(self.path.join(folder))?;
             self.env.push((name.into(), self.path.join(folder).into()));
         }
+        // The login's own value has to win over this one.
+        self.env.extend(plan.scenario.agent.login.map(|_| (login::VARIABLE.into(), "inherited".into())));
         for (path, text) in &plan.profile.files {
             let path = self.path.join("home").join(path);
             path.parent().map_or(Ok(()), fs::create_dir_all)?;

@@ -206,15 +206,8 @@ impl Stage {
             Report::Text { session, text } => self.record(0, Event::Shown { session, text: Masker::masked(&text) }),
             Report::TurnEnd { session, stop_reason, error } => self.end_turn(session, stop_reason, error),
             Report::Permission => self.questions = (self.questions + 1).min(self.open_requests()),
-            Report::Done { error: None } => self.commands_done += 1,
-            Report::Done { error: Some(error) } => {
-                self.record(
-                    0,
-                    Event::Output {
-                        stream: Stream::Stderr,
-                        data: trace::Bytes(Masker::masked(&(error + "\n")).into()),
-                    },
-                );
+            Report::Done { error } => {
+                self.record(0, Event::Done { error: error.as_deref().map(Masker::masked) });
                 self.commands_done += 1;
             }
         }

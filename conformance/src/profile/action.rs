@@ -20,6 +20,8 @@ pub struct Actions {
     pub new_session: Option<Way>,
     /// Load the first session again.
     pub load: Option<Way>,
+    /// Log in by the agent's `terminal` method.
+    pub login: Option<Way>,
     /// Leave. The default is to close the client's stdin.
     pub quit: Option<Way>,
 }
@@ -64,6 +66,7 @@ impl Actions {
             Action::Deny => &self.deny,
             Action::NewSession => &self.new_session,
             Action::Load => &self.load,
+            Action::Login => &self.login,
             Action::Quit => &self.quit,
         }
         .as_ref()
@@ -71,8 +74,17 @@ impl Actions {
 
     /// Each way that is set, with its key.
     pub(super) fn named(&self) -> impl Iterator<Item = (&'static str, &Way)> {
-        let keys = ["prompt", "cancel", "allow", "deny", "new_session", "load", "quit"];
-        let ways = [&self.prompt, &self.cancel, &self.allow, &self.deny, &self.new_session, &self.load, &self.quit];
+        let keys = ["prompt", "cancel", "allow", "deny", "new_session", "load", "login", "quit"];
+        let ways = [
+            &self.prompt,
+            &self.cancel,
+            &self.allow,
+            &self.deny,
+            &self.new_session,
+            &self.load,
+            &self.login,
+            &self.quit,
+        ];
         keys.into_iter().zip(ways).filter_map(|(key, way)| Some((key, way.as_ref()?)))
     }
 

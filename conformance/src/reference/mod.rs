@@ -8,6 +8,7 @@ mod errors;
 mod files;
 mod foreground;
 mod inbound;
+mod login;
 mod questions;
 mod session;
 mod setup;
@@ -140,6 +141,7 @@ impl Client {
                 self.requested = Some(number);
             }
             Command::Load => self.load(),
+            Command::Login => self.log_in()?,
         }
         Ok(())
     }

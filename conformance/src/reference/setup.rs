@@ -45,6 +45,12 @@ impl Client {
         }
     }
 
+    /// The agent's first method of a type.
+    pub(super) fn auth_method(&self, kind: &str) -> Option<Value> {
+        let mut methods = self.handshake.iter().filter_map(|result| result["authMethods"].as_array()).flatten();
+        methods.find(|method| method["type"].as_str().unwrap_or("agent") == kind).cloned()
+    }
+
     pub(super) fn load(&mut self) {
         let can_load = self.handshake.as_ref().is_some_and(|result| self.version.agent_has(result, "loadSession"));
         match self.sessions[0].id.clone().filter(|_| can_load) {
@@ -78,13 +84,11 @@ impl Client {
                 outcome.map_err(|error| describe(&error))?;
                 self.session(session)?.resumed();
             }
-            (Sent::NewSession { .. }, Err(error)) if error["code"] == -32000 && !self.authenticated => {
-                // A method of any other type, such as `terminal`, has a flow of its own.
-                let methods = self.handshake.iter().filter_map(|result| result["authMethods"].as_array()).flatten();
-                let method = methods
-                    .into_iter()
-                    .find(|method| method["type"].is_null() || method["type"] == "agent")
-                    .ok_or_else(|| describe(&error))?;
+            // A method of any other type, such as `terminal`, is for the user to pick.
+            (Sent::NewSession { .. }, Err(error))
+                if error["code"] == -32000 && !self.authenticated && self.auth_method("agent").is_some() =>
+            {
+                let method = self.auth_method("agent").unwrap_or_default();
                 self.authenticated = true;
                 let (login, id) = self.version.pick(("authenticate", "id"), ("auth/login", "methodId"));
                 self.open(login, json!({"methodId": method[id]}), Sent::Authenticate);
@@ -121,13 +125,15 @@ impl Client {
 fn initialize_params(offer: Version) -> Value {
     let info = json!({"name": "reference", "version": env!("CARGO_PKG_VERSION")});
     if offer == Version::V2 {
-        return json!({"protocolVersion": 2, "info": info, "capabilities": {"elicitation": {"form": {}, "url": {}}}});
+        let capabilities = json!({"auth": {"terminal": {}}, "elicitation": {"form": {}, "url": {}}});
+        return json!({"protocolVersion": 2, "info": info, "capabilities": capabilities});
     }
     json!({
         "protocolVersion": 1,
         "clientCapabilities": {
             "fs": {"readTextFile": true, "writeTextFile": true},
             "terminal": true,
+            "auth": {"terminal": true},
             "elicitation": {"form": {}, "url": {}},
             "session": {"notices": {}, "compaction": {}},
             "plan": {},

@@ -115,6 +115,8 @@ pub enum FileEffect {
 pub enum Fact {
     /// A process started.
     Launched,
+    /// A login on a terminal succeeded.
+    LoggedIn,
     /// A `set` step ran.
     Flag(String),
     /// A session was made.

@@ -21,6 +21,8 @@ pub enum Action {
     NewSession,
     /// Load the first session again.
     Load,
+    /// Log in by the agent's `terminal` method, once the agent has demanded a login.
+    Login,
     /// Leave the client.
     Quit,
 }
@@ -43,6 +45,7 @@ impl Action {
             Self::Deny => "deny",
             Self::NewSession => "new_session",
             Self::Load => "load",
+            Self::Login => "login",
             Self::Quit => "quit",
         }
     }

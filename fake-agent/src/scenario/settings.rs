@@ -5,7 +5,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Span, is_default};
-use crate::dialect::{Dialect, Quiescence};
+use crate::{
+    dialect::{Dialect, Quiescence},
+    login::Login,
+};
 
 /// The `agent` section.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -32,6 +35,9 @@ pub struct Settings {
     /// Whether the client must authenticate.
     #[serde(skip_serializing_if = "is_default")]
     pub auth: Auth,
+    /// Offer only a login that runs on a terminal, and ends like this.
+    #[serde(skip_serializing_if = "is_default")]
+    pub login: Option<Login>,
     /// A JSON merge patch over the `initialize` result. A capability that it removes is also refused.
     #[serde(skip_serializing_if = "is_default")]
     pub initialize: Option<Value>,

@@ -5,6 +5,7 @@ pub(crate) mod helper;
 mod inputs;
 mod journal;
 mod listener;
+pub(crate) mod login;
 mod myself;
 mod output;
 

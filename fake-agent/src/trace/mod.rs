@@ -15,7 +15,10 @@ pub use self::{
     mask::Masker,
     note::{Activity, Expectation, Note, Ruling},
 };
-use crate::scenario::{Action, WakeNames};
+use crate::{
+    login::Launch,
+    scenario::{Action, WakeNames},
+};
 
 /// The version of the trace format. Each `start` and `run` record names it.
 pub const FORMAT: u32 = 1;
@@ -104,6 +107,8 @@ pub enum Event {
     ClosedStdout,
     /// The agent ends by its script's or its own decision: with this code, or by a signal.
     Exit(Option<u8>),
+    /// The process is no agent, but the login of a `terminal` method. This is its only record.
+    Login(Launch),
     /// The agent made this folder.
     Folder(String),
     /// The agent could not do what its scenario says. This is never the client's fault.
@@ -144,6 +149,12 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         stop_reason: Option<String>,
         /// The failure, if the client reported one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        error: Option<String>,
+    },
+    /// A driver has finished an action that is no prompt.
+    Done {
+        /// The failure, if it reported one.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         error: Option<String>,
     },

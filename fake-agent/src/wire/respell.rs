@@ -46,6 +46,9 @@ fn handshake(result: &mut Value) {
     for method in items(result, "authMethods") {
         rename(method, "id", "methodId");
         supply(method, "type", || "agent".into());
+        if let Some(env) = method["env"].as_object() {
+            method["env"] = env.iter().map(|(name, value)| json!({"name": name, "value": value})).collect();
+        }
     }
     if is_v2_handshake(result) || !result.is_object() {
         return;

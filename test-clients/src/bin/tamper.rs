@@ -1,12 +1,14 @@
 //! Makes a faulty client of the reference client, by standing between it and the agent and editing frames.
 //!
-//! `TAMPER_AGENT` is the agent's path, and `TAMPER_EDITS` a JSON list of [`Edit`].
+//! `TAMPER_AGENT` is the agent's path, and `TAMPER_EDITS` a JSON list of [`Edit`]. With arguments it is the login
+//! of a `terminal` method, and becomes the shell script in `TAMPER_LOGIN`, which gets the agent as `$0`.
 
 use std::{
     collections::HashMap,
     env,
     io::{self, BufRead, BufReader, Read, Write},
     net::{Ipv4Addr, TcpStream},
+    os::unix::process::CommandExt,
     process::{Command, Stdio},
     sync::{Arc, Mutex},
     thread,
@@ -137,6 +139,14 @@ fn outlet(mut sink: impl Write + Send + 'static) -> (std::sync::mpsc::Sender<Opt
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
+    if env::args().len() > 1 {
+        let script = env::var("TAMPER_LOGIN").unwrap_or(r#"exec "$0" "$@""#.into());
+        return Err(Command::new("sh")
+            .args(["-c", &script, &env::var("TAMPER_AGENT")?])
+            .args(env::args().skip(1))
+            .exec()
+            .into());
+    }
     let edits = serde_json::from_str(&env::var("TAMPER_EDITS")?)?;
     let mut agent = Command::new(env::var("TAMPER_AGENT")?).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let (stdin, stdout) = agent.stdin.take().zip(agent.stdout.take()).ok_or("no pipes")?;

@@ -43,13 +43,7 @@ pub(super) const RULES: &[Rule] = &[
     },
 ];
 
-const NO_LOGIN: &str =
-    "It needs a user who logs in on a terminal, and a trace holds no process's arguments or environment.";
-
 pub(super) const GAPS: &[Gap] = &[
-    Gap::Unchecked { id: "auth/terminal-launch", level: Must, why: NO_LOGIN },
-    Gap::Unchecked { id: "auth/terminal-reconnects", level: Must, why: NO_LOGIN },
-    Gap::Unchecked { id: "auth/terminal-capability-honest", level: Should, why: NO_LOGIN },
     Gap::Unchecked {
         id: "auth/survives-logout-errors",
         level: Should,

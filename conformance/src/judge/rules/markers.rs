@@ -12,6 +12,7 @@ use crate::{
     conversation::{Frame, Side},
     judge::{
         case::Case,
+        errand::Errand,
         output,
         ruling::{Ending, Rulings, breach},
     },
@@ -78,8 +79,6 @@ pub(in crate::judge) fn lacks_text(case: &Case) -> bool {
 
 pub(super) fn shows(case: &Case, texts: &Text, line: u32, rulings: &mut Rulings) {
     let Some(shown) = shown(case, texts) else { return };
-    // Output that was cut short by the user or the runner may only be late.
-    let exited = case.talk.first(|event| matches!(event, Event::ClientExit(_))).is_some_and(|m| m.pos < case.over);
     let mut from = 0;
     for (text, frame) in texts.text.iter().filter_map(|text| Some((text, sent(case, text)?))) {
         let spellings = output::spellings(text);
@@ -110,11 +109,23 @@ pub(super) fn shows(case: &Case, texts: &Text, line: u32, rulings: &mut Rulings)
         let missing = breach(format!("{:?} in {}", wire::shorten(text, 80), place(texts)), got)
             .at(frame)
             .line(line)
-            .timed(!exited && count == 0);
+            .timed(may_be_late(case, frame));
         // When the run stalled or the client fell over, the missing text is a symptom of that.
         let hung_up = case.control.stays_connected && case.client_left(frame).is_some();
         let failed = hung_up || case.deadline.is_some() || case.errands.iter().any(|errand| errand.failed());
         return rulings.broken(if failed { missing.explains(Ending::Script) } else { missing });
+    }
+}
+
+/// Whether the output was cut short: by the runner, or by a user who quit after a text that no end of a turn followed.
+fn may_be_late(case: &Case, text: &Frame) -> bool {
+    let ends_after = |errand: &Errand| {
+        let result = errand.attempts.last().and_then(|last| last.response);
+        result.zip(errand.ended).is_some_and(|(result, ended)| text.pos < result.pos && result.pos < ended.pos)
+    };
+    match case.talk.first(|event| matches!(event, Event::ClientExit(_) | Event::Stop)) {
+        Some(end) if end.event != Event::Stop => end.pos > case.over && !case.errands.iter().any(ends_after),
+        _ => true,
     }
 }
 

@@ -13,6 +13,7 @@ mod gap;
 mod gates;
 mod init;
 mod list;
+mod login;
 mod markers;
 mod payload;
 mod permission;
@@ -124,6 +125,7 @@ const AREAS: &[&[Rule]] = &[
     init::RULES,
     gates::RULES,
     auth::RULES,
+    login::RULES,
     session::RULES,
     list::RULES,
     config::RULES,
@@ -154,6 +156,7 @@ const GAPS: &[&[Gap]] = &[
     init::GAPS,
     gates::GAPS,
     auth::GAPS,
+    login::GAPS,
     session::GAPS,
     list::GAPS,
     config::GAPS,

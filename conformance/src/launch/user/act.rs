@@ -33,7 +33,7 @@ impl User<'_> {
         stage.record_screen();
         stage.record(0, Event::User(action.clone()));
         stage.display.forget(Cue::Question);
-        if matches!(action, Action::Prompt(_) | Action::NewSession | Action::Load) {
+        if matches!(action, Action::Prompt(_) | Action::NewSession | Action::Load | Action::Login) {
             stage.display.forget(Cue::Ready);
         }
         match (way, bytes) {

@@ -2,13 +2,13 @@
 
 use acp_fake_agent::{
     scenario::{Action, Outcome},
-    trace::Activity,
+    trace::{Activity, Event},
     wire,
 };
 
 use super::{EXIT, Halt, SETTLE, User};
 use crate::{
-    conversation::{Conversation, Side},
+    conversation::{Conversation, Frame, Side},
     launch::{display::Cue, patience::Expired, stage::Stage},
     profile::Way,
 };
@@ -81,6 +81,7 @@ impl User<'_> {
             }
             Action::NewSession if self.plan.profile.ready_text.is_some() => self.wait_until_ready(1).await?,
             Action::NewSession => {}
+            Action::Login => return self.wait_for_login_screen().await,
             Action::Allow | Action::Deny => {
                 // A client may also ask before it writes a file or runs a command.
                 let is_open = |talk: &Conversation| {
@@ -112,6 +113,19 @@ impl User<'_> {
             Err(expired) if sees_end => Err(self.explain(expired)),
             _ => Ok(()),
         }
+    }
+
+    /// Waits until the agent has demanded a login, and says whether the client has left that to its user.
+    async fn wait_for_login_screen(&mut self) -> Result<bool, Halt> {
+        let demands = |frame: &Frame| frame.error().is_some_and(|error| error["code"] == -32000);
+        self.patience.until(&mut self.stage, |stage| stage.evidence.talk.sent_by(Side::Agent).any(demands)).await?;
+        // A client may fail the prompt, ask, or hold the prompt and show nothing that the profile names.
+        let has_begun = |stage: &Stage| stage.evidence.talk.first(|event| matches!(event, Event::Login(_))).is_some();
+        let has_reacted = |stage: &mut Stage| {
+            stage.turns.is_empty() || stage.display.shows(Cue::Question) == Some(true) || has_begun(stage)
+        };
+        self.patience.briefly(&mut self.stage, EXIT, has_reacted).await;
+        Ok(!has_begun(&self.stage))
     }
 
     /// Waits until the client asks its user, or no longer has a request to ask about, and says whether it asks.
@@ -156,7 +170,7 @@ impl User<'_> {
             Action::Quit => {
                 self.patience.briefly(&mut self.stage, EXIT, |stage| has_exited(stage, command)).await;
             }
-            Action::NewSession | Action::Load => {
+            Action::NewSession | Action::Load | Action::Login => {
                 // The script may have to answer before the action can finish, so the request is sign enough.
                 let is_under_way = |stage: &mut Stage| {
                     let sent =

@@ -10,6 +10,7 @@ use crate::{
         Fact,
         call::{Call, Routed},
     },
+    login,
     scenario::{Auth, Span},
     wire::{self, Version, respell, spelling::*},
 };
@@ -287,6 +288,10 @@ impl Agent {
             "authMethods": [{"id": "fake-login", "name": "Fake login"}],
             "agentInfo": agent_info(),
         });
+        if self.settings.login.is_some() {
+            let can_run = self.version.client_has(&self.client, "auth.terminal");
+            result["authMethods"] = Value::from_iter(can_run.then(login::method));
+        }
         self.advertise_wake(&mut result);
         self.advertise_quiescence(&mut result);
         self.settings.initialize.iter().for_each(|patch| self.patch(&mut result, patch));

@@ -125,6 +125,7 @@ impl Agent {
     fn learn(&mut self, fact: Fact) {
         match fact {
             Fact::Launched => self.launch += 1,
+            Fact::LoggedIn => self.authenticated = true,
             Fact::Flag(name) => drop(self.flags.insert(name)),
             Fact::Created { session, cwd } => {
                 self.sessions_made += 1;

@@ -2,6 +2,13 @@
 
 use serde_json::{Value, json};
 
+use crate::trial::tampered;
+
+/// The reference client with one edit.
+pub fn one(edit: Value) -> Value {
+    tampered(json!([edit]))
+}
+
 /// The client sends this method with a patch over its params.
 pub fn params(method: &str, patch: Value) -> Value {
     json!({"method": method, "patch": {"params": patch}})

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{
     Proof,
-    edits::{advertises, also_calls, answers, chokes_on, params, refuses},
+    edits::{advertises, also_calls, answers, chokes_on, one, params, refuses},
     proof, prove,
     quiet::Witness,
 };
@@ -13,10 +13,6 @@ use crate::trial::tampered;
 const CONTROL: &str = "control/plain-turn";
 const PROBE: &str = "_fake/probe";
 const ASKED: &str = "framing/split-request";
-
-fn one(edit: Value) -> Value {
-    tampered(json!([edit]))
-}
 
 /// The client also sends this frame once it has a session.
 fn also_sends(frame: Value) -> Value {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{
     Proof,
-    edits::{advertises, answers, chokes_on, params},
+    edits::{advertises, answers, chokes_on, one, params},
     proof, prove,
     quiet::Witness,
     turns::{cancels_on, notification, update},
@@ -13,10 +13,6 @@ use crate::trial::tampered;
 
 const PERMISSION: &str = "session/request_permission";
 const ELICITATION: &str = "elicitation/create";
-
-fn one(edit: Value) -> Value {
-    tampered(json!([edit]))
-}
 
 fn result(result: Value) -> Value {
     json!({"jsonrpc": "2.0", "id": "$id", "result": result})

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{
     Proof,
-    edits::{advertises, also_calls, chokes_on, params},
+    edits::{advertises, also_calls, chokes_on, one, params},
     gates::only_if,
     proof, prove,
     quiet::Witness,
@@ -16,10 +16,6 @@ const EVERY: &str = "init/every-capability";
 const SET_OPTION: &str = "session/set_config_option";
 const DIRS: &str = "sessionCapabilities.additionalDirectories";
 const SYSTEM_PROMPT: &str = "sessionCapabilities.systemPrompt";
-
-fn one(edit: Value) -> Value {
-    tampered(json!([edit]))
-}
 
 fn request(id: &str, method: &str, params: Value) -> Value {
     json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
@@ -56,12 +52,8 @@ fn handshakes() -> Vec<Proof> {
     let opens_at_last = json!({"from": "agent", "when": {"id": "extra", "result": {}}, "patch": {"id": 2}});
     let mut patient = tampered(json!([]));
     *patient["command"].as_array_mut().unwrap().iter_mut().find(|word| *word == "2s").unwrap() = "1h".into();
-    let terminal = [
-        advertises(json!({"auth": {"terminal": true}})),
-        reacts(json!({"error": {}}), "authenticate", json!({"methodId": "on-terminal"})),
-    ];
-    let mut terminal = json!(terminal);
-    terminal[1]["once"] = true.into();
+    let mut terminal = reacts(json!({"error": {}}), "authenticate", json!({"methodId": "on-terminal"}));
+    terminal["once"] = true.into();
     let needs_capabilities =
         chokes_on(json!({"result": {"protocolVersion": 1, "agentCapabilities": {"$absent": true}}}), 1);
     vec![
@@ -82,8 +74,26 @@ fn handshakes() -> Vec<Proof> {
             "auth/required",
             one(params("authenticate", json!({"methodId": "api-key"}))),
         ),
-        proof("auth/no-authenticate-for-terminal", "auth/terminal-method-only", tampered(terminal)),
+        proof("auth/no-authenticate-for-terminal", "auth/terminal-method-only", one(terminal)),
         proof("auth/unknown-state", "auth/unknown-state", one(chokes_on(json!({"params": {"state": "_expiring"}}), 3))),
+    ]
+}
+
+fn logins() -> Vec<Proof> {
+    let runs = |script: &str| {
+        let mut profile = tampered(json!([]));
+        profile["env"]["TAMPER_LOGIN"] = script.into();
+        profile
+    };
+    vec![
+        proof("auth/terminal-launch", "auth/terminal-login", runs(r#""$0" $*"#)),
+        proof("auth/terminal-launch", "auth/terminal-login", runs(r#""$0""#)),
+        proof("auth/terminal-launch", "auth/terminal-login", runs(r#""$0" "$@" acp"#)),
+        proof("auth/terminal-launch", "auth/terminal-login", runs(r#"ACP_FAKE_LOGIN=inherited "$0" "$@""#)),
+        proof("auth/terminal-reconnects", "auth/terminal-login", runs(r#""$0" "$@"; false"#)),
+        proof("auth/terminal-reconnects", "auth/terminal-login-fails", runs(r#""$0" "$@"; true"#)),
+        proof("auth/terminal-reconnects", "auth/terminal-login-dies", runs(r#""$0" "$@"; true"#)),
+        proof("auth/terminal-capability-honest", "auth/terminal-login", runs(r#""$0" "$@" </dev/null"#)),
     ]
 }
 
@@ -214,13 +224,12 @@ fn options() -> Vec<Proof> {
 }
 
 pub fn proofs() -> Vec<Proof> {
-    [handshakes(), sessions(), options()].into_iter().flatten().collect()
+    [handshakes(), logins(), sessions(), options()].into_iter().flatten().collect()
 }
 
 pub fn witnesses() -> Vec<Witness> {
     let mode = also_calls(&[("session/set_mode", json!({"sessionId": "$session", "modeId": "ask"}))]);
     vec![
-        ("auth/terminal-method-only", one(advertises(json!({"auth": {"terminal": true}})))),
         (EVERY, extra_dirs("/app/")),
         (EVERY, instructed(brief())),
         ("session/list-pages", pages(CURSOR, &[])),

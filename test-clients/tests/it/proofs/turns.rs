@@ -4,16 +4,12 @@ use serde_json::{Value, json};
 
 use super::{
     Proof,
-    edits::{chokes_on, fails},
+    edits::{chokes_on, fails, one},
     proof, prove,
     quiet::Witness,
     shell::Shell,
 };
 use crate::trial::{HOST, tampered};
-
-fn one(edit: Value) -> Value {
-    tampered(json!([edit]))
-}
 
 pub fn update(fields: Value) -> Value {
     json!({"params": {"update": fields}})

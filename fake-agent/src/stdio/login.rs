@@ -1,0 +1,44 @@
+//! The agent's program, run again by a client as the login of a `terminal` method.
+
+use std::{
+    env,
+    ffi::OsString,
+    io::{self, IsTerminal, Write},
+};
+
+use signal_hook::consts::SIGKILL;
+
+use super::{Ending, Options, journal::Journal};
+use crate::{
+    engine::Fact,
+    login::{ARGS, Launch, Login, VALUE, VARIABLE},
+    trace::{Event, Masker},
+};
+
+/// Describes this process if it is a login. A client that applies either the method's `args` or its `env` means it to be.
+pub(crate) fn launch(ending: Login, args: &[OsString]) -> Option<Launch> {
+    let own = args.iter().map(|arg| Masker::masked(&arg.to_string_lossy())).skip_while(|arg| !arg.starts_with(ARGS[0]));
+    let launch = Launch {
+        args: own.take(ARGS.len() + 1).collect(),
+        has_env: env::var_os(VARIABLE).is_some_and(|value| value == VALUE),
+        on_terminal: io::stdin().is_terminal() && io::stdout().is_terminal(),
+        ending,
+    };
+    (launch.has_env || !launch.args.is_empty()).then_some(launch)
+}
+
+/// It asks the user nothing.
+pub(crate) fn run(launch: Launch, options: &Options) -> Result<Ending, String> {
+    let ((mut journal, _), ending) = (Journal::open(options)?, launch.ending);
+    if ending == Login::Succeeds {
+        journal.remember(&Fact::LoggedIn).map_err(|cause| format!("--state: {cause}"))?;
+    }
+    journal.record(|| Event::Login(launch));
+    let (text, ending) = match ending {
+        Login::Succeeds => ("You are logged in.", Ending::Code(0)),
+        Login::Fails => ("The login failed.", Ending::Code(1)),
+        Login::Dies => ("Logging in.", Ending::Signal(SIGKILL)),
+    };
+    let _ = writeln!(io::stdout(), "{text}");
+    Ok(ending)
+}
