@@ -1,9 +1,11 @@
 //! The runner's cost, and whether it gives the same answer on a loaded machine. It needs Linux.
 //!
-//! `STEADY_RUNS=N` sets the number of loaded runs. acpx is measured too if it is on PATH.
+//! acpx is measured too if it is on PATH. `-- steady=N` makes N loaded runs instead, and a tenth as many on acpx.
 
 use std::{
     env, fs,
+    io::{BufRead, BufReader, Write},
+    os::unix::fs::PermissionsExt,
     path::Path,
     process::{Command, Stdio},
     sync::atomic::{AtomicBool, Ordering},
@@ -11,7 +13,11 @@ use std::{
     time::Instant,
 };
 
-use acp_conformance::report::Report;
+use acp_conformance::{
+    judge::Status,
+    report::{Outcome, Report},
+};
+use tempfile::TempDir;
 
 struct Run {
     report: Report,
@@ -42,7 +48,7 @@ fn suite(folder: &Path, client: &str, cores: usize) {
     println!("suite on {client}: {judged} judged in {wall:.2} s, {cpu:.2} s of CPU, {ratio:.2} times CPU / cores");
 }
 
-/// The reference client's own time is in this figure, so it is an upper bound on the kit's.
+/// The reference client's own time is in this figure.
 fn cost_of_a_scenario(folder: &Path, count: usize) {
     let area = format!("plain-{count}");
     fs::create_dir(folder.join(&area)).unwrap();
@@ -58,50 +64,83 @@ fn cost_of_a_scenario(folder: &Path, count: usize) {
     }
 }
 
-/// Counts the runs whose verdicts or snapshots differ from those of a run on the idle machine.
-fn steadiness(folder: &Path, client: &str, runs: usize, cores: usize) {
-    let verdicts = |report: &Report| -> Vec<_> {
-        let rules = |outcome: &acp_conformance::report::Outcome| -> Vec<_> {
-            outcome.findings.iter().map(|exhibit| exhibit.finding.rule.clone()).collect()
-        };
-        report
-            .results
-            .iter()
-            .map(|outcome| (outcome.scenario.clone(), outcome.status, outcome.has_drift(), rules(outcome)))
-            .collect()
+/// The reference client's plain turn with no runner and no scenario, so all but its own time is the agent's start.
+fn cost_without_the_runner(folder: &Path, count: usize) {
+    let (runner, agent) = (env!("CARGO_BIN_EXE_acp-conformance"), folder.join("agent"));
+    fs::write(&agent, format!("#!/bin/sh\nexec '{runner}' agent\n")).unwrap();
+    fs::set_permissions(&agent, fs::Permissions::from_mode(0o700)).unwrap();
+    let start = Instant::now();
+    for _ in 0..count {
+        let mut command = Command::new(runner);
+        command.arg("reference").arg(&agent).env_remove("LD_LIBRARY_PATH");
+        let mut client = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        writeln!(client.stdin.as_ref().unwrap(), r#"{{"do":"prompt","session":1,"text":"hi"}}"#).unwrap();
+        assert!(BufReader::new(client.stdout.as_mut().unwrap()).lines().any(|line| line.unwrap().contains("end_turn")));
+        client.wait().unwrap();
+    }
+    println!(
+        "{count} plain turns with no runner: {:.1} ms each",
+        start.elapsed().as_secs_f64() * 1000.0 / count as f64
+    );
+}
+
+/// Each scenario's status and broken rules, and whether its snapshot differs.
+type Verdicts = Vec<(String, Status, Vec<String>, bool)>;
+
+fn verdicts(folder: &Path, client: &str, options: &[&str]) -> Verdicts {
+    let verdict = |outcome: &Outcome| {
+        let rules = outcome.findings.iter().map(|exhibit| exhibit.finding.rule.clone()).collect();
+        (outcome.scenario.clone(), outcome.status, rules, outcome.has_drift())
     };
-    let expected = verdicts(&run(folder, &["--client", client, "--snapshots=steady", "--update"]).report);
-    let (done, mut odd_runs) = (AtomicBool::new(false), 0);
-    thread::scope(|scope| {
-        for _ in 0..3 * cores {
-            scope.spawn(|| {
-                while !done.load(Ordering::Relaxed) {
-                    std::hint::spin_loop()
-                }
-            });
-        }
-        for jobs in [&[][..], &["--jobs=16"], &["--jobs=64"]].into_iter().cycle().take(runs) {
-            let got = verdicts(&run(folder, &[&["--client", client, "--snapshots=steady"], jobs].concat()).report);
+    run(folder, &[&["--client", client, "--snapshots=steady"], options].concat())
+        .report
+        .results
+        .iter()
+        .map(verdict)
+        .collect()
+}
+
+/// Counts the runs that differ from one on the idle machine. The clients run side by side, which adds to the load.
+fn steadiness(clients: &[(&str, usize)], cores: usize) {
+    let idle = |&(client, runs)| {
+        let folder = tempfile::tempdir().unwrap();
+        (client, runs, verdicts(folder.path(), client, &["--update"]), folder)
+    };
+    let count = |(client, runs, expected, folder): (&str, usize, Verdicts, TempDir)| {
+        let mut odd_runs = 0;
+        for (number, jobs) in (1..=runs).zip([&[][..], &["--jobs=16"], &["--jobs=64"]].into_iter().cycle()) {
+            let got = verdicts(folder.path(), client, jobs);
             got.iter()
                 .filter(|verdict| !expected.contains(verdict))
-                .for_each(|verdict| println!("  differs: {verdict:?}"));
+                .for_each(|verdict| println!("  {jobs:?}: {verdict:?}"));
             odd_runs += usize::from(got != expected);
+            println!("{client} beside {} busy loops: {odd_runs} of {number} runs differ", 3 * cores);
         }
+    };
+    let (idle, done): (Vec<_>, _) = (clients.iter().map(idle).collect(), AtomicBool::new(false));
+    thread::scope(|scope| {
+        for _ in 0..3 * cores {
+            scope.spawn(|| while !done.load(Ordering::Relaxed) {});
+        }
+        let counting: Vec<_> = idle.into_iter().map(|client| scope.spawn(|| count(client))).collect();
+        let outcomes: Vec<_> = counting.into_iter().map(|thread| thread.join()).collect();
         done.store(true, Ordering::Relaxed);
+        outcomes.into_iter().for_each(|outcome| outcome.unwrap());
     });
-    println!("{client} beside {} busy loops: {odd_runs} of {runs} runs differ", 3 * cores);
 }
 
 fn main() {
     let (folder, cores) = (tempfile::tempdir().unwrap(), thread::available_parallelism().unwrap().get());
-    let runs: usize = env::var("STEADY_RUNS").map_or(3, |runs| runs.parse().expect("STEADY_RUNS is a number"));
+    let has_acpx = Command::new("acpx").arg("--version").output().is_ok();
+    if let Some(runs) = env::args().find_map(|arg| arg.strip_prefix("steady=")?.parse().ok()) {
+        return steadiness(&[("reference", runs), ("acpx", runs / 10)][..1 + usize::from(has_acpx)], cores);
+    }
     suite(folder.path(), "reference", cores);
     for count in [100, 1000] {
         cost_of_a_scenario(folder.path(), count);
     }
-    steadiness(folder.path(), "reference", runs, cores);
-    if Command::new("acpx").arg("--version").output().is_ok() {
+    cost_without_the_runner(folder.path(), 1000);
+    if has_acpx {
         suite(folder.path(), "acpx", cores);
-        steadiness(folder.path(), "acpx", runs / 10, cores);
     }
 }

@@ -16,7 +16,6 @@ pub mod explore;
 pub mod in_process;
 pub mod judge;
 mod launch;
-mod lifecycle;
 pub mod notation;
 mod platform;
 pub mod profile;

@@ -17,7 +17,7 @@ use std::{
 };
 
 pub use acp_fake_agent::wire::Version;
-use acp_fake_agent::wire::{self, Kind};
+use acp_fake_agent::wire::{self, Kind, field};
 use jsonschema::{ValidationError, Validator, error::ValidationErrorKind};
 use serde_json::Value;
 
@@ -67,8 +67,8 @@ impl Schemas for Version {
     fn of(talk: &Conversation, frame: &Frame) -> Option<Self> {
         let handshake = talk.handshake(frame).filter(|_| !frame.calls("initialize"));
         let offer = handshake.map_or(Some(frame), |result| talk.peer(result));
-        let offered = offer.and_then(|offer| offer.params()["protocolVersion"].as_u64());
-        let chosen = handshake.and_then(|result| result.json["result"]["protocolVersion"].as_u64());
+        let offered = offer.and_then(|offer| field(offer.params(), "protocolVersion").as_u64());
+        let chosen = handshake.and_then(|result| field(field(&result.json, "result"), "protocolVersion").as_u64());
         match offered.into_iter().chain(chosen).min() {
             None | Some(1) => Some(Self::V1),
             Some(2) => Some(Self::V2),
@@ -77,7 +77,7 @@ impl Schemas for Version {
     }
 
     fn payload(self, caller: Side, method: &str, kind: Kind) -> Option<&'static Payload> {
-        PAYLOADS.iter().find(|Payload { row, .. }| (row.0, row.1, row.2, row.3) == (self, caller, method, kind))
+        PAYLOADS.iter().find(|Payload { row, .. }| (row.0, row.1, row.3, row.2) == (self, caller, kind, method))
     }
 
     fn has_method(self, caller: Side, method: &str) -> bool {

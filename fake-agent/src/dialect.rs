@@ -6,6 +6,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
+use crate::wire::field;
+
 /// The `_meta` key of Prime Agent's quiescence signal.
 pub const QUIESCENCE_KEY: &str = "ai.primeintellect.prime-agent";
 
@@ -124,9 +126,9 @@ pub static DIALECTS: [Habits; 16] = [
 /// Whether some agent means "busy" by this JSON-RPC error.
 pub fn is_busy_error(error: &Value) -> bool {
     const PHRASES: [&str; 4] = ["already processing", "already in progress", "already running", "active run"];
-    let data = &error["data"];
-    let texts = [&error["message"], data, &data["details"]];
-    error["code"] == -32003
+    let data = field(error, "data");
+    let texts = [field(error, "message"), data, field(data, "details")];
+    field(error, "code") == -32003
         || data["reason"] == "session_busy"
         || data["code"] == "turn.agent_busy"
         || texts.iter().filter_map(|text| text.as_str()).any(|text| PHRASES.iter().any(|phrase| text.contains(phrase)))

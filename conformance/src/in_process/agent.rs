@@ -33,7 +33,7 @@ pub(super) struct Agent {
 impl Agent {
     pub fn start(scenario: &Scenario, end: AgentEnd, talk: &mut Conversation) -> Self {
         let wake = Some(&scenario.agent.wake).filter(|names| **names != WakeNames::default()).cloned().map(Box::new);
-        talk.push(&Record::new(Duration::ZERO, PID, Event::Start { format: trace::FORMAT, scenario: None, wake }));
+        talk.push(Record::new(Duration::ZERO, PID, Event::Start { format: trace::FORMAT, scenario: None, wake }));
         Self {
             engine: Engine::new(scenario, Surroundings { attended: true, ..Surroundings::default() }),
             end,
@@ -140,6 +140,6 @@ impl Agent {
             Event::Note(Note::Paused(activity)) => Some(activity),
             _ => None,
         };
-        talk.push(&Record::new(now, PID, event));
+        talk.push(Record::new(now, PID, event));
     }
 }

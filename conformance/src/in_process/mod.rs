@@ -27,11 +27,11 @@ mod agent;
 mod stage;
 mod stream;
 
-use std::{fmt, pin::Pin};
+use std::{cell::Cell, fmt, mem, pin::Pin, time::Duration};
 
 use acp_fake_agent::{
     scenario::{Scenario, Source},
-    trace::{self, Event},
+    trace::{self, Event, Record},
 };
 use proptest::{
     strategy::Strategy,
@@ -46,7 +46,7 @@ use tokio::{
 pub use self::stream::Stream;
 use crate::{
     control::{self, Control},
-    conversation::Conversation,
+    conversation::{Conversation, Parsed},
     driver::{Command, Report},
     explore::{
         Schedule, Scope,
@@ -74,6 +74,7 @@ pub struct Client<'a> {
     control: Control,
     /// The first event of each trace.
     opening: Event,
+    parsed: Cell<Parsed>,
 }
 
 /// One run of a scenario.
@@ -123,10 +124,11 @@ impl<'a> Client<'a> {
         let opening = |control: &Control| Event::Run {
             format: trace::FORMAT,
             scenario: String::new(),
-            control: serde_json::json!(Control { initialize: serde_json::Value::Null, ..control.clone() }),
+            control: serde_json::json!(Control { initialize: serde_json::Value::Null, ..control.clone() }).into(),
         };
         let control = Control::assumed(&profile);
-        let mut client = Self { start, opening: opening(&control), control, profile };
+        let mut client =
+            Self { start, opening: opening(&control), parsed: Parsed::keeping(4096).into(), control, profile };
         let plain = Source::find(control::SCENARIO).and_then(|source| source.parse(&[])).expect("it is built in");
         client.control = Control::observe(&client.run(&plain).talk, &client.profile);
         client.opening = opening(&client.control);
@@ -154,8 +156,11 @@ impl<'a> Client<'a> {
             return Run { verdict, talk: Conversation::default() };
         }
         let runtime = runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
-        let play = stage::play(&*self.start, scenario, &self.profile.policy, self.opening.clone());
-        let talk = LocalSet::new().block_on(&runtime.expect("a runtime without I/O needs no resources"), play);
+        let mut talk = Conversation::reusing(self.parsed.take());
+        talk.push(Record::new(Duration::ZERO, 0, self.opening.clone()));
+        let play = stage::play(&*self.start, scenario, &self.profile.policy, talk);
+        let mut talk = LocalSet::new().block_on(&runtime.expect("a runtime without I/O needs no resources"), play);
+        self.parsed.set(mem::take(&mut talk.parsed));
         Run { verdict: judge(&talk, &self.profile.policy), talk }
     }
 

@@ -49,12 +49,15 @@ struct Stage<'a> {
     undecided: usize,
 }
 
-/// Plays a scenario to its end. `run` is the trace's first event.
-pub(super) async fn play(start: &Start<'_>, scenario: &Scenario, policy: &Policy, run: Event) -> Conversation {
+/// Plays a scenario to its end. `talk` has the trace's first event.
+pub(super) async fn play(
+    start: &Start<'_>,
+    scenario: &Scenario,
+    policy: &Policy,
+    mut talk: Conversation,
+) -> Conversation {
     let ((stream, end), (commands, obeyed), (reporter, reports)) =
         (stream::pair(), unbounded_channel(), unbounded_channel());
-    let mut talk = Conversation::default();
-    talk.push(&Record::new(Duration::ZERO, 0, run));
     let mut stage = Stage {
         agent: Agent::start(scenario, end, &mut talk),
         talk,
@@ -222,6 +225,6 @@ impl Stage<'_> {
     }
 
     fn record(&mut self, event: Event) {
-        self.talk.push(&Record::new(self.began.elapsed(), 0, event));
+        self.talk.push(Record::new(self.began.elapsed(), 0, event));
     }
 }

@@ -41,7 +41,7 @@ pub(super) struct Case<'a> {
 impl<'a> Case<'a> {
     pub fn new(talk: &'a Conversation, policy: &'a Policy) -> Self {
         let control = talk.moments.iter().find_map(|moment| match &moment.event {
-            Event::Run { control, .. } => serde::Deserialize::deserialize(control).ok(),
+            Event::Run { control, .. } => serde::Deserialize::deserialize(&**control).ok(),
             _ => None,
         });
         let control: Control = control.unwrap_or_default();

@@ -30,11 +30,9 @@ pub(crate) fn lacks_text(talk: &Conversation, policy: &Policy) -> bool {
 pub fn judge(talk: &Conversation, policy: &Policy) -> Verdict {
     let case = Case::new(talk, policy);
     let mut rulings = Rulings::new(case.version);
-    for rule in rules() {
-        if let Some((check, own)) = rule.check.zip(rule.in_version(case.version)) {
-            rulings.rule = own;
-            check(&case, &mut rulings);
-        }
+    for (check, rule) in rules::checks(case.version) {
+        rulings.rule = rule;
+        check(&case, &mut rulings);
     }
     let mut verdict = rulings.into_verdict();
     for moment in &talk.moments {

@@ -82,7 +82,7 @@ pub(super) struct Rulings {
 
 impl Rulings {
     pub fn new(version: Version) -> Self {
-        Self { rule: rules().next().expect("there are rules"), version, held: Vec::new(), said: Vec::new() }
+        Self { rule: rules().next().expect("there are rules"), version, held: Vec::with_capacity(64), said: Vec::new() }
     }
 
     /// The rule was exercised, and the client kept it.
@@ -112,7 +112,7 @@ impl Rulings {
     /// Rules on behalf of the rule that a scenario names, if it names one.
     pub fn on_behalf(&mut self, id: Option<&str>, rule: impl FnOnce(&mut Self)) {
         let own = self.rule;
-        let named = id.and_then(super::rule).unwrap_or(own);
+        let Some(named) = id.and_then(super::rule) else { return rule(self) };
         if let Some(binding) = named.in_version(self.version) {
             self.rule = binding;
             rule(self);

@@ -49,7 +49,7 @@ pub(crate) struct Evidence {
 
 impl Evidence {
     pub fn push(&mut self, record: Record) {
-        self.talk.push(&record);
+        self.talk.push(record.clone());
         self.records.push(record);
     }
 }
@@ -57,7 +57,8 @@ impl Evidence {
 /// Must run on a `LocalSet`. Whether it returns or is dropped, it leaves no process or file behind.
 pub(crate) async fn launch(plan: &Plan<'_>, slot: Option<OwnedSemaphorePermit>) -> Evidence {
     let control = plan.control.cloned().unwrap_or_else(|| Control::assumed(plan.profile));
-    let run = Event::Run { format: trace::FORMAT, scenario: plan.name.into(), control: serde_json::json!(control) };
+    let run =
+        Event::Run { format: trace::FORMAT, scenario: plan.name.into(), control: serde_json::json!(control).into() };
     let stage = match Scratch::new(plan).and_then(|scratch| Stage::new(scratch, plan.profile)) {
         Ok(stage) => stage,
         Err(cause) => {

@@ -88,7 +88,7 @@ impl<P: FnMut(&str) -> bool> Timeline<P> {
 
     /// Says whether to go on.
     pub fn push(&mut self, record: &Record) -> bool {
-        self.talk.push(record);
+        self.talk.push(record.clone());
         if let Event::Read(data) | Event::Write { data, .. } | Event::Log(data) | Event::Output { data, .. } =
             &record.event
         {

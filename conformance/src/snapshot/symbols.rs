@@ -76,7 +76,7 @@ impl Symbols {
     }
 
     pub fn frame(&mut self, talk: &Conversation, frame: &Frame) -> Value {
-        let mut json = frame.json.clone();
+        let mut json = Value::clone(&frame.json);
         // The client chooses the ids of its own requests, and starts again in each process.
         let request = if frame.kind == Kind::Response { talk.peer(frame) } else { Some(frame) };
         if let Some(request) = request.filter(|request| request.side == Side::Client && request.kind == Kind::Request) {

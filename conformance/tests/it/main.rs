@@ -3,6 +3,7 @@
 mod baseline;
 mod docs;
 mod editing;
+mod full_disk;
 mod init;
 mod migrate;
 mod npm_schemas;

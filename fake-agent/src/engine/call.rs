@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::wire::{self, Version};
+use crate::wire::{self, Version, field};
 
 #[derive(Debug)]
 pub(super) struct Call {
@@ -20,9 +20,9 @@ pub(super) struct Call {
 
 impl Call {
     pub fn new(index: u64, frame: Value, version: Version) -> Self {
-        let method = frame["method"].as_str().unwrap_or_default().to_owned();
-        let params = &frame["params"];
-        let session = params["sessionId"].as_str().map(str::to_owned);
+        let method = field(&frame, "method").as_str().unwrap_or_default().to_owned();
+        let params = field(&frame, "params");
+        let session = field(params, "sessionId").as_str().map(str::to_owned);
         let text = if method == wire::PROMPT { wire::prompt_text(params) } else { String::new() };
         Self { index, frame, method, session, text, version }
     }
@@ -38,11 +38,11 @@ impl Call {
     }
 
     pub fn id(&self) -> Option<&Value> {
-        self.frame.get("id")
+        wire::entry(&self.frame, "id")
     }
 
     pub fn params(&self) -> &Value {
-        &self.frame["params"]
+        field(&self.frame, "params")
     }
 
     pub fn session(&self) -> &str {

@@ -5,7 +5,7 @@ mod file;
 mod mask;
 mod note;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
@@ -123,7 +123,7 @@ pub enum Event {
         /// The scenario's name.
         scenario: String,
         /// What the control turn showed of the client.
-        control: serde_json::Value,
+        control: Arc<serde_json::Value>,
     },
     /// The user did something.
     User(Action),

@@ -78,12 +78,27 @@ pub enum Kind {
 impl Kind {
     /// Classifies by `method` first: the two directions have separate ids.
     pub fn of(frame: &Value) -> Self {
-        match (frame.get("method"), frame.get("id")) {
+        match (entry(frame, "method"), entry(frame, "id")) {
             (Some(Value::String(_)), Some(_)) => Self::Request,
             (Some(Value::String(_)), None) => Self::Notification,
-            (None, id) if id.or(frame.get("result")).or(frame.get("error")).is_some() => Self::Response,
+            (None, id) if id.or_else(|| frame.get("result").or(frame.get("error"))).is_some() => Self::Response,
             _ => Self::Invalid,
         }
+    }
+}
+
+/// `value[key]`. The same few keys are asked of each frame many times, and hashing costs more than a short search.
+#[inline]
+pub fn field<'a>(value: &'a Value, key: &str) -> &'a Value {
+    entry(value, key).unwrap_or(&Value::Null)
+}
+
+/// `value.get(key)`, in the same way.
+#[inline]
+pub fn entry<'a>(value: &'a Value, key: &str) -> Option<&'a Value> {
+    match value.as_object()? {
+        fields if fields.len() <= 8 => fields.iter().find(|(own, _)| *own == key).map(|(_, field)| field),
+        fields => fields.get(key),
     }
 }
 
@@ -97,15 +112,17 @@ pub fn find_request<'a>(id: &Value, mut open: impl Iterator<Item = &'a Value> + 
 
 /// The text blocks of a prompt's params, joined by newlines.
 pub fn prompt_text(params: &Value) -> String {
-    let blocks = params["prompt"].as_array().into_iter().flatten();
-    let texts: Vec<_> =
-        blocks.filter(|block| block["type"] == "text").filter_map(|block| block["text"].as_str()).collect();
+    let blocks = field(params, "prompt").as_array().into_iter().flatten();
+    let texts: Vec<_> = blocks
+        .filter(|block| field(block, "type") == "text")
+        .filter_map(|block| field(block, "text").as_str())
+        .collect();
     texts.join("\n")
 }
 
 /// Whether a capability is on. `path` has dots, as in `fs.readTextFile`.
 pub fn advertises(capabilities: &Value, path: &str) -> bool {
-    !matches!(path.split('.').fold(capabilities, |value, key| &value[key]), Value::Null | Value::Bool(false))
+    !matches!(path.split('.').fold(capabilities, field), Value::Null | Value::Bool(false))
 }
 
 /// Applies a JSON merge patch (RFC 7396).

@@ -110,7 +110,7 @@ pub(super) fn is_reserved(code: i64) -> bool {
 
 /// Each message of the client's that has this key, and its value.
 fn with_key<'a>(case: &Case<'a>, key: &'a str) -> impl Iterator<Item = (&'a Frame, &'a Value)> + use<'a> {
-    case.talk.sent_by(Side::Client).filter_map(move |frame| Some((frame, frame.json.get(key)?)))
+    case.talk.sent_by(Side::Client).filter_map(move |frame| Some((frame, wire::entry(&frame.json, key)?)))
 }
 
 fn request_ids<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, &'a Value)> + use<'a> {
@@ -123,7 +123,7 @@ fn errors<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, &'a Value)> +
 
 fn version_field(case: &Case, rulings: &mut Rulings) {
     for frame in case.talk.sent_by(Side::Client).filter(|frame| frame.kind != Kind::Invalid) {
-        let version = frame.json.get("jsonrpc");
+        let version = wire::entry(&frame.json, "jsonrpc");
         rulings.require(version.is_some_and(|version| version == "2.0"), || {
             breach(r#""jsonrpc":"2.0""#, version.map_or("no such field".into(), wire::brief)).at(frame)
         });
@@ -165,7 +165,7 @@ fn wrong_kind(case: &Case, frame: &Frame) -> Option<&'static str> {
     };
     let version = Version::of(case.talk, frame)?;
     let exists_as = |kind| version.payload(Side::Client, &frame.method, kind).is_some();
-    (exists_as(other) && !exists_as(frame.kind)).then_some(name)
+    (!exists_as(frame.kind) && exists_as(other)).then_some(name)
 }
 
 fn right_message_kind(case: &Case, rulings: &mut Rulings) {

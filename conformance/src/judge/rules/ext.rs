@@ -133,20 +133,24 @@ fn ignores_unknown_notification(case: &Case, rulings: &mut Rulings) {
 
 /// The `_meta` objects in the client's frames, at any depth.
 fn metas<'a>(case: &Case<'a>) -> Vec<(&'a Frame, &'a Value)> {
-    let own = |frame: &'a Frame| {
-        entries(&frame.json).into_iter().filter(|(key, _)| *key == "_meta").map(move |(_, v)| (frame, v))
-    };
-    case.talk.sent_by(Side::Client).flat_map(own).filter(|(_, meta)| meta.is_object()).collect()
+    let mut metas = Vec::new();
+    for frame in case.talk.sent_by(Side::Client) {
+        each_entry(&frame.json, &mut |key, value| {
+            metas.extend((key == "_meta" && value.is_object()).then_some((frame, value)))
+        });
+    }
+    metas
 }
 
-/// Each key and its value, at any depth.
-fn entries(value: &Value) -> Vec<(&str, &Value)> {
+/// Visits each key and its value, at any depth.
+fn each_entry<'a>(value: &'a Value, visit: &mut impl FnMut(&'a str, &'a Value)) {
     match value {
-        Value::Array(items) => items.iter().flat_map(entries).collect(),
-        Value::Object(fields) => {
-            fields.iter().flat_map(|(key, field)| [(key.as_str(), field)].into_iter().chain(entries(field))).collect()
-        }
-        _ => Vec::new(),
+        Value::Array(items) => items.iter().for_each(|item| each_entry(item, visit)),
+        Value::Object(fields) => fields.iter().for_each(|(key, field)| {
+            visit(key, field);
+            each_entry(field, visit);
+        }),
+        _ => {}
     }
 }
 
@@ -177,15 +181,17 @@ fn no_credentials(case: &Case, rulings: &mut Rulings) {
         "password",
         "authorization",
     ];
-    let is_credential = |(key, value): &(&str, &Value)| {
-        let letters = key.to_lowercase().replace(['_', '-'], "");
-        ENDINGS.iter().any(|ending| letters.ends_with(ending)) && value.as_str().is_some_and(|text| text.len() >= 8)
+    let is_credential = |key: &str, value: &Value| {
+        value.as_str().is_some_and(|text| text.len() >= 8) && {
+            let letters = key.to_lowercase().replace(['_', '-'], "");
+            ENDINGS.iter().any(|ending| letters.ends_with(ending))
+        }
     };
     for (frame, meta) in metas(case) {
-        match entries(meta).into_iter().find(is_credential) {
-            Some((key, _)) => {
-                rulings.broken(breach("no credential in `_meta`", format!("a value under `{key}`")).at(frame))
-            }
+        let mut found = None;
+        each_entry(meta, &mut |key, value| found = found.or(is_credential(key, value).then_some(key)));
+        match found {
+            Some(key) => rulings.broken(breach("no credential in `_meta`", format!("a value under `{key}`")).at(frame)),
             None => rulings.held(),
         }
     }

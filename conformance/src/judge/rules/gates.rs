@@ -5,7 +5,11 @@
 
 use std::collections::BTreeSet;
 
-use acp_fake_agent::{scenario::Action, trace::Event, wire};
+use acp_fake_agent::{
+    scenario::Action,
+    trace::Event,
+    wire::{self, field},
+};
 use serde_json::Value;
 
 use super::{Gap, Rule};
@@ -147,18 +151,18 @@ const GATES: [(&str, &str, Sign); 18] = [
     (
         "session/extra-dirs-gated",
         EXTRA_DIRS,
-        Sign::Params(|params| !items(&params["additionalDirectories"]).is_empty()),
+        Sign::Params(|params| !items(field(params, "additionalDirectories")).is_empty()),
     ),
     (
         "session/extra-dirs-omitted",
         EXTRA_DIRS,
-        Sign::Params(|params| params["additionalDirectories"].as_array().is_some_and(Vec::is_empty)),
+        Sign::Params(|params| field(params, "additionalDirectories").as_array().is_some_and(Vec::is_empty)),
     ),
-    ("session/system-prompt-gated", SYSTEM_PROMPT, Sign::Params(|params| !params["systemPrompt"].is_null())),
+    ("session/system-prompt-gated", SYSTEM_PROMPT, Sign::Params(|params| !field(params, "systemPrompt").is_null())),
     (
         "session/system-prompt-override-gated",
         "sessionCapabilities.systemPrompt.mode.override",
-        Sign::Params(|params| params["systemPrompt"]["mode"] == "override"),
+        Sign::Params(|params| field(params, "systemPrompt")["mode"] == "override"),
     ),
     ("mcp/transport-gated", "mcpCapabilities.http", Sign::Item("mcpServers", "http")),
     ("mcp/transport-gated", "mcpCapabilities.stdio", Sign::Item("mcpServers", "stdio")),
@@ -174,7 +178,7 @@ impl Sign {
             Self::Method(method) => call.calls(method),
             // The params of an extension are its own business.
             _ if !call.method.starts_with("session/") => false,
-            Self::Item(list, kind) => items(&call.params()[list]).iter().any(|item| item["type"] == *kind),
+            Self::Item(list, kind) => items(field(call.params(), list)).iter().any(|item| field(item, "type") == kind),
             Self::Params(shows) => shows(call.params()),
         }
     }
@@ -195,13 +199,15 @@ fn gated(case: &Case, rulings: &mut Rulings) {
         };
         let (mut is_wanted, mut was_lacking) = (case.control.capabilities_used.contains(*capability), false);
         is_wanted |= *capability == "loadSession" && case.talk.first(|e| *e == Event::User(Action::Load)).is_some();
+        if !is_wanted && !case.calls().any(|call| sign.is_in(call)) {
+            continue;
+        }
         for call in case.calls() {
             // A mode of a feature that is missing altogether is that feature's fault.
             let is_moot =
                 capability.starts_with(SYSTEM_PROMPT) && *capability != SYSTEM_PROMPT && lacks(call, SYSTEM_PROMPT);
             let is_lacking = lacks(call, capability) && !is_moot;
             was_lacking |= is_lacking && call.calls(wire::PROMPT);
-            is_wanted |= sign.is_in(call);
             if is_lacking && sign.is_in(call) {
                 let got = format!("`{}` that relies on it", call.method);
                 let capability = call.version.agent_capability(capability).unwrap_or_default();
@@ -211,7 +217,7 @@ fn gated(case: &Case, rulings: &mut Rulings) {
                 rulings.broken(if is_refused && case.deadline.is_some() { used.explains(Ending::Named) } else { used });
             }
         }
-        if is_wanted && was_lacking {
+        if was_lacking {
             rulings.held();
         }
     }

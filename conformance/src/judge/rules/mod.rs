@@ -33,6 +33,8 @@ mod v2;
 mod values;
 mod wake;
 
+use std::{collections::HashMap, sync::LazyLock};
+
 use acp_fake_agent::wire::Version;
 
 pub use self::gap::Gap;
@@ -60,14 +62,15 @@ pub struct Rule {
     /// The page of the ACP spec, relative to its protocol folder, or a whole URL.
     spec: Option<&'static str>,
     /// A rule without a check is decided by the scenario steps that name it.
-    pub(super) check: Option<fn(&Case, &mut Rulings)>,
+    check: Option<fn(&Case, &mut Rulings)>,
 }
 
 impl Rule {
     /// The rule that a client of this version is held to in its place, which is most often this one.
     pub fn in_version(&'static self, version: Version) -> Option<&'static Self> {
-        match (version, v2::change(self.id)) {
-            (Version::V1, _) => (!v2::has(self.id)).then_some(self),
+        let entry = &INDEX[self.id];
+        match (version, entry.change) {
+            (Version::V1, _) => (!entry.is_v2_only).then_some(self),
             (Version::V2, Some(Change::Dropped)) => None,
             (Version::V2, Some(Change::Becomes(id))) => rule(id),
             (Version::V2, _) => Some(self),
@@ -172,6 +175,17 @@ const GAPS: &[&[Gap]] = &[
     process::GAPS,
 ];
 
+/// What is looked up for each rule on each trace.
+struct Entry {
+    rule: &'static Rule,
+    is_v2_only: bool,
+    change: Option<Change>,
+}
+
+static INDEX: LazyLock<HashMap<&str, Entry>> = LazyLock::new(|| {
+    rules().map(|rule| (rule.id, Entry { rule, is_v2_only: v2::has(rule.id), change: v2::change(rule.id) })).collect()
+});
+
 /// Every obligation that has no rule of its own, or that its rule checks only in part.
 pub fn gaps() -> impl Iterator<Item = &'static Gap> {
     GAPS.iter().chain(v2::GAPS).copied().flatten()
@@ -184,5 +198,17 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
 
 /// The rule with this id.
 pub fn rule(id: &str) -> Option<&'static Rule> {
-    rules().find(|rule| rule.id == id)
+    INDEX.get(id).map(|entry| entry.rule)
+}
+
+/// A rule's function, and the rule that it reports under in one version.
+type Check = (fn(&Case, &mut Rulings), &'static Rule);
+
+/// The checks that a version has, in order.
+pub(super) fn checks(version: Version) -> &'static [Check] {
+    static CHECKS: LazyLock<[Vec<Check>; 2]> = LazyLock::new(|| {
+        [Version::V1, Version::V2]
+            .map(|version| rules().filter_map(|rule| rule.check.zip(rule.in_version(version))).collect())
+    });
+    &CHECKS[version.pick(0, 1)]
 }

@@ -57,7 +57,7 @@ pub fn check(mut source: Source, policy: &Policy, window: usize) -> Result<Check
         docket.remark_on_origin();
         let mut launches = Launches { open: HashMap::new(), window, clock: 0, strays: 0 };
         for record in records {
-            launches.push(&record?, &mut docket);
+            launches.push(record?, &mut docket);
         }
         launches.finish(&mut docket);
     }
@@ -74,7 +74,7 @@ struct Launches {
 }
 
 impl Launches {
-    fn push(&mut self, record: &Record, docket: &mut Docket) {
+    fn push(&mut self, record: Record, docket: &mut Docket) {
         self.clock += 1;
         if let Event::Start { .. } = record.event {
             // A log has one launch at a time.
@@ -87,9 +87,10 @@ impl Launches {
             return self.strays += u64::from(matches!(record.event, Event::Read(_) | Event::Write { .. }));
         };
         *active = self.clock;
+        let (pid, exits) = (record.pid, matches!(record.event, Event::Exit(_)));
         launch.push(record, docket);
-        if let Event::Exit(_) = record.event {
-            self.open.remove(&record.pid).into_iter().for_each(|(_, launch)| launch.finish(docket));
+        if exits {
+            self.open.remove(&pid).into_iter().for_each(|(_, launch)| launch.finish(docket));
         } else if self.open.len() > 1 && (self.open.len() > MOST_LAUNCHES || self.clock.is_multiple_of(16)) {
             self.make_room(docket);
         }

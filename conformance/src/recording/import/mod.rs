@@ -74,7 +74,7 @@ fn choose_launch(source: &mut Source, wanted: Option<usize>) -> Result<(usize, u
             continue;
         };
         let known = talk.frames.len();
-        talk.push(&record);
+        talk.push(record);
         if talk.frames[known..].iter().any(is_prompt) {
             candidates = candidates.split_off(&number);
         }

@@ -55,7 +55,7 @@ impl Agent {
 
     fn check(&self, call: &Call) -> Result<(), Value> {
         let (method, params) = (call.method.as_str(), call.params());
-        let require = |field: &str, fits: fn(&Value) -> bool| match fits(&params[field]) {
+        let require = |field: &str, fits: fn(&Value) -> bool| match fits(wire::field(params, field)) {
             true => Ok(()),
             false => Err(invalid(format!("`{field}` is missing or has the wrong type"))),
         };
@@ -222,11 +222,7 @@ impl Agent {
                 Auth::Required => "unauthenticated",
                 Auth::Optional => "not_required",
             }}),
-            "session/new" => {
-                let mut result = json!({"sessionId": self.next_session_id()});
-                wire::merge(&mut result, &Session::default().setup());
-                result
-            }
+            "session/new" => Session::first_setup(self.next_session_id()),
             "session/list" if !params["cursor"].is_null() => return Err(invalid("unknown cursor")),
             "session/list" => json!({"sessions": self.list(params["cwd"].as_str())}),
             "tool_call/cancel" | "terminal/cancel" => match self.cancel_item(call) {

@@ -1,13 +1,16 @@
 //! What the agent keeps for one session.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{
+    collections::VecDeque,
+    sync::{Arc, LazyLock},
+};
 
 use serde_json::{Value, json};
 
 use super::{foreground::Foreground, jobs::Jobs, quiescence::Subagents};
 use crate::{
     engine::call::{Call, Routed},
-    wire::spelling::Role,
+    wire::{self, spelling::Role},
 };
 
 const MODES: [&str; 2] = ["code", "ask"];
@@ -46,6 +49,18 @@ impl Session {
         if !self.running.is_empty() && self.reply.len() + text.len() <= HISTORY_BYTES / 2 {
             self.reply.push_str(text);
         }
+    }
+
+    /// The result of `session/new`.
+    pub fn first_setup(id: String) -> Value {
+        static RESULT: LazyLock<Value> = LazyLock::new(|| {
+            let mut result = json!({"sessionId": ""});
+            wire::merge(&mut result, &Session::default().setup());
+            result
+        });
+        let mut result = RESULT.clone();
+        result["sessionId"] = id.into();
+        result
     }
 
     /// The fields that the results of new, load and resume share.

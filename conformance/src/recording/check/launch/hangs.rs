@@ -32,7 +32,7 @@ impl Launch {
         docket: &mut Docket,
         mut enter: impl FnMut(&Self, &mut Docket, Verdict),
     ) {
-        self.talk.push(&Record::new(self.seen, 0, Event::Deadline(waited.as_millis() as u64)));
+        self.talk.push(Record::new(self.seen, 0, Event::Deadline(waited.as_millis() as u64)));
         let verdict = self.judge(docket);
         enter(self, docket, verdict);
         self.talk.moments.pop();
@@ -142,7 +142,7 @@ impl Launch {
         if docket.origin == Origin::Trace && (!self.debts.is_empty() || Script::of(&self.talk) == Script::Client) {
             self.test_silence(docket, true);
         }
-        self.talk.push(&Record::new(self.seen, 0, Event::Abandoned(USER_LEFT.into())));
+        self.talk.push(Record::new(self.seen, 0, Event::Abandoned(USER_LEFT.into())));
     }
 }
 

@@ -62,7 +62,7 @@ impl Launch {
         self.is_closed
     }
 
-    pub fn push(&mut self, record: &Record, docket: &mut Docket) {
+    pub fn push(&mut self, record: Record, docket: &mut Docket) {
         self.seen = record.at();
         let silence = self.silence();
         match &record.event {

@@ -8,7 +8,7 @@
 use acp_fake_agent::wire::{self, Kind, Version};
 use serde_json::Value;
 
-use crate::conversation::{Conversation, Frame, Side, items};
+use super::{Conversation, Frame, Side, items};
 
 impl Frame {
     /// The state, if this is a v2 snapshot.

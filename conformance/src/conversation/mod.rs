@@ -1,0 +1,166 @@
+//! A trace read as frames and moments, in one order.
+
+mod frame;
+mod lifecycle;
+mod reading;
+
+use std::time::Duration;
+
+use acp_fake_agent::{
+    scenario::WakeNames,
+    trace::{Event, Expectation, Note},
+    wire::Version,
+};
+use serde_json::Value;
+
+pub use self::frame::{Frame, Side};
+use self::reading::Stream;
+pub(crate) use self::{frame::items, reading::Parsed};
+
+/// An event that is not a read or a write.
+#[derive(Clone, Debug)]
+pub struct Moment {
+    /// Its place among all frames and moments.
+    pub pos: usize,
+    /// When.
+    pub at: Duration,
+    /// Which of [`Conversation::processes`], if it is about one.
+    pub process: Option<usize>,
+    /// What.
+    pub event: Event,
+}
+
+/// One agent process.
+#[derive(Debug, Default)]
+pub struct Process {
+    /// Its id.
+    pub pid: u32,
+    /// Its names for the wake extension.
+    pub wake: WakeNames,
+    /// Its script has taken a frame.
+    pub scripted: bool,
+    /// The client's frames, in order: the number of each, and its index.
+    received: Vec<(u64, usize)>,
+    lines_received: u64,
+    version: Version,
+    /// The agent's results for `initialize`.
+    handshakes: Vec<usize>,
+    streams: [Stream; 2],
+}
+
+/// Everything in a trace, in order.
+#[derive(Debug, Default)]
+pub struct Conversation {
+    /// The frames.
+    pub frames: Vec<Frame>,
+    /// The other events.
+    pub moments: Vec<Moment>,
+    /// The agent processes, in the order that they started.
+    pub processes: Vec<Process>,
+    /// How many frames and moments have been let go.
+    forgotten: usize,
+    pub(crate) parsed: Parsed,
+}
+
+impl Conversation {
+    /// The place that the next frame or moment will have.
+    pub fn next_pos(&self) -> usize {
+        self.forgotten + self.frames.len() + self.moments.len()
+    }
+
+    /// The frame at a place, if it is a frame's.
+    pub fn frame_at(&self, pos: usize) -> Option<&Frame> {
+        self.frames.binary_search_by_key(&pos, |frame| frame.pos).ok().map(|index| &self.frames[index])
+    }
+
+    /// The index of the frame that a note's `frame` number stands for.
+    pub fn received(&self, process: usize, number: u64) -> Option<usize> {
+        let received = &self.processes[process].received;
+        received.binary_search_by_key(&number, |(own, _)| *own).ok().map(|at| received[at].1)
+    }
+
+    /// The frames that one side sent.
+    pub fn sent_by(&self, side: Side) -> impl DoubleEndedIterator<Item = &Frame> + Clone {
+        self.frames.iter().filter(move |frame| frame.side == side)
+    }
+
+    /// The requests and notifications of one method that one side sent.
+    pub fn calls<'a>(&'a self, side: Side, method: &'a str) -> impl DoubleEndedIterator<Item = &'a Frame> + Clone {
+        self.sent_by(side).filter(move |frame| frame.calls(method))
+    }
+
+    /// One side's requests that have no response.
+    pub fn unanswered(&self, side: Side) -> impl Iterator<Item = &Frame> {
+        self.processes
+            .iter()
+            .flat_map(move |process| &process.streams[side as usize].open)
+            .map(|&index| &self.frames[index])
+    }
+
+    /// A request's response, or a response's request.
+    pub fn peer(&self, frame: &Frame) -> Option<&Frame> {
+        frame.peer.map(|index| &self.frames[index])
+    }
+
+    /// The frames whose place is after `from` and before `to`.
+    pub fn between(&self, from: usize, to: usize) -> &[Frame] {
+        let start = self.frames.partition_point(|frame| frame.pos <= from);
+        &self.frames[start..self.frames.partition_point(|frame| frame.pos < to).max(start)]
+    }
+
+    /// The first moment after `from` that `fits`.
+    pub fn moment_after(&self, from: usize, fits: impl Fn(&Moment) -> bool) -> Option<&Moment> {
+        self.moments[self.moments.partition_point(|moment| moment.pos <= from)..].iter().find(|moment| fits(moment))
+    }
+
+    /// The first moment whose event `fits`.
+    pub fn first(&self, fits: impl Fn(&Event) -> bool) -> Option<&Moment> {
+        self.moments.iter().find(|moment| fits(&moment.event))
+    }
+
+    /// The script's notes.
+    pub fn notes(&self) -> impl DoubleEndedIterator<Item = (&Moment, &Note)> {
+        self.moments.iter().filter_map(|moment| match &moment.event {
+            Event::Note(note) => Some((moment, note)),
+            _ => None,
+        })
+    }
+
+    /// The last request that a script has come to wait for and judge, of those that have no answer.
+    pub fn awaited(&self) -> Option<(&Frame, &Expectation)> {
+        self.notes().rev().find_map(|(moment, note)| {
+            let Note::Awaits { id, owed } = note else { return None };
+            let is_meant = |request: &&Frame| Some(request.process) == moment.process && request.json["id"] == *id;
+            Some((self.unanswered(Side::Agent).find(is_meant)?, owed))
+        })
+    }
+
+    /// The client's `initialize` in one process.
+    pub fn initialize(&self, process: usize) -> Option<&Frame> {
+        self.processes[process]
+            .received
+            .iter()
+            .map(|&(_, index)| &self.frames[index])
+            .find(|frame| frame.calls("initialize"))
+    }
+
+    /// The `initialize` result that was in force when a frame was sent.
+    pub fn handshake(&self, frame: &Frame) -> Option<&Frame> {
+        let results = self.processes[frame.process].handshakes.iter().map(|&index| &self.frames[index]);
+        results.rev().find(|result| result.pos <= frame.pos)
+    }
+
+    /// What the client advertised to one process, or null.
+    pub fn client_capabilities(&self, process: usize) -> &Value {
+        self.initialize(process).map_or(&Value::Null, |request| request.version.client_capabilities(request.params()))
+    }
+
+    /// Whether a process's script counts. A client may start an agent that it hardly uses, as a spare or only to make a
+    /// session; that one's script is left waiting through no fault.
+    pub fn is_principal(&self, process: usize) -> bool {
+        match self.processes.iter().any(|process| process.scripted) {
+            true => self.processes[process].scripted,
+            false => process + 1 == self.processes.len(),
+        }
+    }
+}
