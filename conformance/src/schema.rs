@@ -127,7 +127,7 @@ impl Payload {
     fn is_small_and_exact(&self, value: &Value) -> bool {
         const KEPT: usize = 16;
         let mut exact = self.exact.lock().unwrap_or_else(PoisonError::into_inner);
-        if exact.contains(value) {
+        if exact.iter().any(|known| is_same(known, value)) {
             return true;
         }
         let is_new = size(value) < 2048 && self.compiled().1.is_valid(value) && self.find_stray_keys(value).is_empty();
@@ -156,6 +156,19 @@ impl Payload {
         let (root, mut strays) = (&self.compiled().0, Vec::new());
         find_strays(root, vec![root], value, "", &mut strays);
         strays
+    }
+}
+
+/// Equal, with keys in the same order. That is several times quicker to tell than equality alone.
+fn is_same(one: &Value, other: &Value) -> bool {
+    match (one, other) {
+        (Value::Object(one), Value::Object(other)) => {
+            one.len() == other.len() && one.iter().zip(other).all(|(a, b)| a.0 == b.0 && is_same(a.1, b.1))
+        }
+        (Value::Array(one), Value::Array(other)) => {
+            one.len() == other.len() && one.iter().zip(other).all(|(a, b)| is_same(a, b))
+        }
+        _ => one == other,
     }
 }
 

@@ -67,7 +67,8 @@ impl Frame {
     /// Whether it is a request or notification of this method. A v2 call also goes by the v1 name of what it asks for.
     pub fn calls(&self, method: &str) -> bool {
         matches!(self.kind, Kind::Request | Kind::Notification)
-            && (self.method == method || self.version.intent(&self.method, self.params()) == method)
+            && (self.method == method
+                || self.version == Version::V2 && self.version.intent(&self.method, self.params()) == method)
     }
 
     /// The update, if this is the agent's `session/update`.

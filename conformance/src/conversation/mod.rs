@@ -9,13 +9,13 @@ use std::time::Duration;
 use acp_fake_agent::{
     scenario::WakeNames,
     trace::{Event, Expectation, Note},
-    wire::Version,
+    wire::{Parser, Version},
 };
 use serde_json::Value;
 
+pub(crate) use self::frame::items;
 pub use self::frame::{Frame, Side};
 use self::reading::Stream;
-pub(crate) use self::{frame::items, reading::Parsed};
 
 /// An event that is not a read or a write.
 #[derive(Clone, Debug)]
@@ -59,7 +59,7 @@ pub struct Conversation {
     pub processes: Vec<Process>,
     /// How many frames and moments have been let go.
     forgotten: usize,
-    pub(crate) parsed: Parsed,
+    parser: Parser,
 }
 
 impl Conversation {

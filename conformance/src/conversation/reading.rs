@@ -1,11 +1,11 @@
 //! From records to frames: reads and writes are cut into lines, and responses paired with their requests.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use acp_fake_agent::{
     scenario::WakeNames,
     trace::{Event, Note, Record},
-    wire::{self, Kind, Lines, Version, field},
+    wire::{self, Kind, Lines, Parser, Version, field},
 };
 use serde_json::Value;
 
@@ -24,31 +24,6 @@ pub(super) struct Stream {
     pub open: Vec<usize>,
 }
 
-/// The short lines that have been parsed. The cases of a property test are made of the same few.
-#[derive(Debug, Default)]
-pub(crate) struct Parsed {
-    lines: HashMap<Box<[u8]>, Arc<Value>>,
-    most: usize,
-}
-
-impl Parsed {
-    /// The default keeps none.
-    pub fn keeping(most: usize) -> Self {
-        Self { most, ..Self::default() }
-    }
-
-    fn parse(&mut self, line: &[u8]) -> Option<Arc<Value>> {
-        if let Some(json) = self.lines.get(line) {
-            return Some(json.clone());
-        }
-        let json = Arc::new(serde_json::from_slice::<Value>(line).ok()?);
-        if self.lines.len() < self.most && line.len() < 2048 {
-            self.lines.insert(line.into(), json.clone());
-        }
-        Some(json)
-    }
-}
-
 impl FromIterator<Record> for Conversation {
     fn from_iter<I: IntoIterator<Item = Record>>(records: I) -> Self {
         let mut conversation = Self::default();
@@ -58,9 +33,9 @@ impl FromIterator<Record> for Conversation {
 }
 
 impl Conversation {
-    /// An empty one for a short run, which parses no line that an earlier one has.
-    pub(crate) fn reusing(parsed: Parsed) -> Self {
-        Self { frames: Vec::with_capacity(32), moments: Vec::with_capacity(64), parsed, ..Self::default() }
+    /// An empty one for a short run.
+    pub(crate) fn with_parser(parser: Parser) -> Self {
+        Self { frames: Vec::with_capacity(32), moments: Vec::with_capacity(64), parser, ..Self::default() }
     }
 
     /// Takes the trace's next record.
@@ -153,7 +128,7 @@ impl Conversation {
 
     fn add(&mut self, at: Duration, process: usize, side: Side, text: &[u8]) -> &mut Frame {
         let index = self.frames.len();
-        let (json, garbage) = match self.parsed.parse(text) {
+        let (json, garbage) = match self.parser.parse(text) {
             Some(json) => (json, None),
             None => (Arc::default(), Some(text.to_vec())),
         };

@@ -31,11 +31,11 @@ pub(super) struct Agent {
 }
 
 impl Agent {
-    pub fn start(scenario: &Scenario, end: AgentEnd, talk: &mut Conversation) -> Self {
+    pub fn start(scenario: &Scenario, parser: wire::Parser, end: AgentEnd, talk: &mut Conversation) -> Self {
         let wake = Some(&scenario.agent.wake).filter(|names| **names != WakeNames::default()).cloned().map(Box::new);
         talk.push(Record::new(Duration::ZERO, PID, Event::Start { format: trace::FORMAT, scenario: None, wake }));
         Self {
-            engine: Engine::new(scenario, Surroundings { attended: true, ..Surroundings::default() }),
+            engine: Engine::new(scenario, Surroundings { attended: true, parser, ..Surroundings::default() }),
             end,
             held: None,
             last_was_apart: false,

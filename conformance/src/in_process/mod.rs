@@ -27,11 +27,12 @@ mod agent;
 mod stage;
 mod stream;
 
-use std::{cell::Cell, fmt, mem, pin::Pin, time::Duration};
+use std::{fmt, pin::Pin};
 
 use acp_fake_agent::{
     scenario::{Scenario, Source},
-    trace::{self, Event, Record},
+    trace::{self, Event},
+    wire::Parser,
 };
 use proptest::{
     strategy::Strategy,
@@ -46,13 +47,13 @@ use tokio::{
 pub use self::stream::Stream;
 use crate::{
     control::{self, Control},
-    conversation::{Conversation, Parsed},
+    conversation::Conversation,
     driver::{Command, Report},
     explore::{
         Schedule, Scope,
         chunking::{Chunking, uncut},
     },
-    judge::{Level, Status, Verdict, judge},
+    judge::{Level, Status, Verdict, judge_with},
     notation,
     profile::{Actions, Policy, Profile},
 };
@@ -74,7 +75,7 @@ pub struct Client<'a> {
     control: Control,
     /// The first event of each trace.
     opening: Event,
-    parsed: Cell<Parsed>,
+    parser: Parser,
 }
 
 /// One run of a scenario.
@@ -124,11 +125,10 @@ impl<'a> Client<'a> {
         let opening = |control: &Control| Event::Run {
             format: trace::FORMAT,
             scenario: String::new(),
-            control: serde_json::json!(Control { initialize: serde_json::Value::Null, ..control.clone() }).into(),
+            control: serde_json::json!(control).into(),
         };
         let control = Control::assumed(&profile);
-        let mut client =
-            Self { start, opening: opening(&control), parsed: Parsed::keeping(4096).into(), control, profile };
+        let mut client = Self { start, opening: opening(&control), parser: Parser::remembering(), control, profile };
         let plain = Source::find(control::SCENARIO).and_then(|source| source.parse(&[])).expect("it is built in");
         client.control = Control::observe(&client.run(&plain).talk, &client.profile);
         client.opening = opening(&client.control);
@@ -156,12 +156,9 @@ impl<'a> Client<'a> {
             return Run { verdict, talk: Conversation::default() };
         }
         let runtime = runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
-        let mut talk = Conversation::reusing(self.parsed.take());
-        talk.push(Record::new(Duration::ZERO, 0, self.opening.clone()));
-        let play = stage::play(&*self.start, scenario, &self.profile.policy, talk);
-        let mut talk = LocalSet::new().block_on(&runtime.expect("a runtime without I/O needs no resources"), play);
-        self.parsed.set(mem::take(&mut talk.parsed));
-        Run { verdict: judge(&talk, &self.profile.policy), talk }
+        let play = stage::play(self, scenario);
+        let talk = LocalSet::new().block_on(&runtime.expect("a runtime without I/O needs no resources"), play);
+        Run { verdict: judge_with(&talk, &self.profile.policy, &self.control), talk }
     }
 
     /// Runs a scenario as the body of a property.

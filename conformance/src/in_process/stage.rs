@@ -17,12 +17,11 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use super::{Start, agent::Agent, stream};
+use super::{Client, agent::Agent, stream};
 use crate::{
     conversation::{Conversation, Side},
     driver::{Command, Report},
     launch::turn::Turn,
-    profile::Policy,
 };
 
 /// How long nothing may happen, on top of a declared timeout. Waiting costs nothing, so it outlasts any real timeout.
@@ -49,19 +48,16 @@ struct Stage<'a> {
     undecided: usize,
 }
 
-/// Plays a scenario to its end. `talk` has the trace's first event.
-pub(super) async fn play(
-    start: &Start<'_>,
-    scenario: &Scenario,
-    policy: &Policy,
-    mut talk: Conversation,
-) -> Conversation {
+/// Plays a scenario to its end.
+pub(super) async fn play(client: &Client<'_>, scenario: &Scenario) -> Conversation {
+    let (mut talk, policy) = (Conversation::with_parser(client.parser.clone()), &client.profile.policy);
+    talk.push(Record::new(Duration::ZERO, 0, client.opening.clone()));
     let ((stream, end), (commands, obeyed), (reporter, reports)) =
         (stream::pair(), unbounded_channel(), unbounded_channel());
     let mut stage = Stage {
-        agent: Agent::start(scenario, end, &mut talk),
+        agent: Agent::start(scenario, client.parser.clone(), end, &mut talk),
         talk,
-        client: Some(start(stream, obeyed, reporter)),
+        client: Some((client.start)(stream, obeyed, reporter)),
         commands: Some(commands),
         reports,
         began: Instant::now(),

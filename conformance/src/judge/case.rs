@@ -27,7 +27,7 @@ pub(super) struct Case<'a> {
     pub talk: &'a Conversation,
     pub version: Version,
     pub policy: &'a Policy,
-    pub control: Control,
+    pub control: &'a Control,
     pub errands: Vec<Errand<'a>>,
     /// The trace has the user's actions, so a prompt that none of them explains is the client's own.
     pub attended: bool,
@@ -39,12 +39,7 @@ pub(super) struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
-    pub fn new(talk: &'a Conversation, policy: &'a Policy) -> Self {
-        let control = talk.moments.iter().find_map(|moment| match &moment.event {
-            Event::Run { control, .. } => serde::Deserialize::deserialize(&**control).ok(),
-            _ => None,
-        });
-        let control: Control = control.unwrap_or_default();
+    pub fn new(talk: &'a Conversation, policy: &'a Policy, control: &'a Control) -> Self {
         // A client that sends prompts of its own in a plain turn cannot be told from one that resends.
         let attended =
             control.prompts <= 1 && talk.first(|event| matches!(event, Event::User(Action::Prompt(_)))).is_some();

@@ -11,6 +11,7 @@ mod ruling;
 mod verdict;
 
 use acp_fake_agent::trace::{Event, Note};
+use serde::Deserialize;
 
 pub(crate) use self::errand::FASTER_THAN_A_PERSON;
 pub(crate) use self::rules::{MOST_RESTARTS, capabilities_used};
@@ -19,16 +20,25 @@ pub use self::{
     rules::{Gap, Rule, gaps, rule, rules},
     verdict::{Finding, Level, Status, Verdict},
 };
-use crate::{conversation::Conversation, profile::Policy};
+use crate::{control::Control, conversation::Conversation, profile::Policy};
 
 /// Whether the client has yet to show a text that it will be judged by.
-pub(crate) fn lacks_text(talk: &Conversation, policy: &Policy) -> bool {
-    rules::lacks_text(&Case::new(talk, policy))
+pub(crate) fn lacks_text(talk: &Conversation, policy: &Policy, control: &Control) -> bool {
+    rules::lacks_text(&Case::new(talk, policy, control))
 }
 
 /// Judges a conversation by every rule.
 pub fn judge(talk: &Conversation, policy: &Policy) -> Verdict {
-    let case = Case::new(talk, policy);
+    let control = talk.moments.iter().find_map(|moment| match &moment.event {
+        Event::Run { control, .. } => Control::deserialize(&**control).ok(),
+        _ => None,
+    });
+    judge_with(talk, policy, &control.unwrap_or_default())
+}
+
+/// For a caller that has at hand what the trace says of the control turn.
+pub(crate) fn judge_with(talk: &Conversation, policy: &Policy, control: &Control) -> Verdict {
+    let case = Case::new(talk, policy, control);
     let mut rulings = Rulings::new(case.version);
     for (check, rule) in rules::checks(case.version) {
         rulings.rule = rule;

@@ -10,7 +10,7 @@ use crate::wire::{self, Version, field};
 pub(super) struct Call {
     /// Which line of the input it was, from 0.
     pub index: u64,
-    pub frame: Value,
+    pub frame: Arc<Value>,
     pub method: String,
     pub session: Option<String>,
     /// Empty unless this is a prompt.
@@ -19,7 +19,7 @@ pub(super) struct Call {
 }
 
 impl Call {
-    pub fn new(index: u64, frame: Value, version: Version) -> Self {
+    pub fn new(index: u64, frame: Arc<Value>, version: Version) -> Self {
         let method = field(&frame, "method").as_str().unwrap_or_default().to_owned();
         let params = field(&frame, "params");
         let session = field(params, "sessionId").as_str().map(str::to_owned);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     scenario::{Pace, Signal, Stdin},
     trace::Note,
-    wire::spelling::Role,
+    wire::{Parser, spelling::Role},
 };
 
 /// What the engine cannot find out by itself.
@@ -31,6 +31,8 @@ pub struct Surroundings {
     pub outside: String,
     /// The value of `${url}`.
     pub url: String,
+    /// What reads the client's lines.
+    pub parser: Parser,
 }
 
 impl Default for Surroundings {
@@ -45,6 +47,7 @@ impl Default for Surroundings {
             folder: "acp-fake".into(),
             outside: "/acp-fake-outside".into(),
             url: "http://acp-fake.invalid".into(),
+            parser: Parser::default(),
         }
     }
 }

@@ -56,7 +56,7 @@ pub struct Engine {
 
 #[derive(Debug)]
 enum Input {
-    Line(u64, serde_json::Result<Value>),
+    Line(u64, Option<Arc<Value>>),
     Again(Routed),
     Acted,
     Eof,
@@ -83,7 +83,7 @@ impl Engine {
         self.moved = true;
         self.lines.feed(bytes, |line| {
             if !line.trim_ascii().is_empty() {
-                self.inbox.push_back(Input::Line(self.lines_read, serde_json::from_slice(line)));
+                self.inbox.push_back(Input::Line(self.lines_read, self.agent.world.parser.parse(line)));
             }
             self.lines_read += 1;
         });
@@ -168,14 +168,14 @@ impl Engine {
         true
     }
 
-    fn receive(&mut self, index: u64, frame: serde_json::Result<Value>) {
-        let Ok(frame) = frame else {
+    fn receive(&mut self, index: u64, frame: Option<Arc<Value>>) {
+        let Some(frame) = frame else {
             return self.agent.refuse_line(index, &Value::Null, spelling::PARSE_ERROR, "Parse error");
         };
         match Kind::of(&frame) {
             Kind::Response => {
                 self.agent.drop_question(&frame["id"]);
-                self.script.handle_answer(index, frame);
+                self.script.handle_answer(index, Arc::unwrap_or_clone(frame));
             }
             Kind::Invalid => self.agent.refuse_line(index, &frame["id"], spelling::INVALID_REQUEST, "Invalid request"),
             Kind::Request | Kind::Notification => {

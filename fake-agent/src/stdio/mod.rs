@@ -97,6 +97,7 @@ pub(crate) fn run(
         outside,
         url: url.unwrap_or_default(),
         folder,
+        parser: Default::default(),
     };
     let engine = Engine::new(scenario, surroundings);
     let shell = Shell {

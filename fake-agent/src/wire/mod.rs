@@ -1,6 +1,7 @@
 //! JSON-RPC on a byte stream: lines, the kinds of frame, and ACP's method names.
 
 mod lines;
+mod parser;
 pub(crate) mod respell;
 pub(crate) mod spelling;
 mod version;
@@ -9,6 +10,7 @@ use serde_json::Value;
 
 pub use self::{
     lines::{Lines, MAX_LINE},
+    parser::Parser,
     version::Version,
 };
 

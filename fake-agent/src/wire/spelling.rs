@@ -112,12 +112,20 @@ pub(crate) struct TurnEnd<'a> {
     pub meta: Option<Value>,
 }
 
-pub(crate) fn usage() -> Value {
-    json!({"sessionUpdate": "usage_update", "used": 12345, "size": 200_000})
+/// The updates of the idle signal.
+#[derive(Serialize)]
+#[serde(tag = "sessionUpdate", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub(crate) enum Signal<'a> {
+    UsageUpdate { used: u32, size: u32 },
+    SessionInfoUpdate { title: &'a str, updated_at: &'a str },
 }
 
-pub(crate) fn session_info(updated_at: &str) -> Value {
-    json!({"sessionUpdate": "session_info_update", "title": "Fake ACP", "updatedAt": updated_at})
+pub(crate) fn usage() -> Signal<'static> {
+    Signal::UsageUpdate { used: 12345, size: 200_000 }
+}
+
+pub(crate) fn session_info(updated_at: &str) -> Signal<'_> {
+    Signal::SessionInfoUpdate { title: "Fake ACP", updated_at }
 }
 
 pub(crate) fn permission_params(session: &str) -> Value {

@@ -230,6 +230,9 @@ fn empty_result_is_object(case: &Case, rulings: &mut Rulings) {
 /// The keys of a frame that no schema names.
 pub(super) fn custom_keys(frame: &Frame, value: &Value, schema: &Payload) -> Vec<String> {
     let mut keys = schema.stray_keys(value);
+    if keys.is_empty() {
+        return keys;
+    }
     keys.retain(|key| !RETIRED_KEYS.contains(&(&frame.method, key)));
     // A client that offers a newer version may add the older one's fields, for the agents that have only that.
     if let Some((_, older)) = Version::V1.payload_of(frame).filter(|_| frame.calls("initialize")) {

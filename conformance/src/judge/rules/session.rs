@@ -1,11 +1,11 @@
 //! Opening, loading and naming sessions.
 
-use std::time::Duration;
+use std::{cell::LazyCell, time::Duration};
 
 use acp_fake_agent::{
     scenario::Action,
     trace::{Event, Note},
-    wire::{self, Kind},
+    wire::{self, Kind, field},
 };
 
 use super::{Gap, Rule};
@@ -138,16 +138,20 @@ struct Setup<'a> {
     session: &'a str,
 }
 
+fn issued_id(result: &Frame) -> &serde_json::Value {
+    field(field(&result.json, "result"), "sessionId")
+}
+
 fn setups<'a>(case: &Case<'a>) -> Vec<Setup<'a>> {
     let setup = |request: &'a Frame| {
         let result = case.talk.peer(request).filter(|answer| answer.error().is_none());
-        let issued = result.and_then(|result| result.json["result"]["sessionId"].as_str());
+        let issued = result.and_then(|result| issued_id(result).as_str());
         Setup { request, result, session: issued.unwrap_or(request.session()) }
     };
     // An extension can open a session too.
     let opens = |setup: &Setup| {
         matches!(setup.request.method.as_str(), "session/load" | "session/resume")
-            || setup.result.is_some_and(|result| result.json["result"]["sessionId"].is_string())
+            || setup.result.is_some_and(|result| issued_id(result).is_string())
     };
     case.talk.sent_by(Side::Client).filter(|frame| frame.kind == Kind::Request).map(setup).filter(opens).collect()
 }
@@ -167,7 +171,7 @@ enum Standing {
 fn standings<'a>(case: &Case<'a>) -> Vec<(&'a Frame, Standing)> {
     let setups = setups(case);
     let standing = |call: &'a Frame| {
-        let id = call.params()["sessionId"].as_str()?;
+        let id = field(call.params(), "sessionId").as_str()?;
         let is_open = |s: &&Setup| s.request.process == call.process && s.result.is_some_and(|r| r.pos < call.pos);
         let is_the_agents = || {
             case.talk.sent_by(Side::Agent).any(|frame| {
@@ -255,7 +259,7 @@ fn accepts_replay(case: &Case, rulings: &mut Rulings) {
 
 /// The params that a session was opened with, and each request that loads or resumes it.
 fn reopenings<'a>(case: &Case<'a>) -> Vec<(&'a serde_json::Value, &'a Frame)> {
-    let setups = setups(case);
+    let setups = LazyCell::new(|| setups(case));
     let opened = |id| setups.iter().find(|setup| setup.session == id && setup.request.calls("session/new"));
     let again = case.calls().filter(|call| call.calls("session/load") || call.calls("session/resume"));
     again.filter_map(|call| Some((opened(call.session())?.request.params(), call))).collect()
@@ -278,7 +282,7 @@ fn extra_dirs_resent(case: &Case, rulings: &mut Rulings) {
 
 fn system_prompts<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, &'a Vec<serde_json::Value>)> + use<'a> {
     let calls = case.calls().filter(|call| call.method.starts_with("session/"));
-    calls.filter_map(|call| Some((call, call.params()["systemPrompt"]["content"].as_array()?)))
+    calls.filter_map(|call| Some((call, field(call.params(), "systemPrompt")["content"].as_array()?)))
 }
 
 fn system_prompt_text_only(case: &Case, rulings: &mut Rulings) {

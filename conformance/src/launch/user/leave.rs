@@ -44,10 +44,10 @@ impl User<'_> {
 
     /// The agent's last text may still be on its way through the client, and would then race with the user's quit.
     async fn read_to_the_end(&mut self) {
-        let policy = &self.plan.profile.policy;
+        let (policy, control) = (&self.plan.profile.policy, self.control);
         let has_caught_up = |stage: &mut Stage| {
             stage.record_screen();
-            stage.client().is_none() || !judge::lacks_text(&stage.evidence.talk, policy)
+            stage.client().is_none() || !judge::lacks_text(&stage.evidence.talk, policy, control)
         };
         self.patience.briefly(&mut self.stage, SETTLE, has_caught_up).await;
     }

@@ -1,6 +1,6 @@
 //! Prompts that cannot start at once, and the idle signal that ends a busy spell.
 
-use std::mem;
+use std::{mem, sync::Arc};
 
 use serde_json::Value;
 
@@ -165,9 +165,11 @@ impl Agent {
         }
     }
 
-    fn busy_error(&self, json: &str) -> Value {
-        let mut error: Value = serde_json::from_str(json).expect("a test parses every dialect's error");
-        if let (Some(reason), Some(data)) = (self.settings.busy_reason.as_deref(), error["data"].as_object_mut()) {
+    fn busy_error(&self, json: &str) -> Arc<Value> {
+        let mut error = self.world.parser.parse(json.as_bytes()).expect("a test parses every dialect's error");
+        if let Some(reason) = self.settings.busy_reason.as_deref()
+            && let Some(data) = Arc::make_mut(&mut error).get_mut("data").and_then(Value::as_object_mut)
+        {
             match reason {
                 "none" => data.shift_remove("reason"),
                 _ => data.insert("reason".into(), reason.into()),

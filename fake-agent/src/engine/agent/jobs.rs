@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Agent, Timer};
 use crate::{
     scenario::{Busy, Span, Wake},
-    wire::{Version, spelling},
+    wire::{Version, field, spelling},
 };
 
 #[derive(Debug, Default)]
@@ -44,13 +44,13 @@ impl Agent {
     }
 
     fn client_takes_wakes(&self) -> bool {
-        !self.is_v2() && self.settings.wake.opted_in(&self.client["clientCapabilities"])
+        !self.is_v2() && self.settings.wake.opted_in(field(self.client(), "clientCapabilities"))
     }
 
     pub(super) fn advertise_wake(&self, result: &mut Value) {
         if self.client_takes_wakes() {
             let names = &self.settings.wake;
-            result["agentCapabilities"]["_meta"] = json!({&names.agent_key: {&names.opt_in_key: 1}});
+            result["agentCapabilities"]["_meta"][&names.agent_key][&names.opt_in_key] = 1.into();
         }
     }
 

@@ -1,6 +1,6 @@
 //! The stable methods: what is refused, and what is answered.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use serde_json::{Value, json};
 
@@ -127,10 +127,15 @@ impl Agent {
             self.echo(call);
             return self.end_turn(call, "end_turn");
         }
+        if call.method == "session/new" && patch.is_none() && !self.is_v2() {
+            let id = self.next_session_id();
+            self.create_session(call, id.clone());
+            return self.answer(call, &Session::opening(&id));
+        }
         match self.result_of(call) {
             Ok(mut result) => {
                 patch.inspect(|patch| self.patch(&mut result, patch));
-                self.respond(call, &result);
+                self.respond(call, result);
             }
             Err(error) => self.reject(call, &error),
         }
@@ -145,7 +150,7 @@ impl Agent {
     }
 
     /// Sends a result in the version's spelling, and holds the agent to what it says.
-    pub fn respond(&mut self, call: &Call, result: &Value) {
+    pub fn respond(&mut self, call: &Call, mut result: Value) {
         if call.method == "initialize" && result["protocolVersion"] == 1 {
             self.version = Version::V1;
         }
@@ -153,32 +158,25 @@ impl Agent {
             return self.commit(call, result);
         }
         if !call.is_prompt() {
-            let mut result = result.clone();
             respell::result(&call.method, &mut result);
-            self.commit(call, &result);
+            self.commit(call, result);
         } else if result.get("messageId").is_some() {
-            self.note_accepted(call, result);
-            self.answer(call, result);
+            self.note_accepted(call, &result);
+            self.answer(call, &result);
             self.forget_if_over(call);
         } else if self.is_running(call) {
             // What v1 puts in the result, v2 puts in the idle snapshot.
             self.accept_if_owed(call);
-            self.finish_work(call, if result.is_object() { result.clone() } else { json!({}) });
+            self.finish_work(call, if result.is_object() { result } else { json!({}) });
         }
     }
 
-    fn commit(&mut self, call: &Call, result: &Value) {
+    fn commit(&mut self, call: &Call, result: Value) {
         match call.intent() {
-            "initialize" => self.advertised = Some(result.clone()),
             "authenticate" => self.authenticated = true,
             "session/new" => {
                 let id = result["sessionId"].as_str().map_or_else(|| self.next_session_id(), str::to_owned);
-                let cwd = call.params()["cwd"].as_str().unwrap_or_default().to_owned();
-                self.remember(Fact::Created { session: id.clone(), cwd });
-                self.open_session(&id);
-                if self.settings.dialect.chatty {
-                    self.set_timer(Span::millis(50).0, Timer::SessionInfo(id));
-                }
+                self.create_session(call, id);
             }
             "session/load" | "session/resume" => {
                 self.open_session(call.session());
@@ -188,8 +186,20 @@ impl Agent {
             }
             _ => {}
         }
-        self.answer(call, result);
+        self.answer(call, &result);
+        if call.method == "initialize" {
+            self.advertised = Some(result);
+        }
         self.close_turn(call);
+    }
+
+    fn create_session(&mut self, call: &Call, id: String) {
+        let cwd = call.params()["cwd"].as_str().unwrap_or_default().to_owned();
+        self.remember(Fact::Created { session: id.clone(), cwd });
+        self.open_session(&id);
+        if self.settings.dialect.chatty {
+            self.set_timer(Span::millis(50).0, Timer::SessionInfo(id));
+        }
     }
 
     fn open_session(&mut self, id: &str) {
@@ -222,7 +232,7 @@ impl Agent {
                 Auth::Required => "unauthenticated",
                 Auth::Optional => "not_required",
             }}),
-            "session/new" => Session::first_setup(self.next_session_id()),
+            "session/new" => json!(Session::opening(&self.next_session_id())),
             "session/list" if !params["cursor"].is_null() => return Err(invalid("unknown cursor")),
             "session/list" => json!({"sessions": self.list(params["cwd"].as_str())}),
             "tool_call/cancel" | "terminal/cancel" => match self.cancel_item(call) {
@@ -272,20 +282,24 @@ impl Agent {
     }
 
     fn initialize_result(&self) -> Value {
-        let mut result = json!({
-            "protocolVersion": self.version,
-            "agentCapabilities": {
-                "loadSession": true,
-                "promptCapabilities": {"image": true, "audio": true, "embeddedContext": true},
-                "mcpCapabilities": {"http": true, "sse": true},
-                "sessionCapabilities": {"list": {}, "resume": {}, "close": {}, "delete": {}, "title": {}},
-                "auth": {"logout": {}, "status": {}},
-            },
-            "authMethods": [{"id": "fake-login", "name": "Fake login"}],
-            "agentInfo": agent_info(),
+        static USUAL: LazyLock<Value> = LazyLock::new(|| {
+            json!({
+                "protocolVersion": 1,
+                "agentCapabilities": {
+                    "loadSession": true,
+                    "promptCapabilities": {"image": true, "audio": true, "embeddedContext": true},
+                    "mcpCapabilities": {"http": true, "sse": true},
+                    "sessionCapabilities": {"list": {}, "resume": {}, "close": {}, "delete": {}, "title": {}},
+                    "auth": {"logout": {}, "status": {}},
+                },
+                "authMethods": [{"id": "fake-login", "name": "Fake login"}],
+                "agentInfo": agent_info(),
+            })
         });
+        let mut result = USUAL.clone();
+        result["protocolVersion"] = u64::from(self.version).into();
         if self.settings.login.is_some() {
-            let can_run = self.version.client_has(&self.client, "auth.terminal");
+            let can_run = self.version.client_has(self.client(), "auth.terminal");
             result["authMethods"] = Value::from_iter(can_run.then(login::method));
         }
         self.advertise_wake(&mut result);

@@ -47,8 +47,8 @@ pub(super) struct Agent {
     pub world: Surroundings,
     pub out: Outbox,
     pub now: Duration,
-    /// The params of the client's `initialize`.
-    pub client: Value,
+    /// The client's `initialize`.
+    hello: Option<Arc<Call>>,
     /// Which launch this is, from 1.
     pub launch: u64,
     pub flags: BTreeSet<String>,
@@ -90,7 +90,7 @@ impl Agent {
             out: Outbox::new(world.notes),
             world,
             now: Duration::ZERO,
-            client: Value::Null,
+            hello: None,
             launch: 0,
             flags: BTreeSet::new(),
             advertised: None,
@@ -179,13 +179,18 @@ impl Agent {
         self.serial
     }
 
+    /// The params of the client's `initialize`, or null.
+    pub fn client(&self) -> &Value {
+        self.hello.as_ref().map_or(&Value::Null, |hello| hello.params())
+    }
+
     pub fn receive(&mut self, call: &Arc<Call>) {
         if call.id().is_some() {
             self.unanswered.insert(call.index, call.clone());
         }
         if call.method == "initialize" {
-            self.client = call.params().clone();
-            self.version = self.pinned.unwrap_or(Version::offered(&self.client));
+            self.hello = Some(call.clone());
+            self.version = self.pinned.unwrap_or(Version::offered(call.params()));
         }
         if call.is_prompt() && self.world.prompts {
             self.out.effect(Effect::Prompt(call.text.clone()));
@@ -237,7 +242,7 @@ impl Agent {
         if let Some(call) = self.unanswered.values().find(answers).cloned() {
             self.unanswered.remove(&call.index);
             match frame.get("result") {
-                Some(result) => self.respond(&call, result),
+                Some(result) => self.respond(&call, result.clone()),
                 None => self.close_turn(&call),
             }
         }

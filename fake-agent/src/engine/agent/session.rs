@@ -5,12 +5,13 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{foreground::Foreground, jobs::Jobs, quiescence::Subagents};
 use crate::{
     engine::call::{Call, Routed},
-    wire::{self, spelling::Role},
+    wire::spelling::Role,
 };
 
 const MODES: [&str; 2] = ["code", "ask"];
@@ -52,15 +53,16 @@ impl Session {
     }
 
     /// The result of `session/new`.
-    pub fn first_setup(id: String) -> Value {
-        static RESULT: LazyLock<Value> = LazyLock::new(|| {
-            let mut result = json!({"sessionId": ""});
-            wire::merge(&mut result, &Session::default().setup());
-            result
-        });
-        let mut result = RESULT.clone();
-        result["sessionId"] = id.into();
-        result
+    pub fn opening(id: &str) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Opening<'a> {
+            #[serde(rename = "sessionId")]
+            id: &'a str,
+            #[serde(flatten)]
+            setup: &'a Value,
+        }
+        static SETUP: LazyLock<Value> = LazyLock::new(|| Session::default().setup());
+        Opening { id, setup: &SETUP }
     }
 
     /// The fields that the results of new, load and resume share.

@@ -282,7 +282,7 @@ fn answer(step: &Step, scope: &mut Scope) {
             let [result, patch] =
                 [&respond.result, &respond.patch].map(|value| value.as_ref().map(|value| scope.value(value)));
             match result {
-                Some(result) => scope.agent.respond(call, &result),
+                Some(result) => scope.agent.respond(call, result),
                 None => scope.agent.serve(call, patch.as_ref()),
             }
         }

@@ -50,6 +50,7 @@ impl Program {
     /// Adds a script, and returns where it starts.
     pub fn add(&mut self, steps: &Steps) -> usize {
         let start = self.ops.len();
+        self.ops.reserve(steps.len() + 4);
         self.compile(steps);
         self.push(Op::End, 0);
         start

@@ -136,7 +136,7 @@ impl Scope<'_> {
             "prompt" => call.map(|call| call.text.as_str()).into(),
             "request" => call.map(|call| inside(&call.frame)).into(),
             "request_id" => call.and_then(Call::id).map(Value::to_string).into(),
-            "client" => inside(&self.agent.client),
+            "client" => inside(self.agent.client()),
             "i" => self.task.cursor.rounds.last().copied().into(),
             "protocol" => u64::from(self.agent.version).into(),
             "launch" => self.agent.launch.into(),

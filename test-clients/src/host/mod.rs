@@ -1,8 +1,10 @@
 //! A host with a choice of legal retry policies, and of flaws in its handling of busy, wake and quiescence.
 
+mod messages;
+
 use std::{
     collections::{HashMap, HashSet, VecDeque},
-    io, mem,
+    io,
     time::Duration,
 };
 
@@ -11,12 +13,15 @@ use acp_fake_agent::{
     dialect::{QUIESCENCE_KEY, is_busy_error},
     wire::Lines,
 };
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::{Value, json, value::RawValue};
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
     sync::mpsc::{UnboundedReceiver, UnboundedSender},
     time::{Instant, sleep_until},
 };
+
+use self::messages::{HELLO, Incoming, NEW_SESSION, Prompt, Request, Text, Update};
 
 /// The retry policies that must all pass.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -108,15 +113,10 @@ pub async fn run(
 ) -> io::Result<()> {
     let (pending, sessions) = (HashMap::new(), vec![Session::default()]);
     let mut host = Host { design, reports, out: Vec::new(), pending, next_id: 0, sessions, finished: false };
-    let capabilities = json!({"_meta": {"bb.dev": {"agentWake": 1}}});
-    let info = json!({"name": "host", "version": "1"});
-    host.request(
-        "initialize",
-        0,
-        json!({"protocolVersion": 1, "clientCapabilities": capabilities, "clientInfo": info}),
-    );
+    host.request("initialize", 0, serde_json::from_str::<&RawValue>(HELLO)?);
     let (mut lines, mut buffer) = (Lines::default(), vec![0; 4096]);
-    while !host.finished && to_agent.write_all(&mem::take(&mut host.out)).await.is_ok() {
+    while !host.finished && to_agent.write_all(&host.out).await.is_ok() {
+        host.out.clear();
         let deadline =
             host.sessions.iter().filter_map(|session| Some(session.turn.as_ref()?.waiting.as_ref()?.1)).min();
         tokio::select! {
@@ -137,7 +137,7 @@ pub async fn run(
                 Some(command) => host.obey(command),
                 None => return Ok(()),
             },
-            () = sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => {}
+            () = async { sleep_until(deadline.unwrap_or_else(Instant::now)).await }, if deadline.is_some() => {}
         }
         (0..host.sessions.len()).for_each(|index| host.advance(index));
     }
@@ -160,19 +160,19 @@ impl Host {
         let _ = self.reports.send(report);
     }
 
-    fn send(&mut self, mut frame: Value) {
-        frame["jsonrpc"] = "2.0".into();
-        self.out.extend(frame.to_string().bytes().chain([b'\n']));
+    fn send(&mut self, frame: impl Serialize) {
+        serde_json::to_writer(&mut self.out, &frame).expect("a Vec takes any write");
+        self.out.push(b'\n');
     }
 
-    fn request(&mut self, method: &'static str, session: usize, params: Value) {
+    fn request(&mut self, method: &'static str, session: usize, params: impl Serialize) {
         self.next_id += 1;
         self.pending.insert(self.next_id, (method, session));
-        self.send(json!({"id": self.next_id, "method": method, "params": params}));
+        self.send(Request { id: self.next_id, method, params });
     }
 
     fn open(&mut self, session: usize) {
-        self.request("session/new", session, json!({"cwd": "/", "mcpServers": []}));
+        self.request("session/new", session, serde_json::from_str::<&RawValue>(NEW_SESSION).expect("it is JSON"));
     }
 
     fn obey(&mut self, command: Command) {
@@ -202,38 +202,38 @@ impl Host {
         } else if turn.waiting.is_some() || (turn.stop_reason.is_some() && !keeps_waiting) {
             self.finish(index, Ok("cancelled".into()));
         }
-        self.send(json!({"method": "session/cancel", "params": {"sessionId": id}}));
+        self.send(json!({"jsonrpc": "2.0", "method": "session/cancel", "params": {"sessionId": id}}));
     }
 
-    fn receive(&mut self, frame: &Value) {
-        let params = &frame["params"];
-        let named = self.sessions.iter().position(|session| session.id == params["sessionId"]);
-        match (frame["method"].as_str(), frame.get("id")) {
+    fn receive(&mut self, frame: &Incoming) {
+        let params = &frame.params;
+        let named = self.sessions.iter().position(|session| session.id == params.session_id);
+        match (frame.method.as_deref(), &frame.id) {
             (Some(_), Some(id)) => {
-                self.send(json!({"id": id, "error": {"code": -32601, "message": "Method not found"}}))
+                self.send(json!({"jsonrpc": "2.0", "id": id, "error": {"code": -32601, "message": "Method not found"}}))
             }
-            (Some("session/update"), _) => self.updated(named, &params["update"]),
+            (Some("session/update"), _) => self.updated(named, &params.update),
             (Some("_omp/session/wake"), _) if !self.has(Flaw::IgnoresWake) => {
                 let (forgets, loses) = (self.has(Flaw::NoBatchMemory), self.has(Flaw::LosesWakeDuringTurn));
                 let latest = self.has(Flaw::WakesLatestSession).then(|| self.sessions.len() - 1);
                 if let Some(session) = latest.or(named).map(|index| &mut self.sessions[index]) {
-                    let is_new = session.batches.insert(params["batchId"].to_string()) || forgets;
+                    let is_new = session.batches.insert(params.batch_id.to_string()) || forgets;
                     session.woken |= is_new && !(loses && session.turn.is_some());
                 }
             }
             (None, Some(id)) => match id.as_u64().and_then(|id| self.pending.remove(&id)) {
                 Some(("initialize", _)) => self.open(0),
-                Some(("session/new", 0)) if frame.get("error").is_some() => {
+                Some(("session/new", 0)) if frame.error.is_some() => {
                     self.report(Report::TurnEnd {
                         session: 1,
                         stop_reason: None,
-                        error: Some(frame["error"].to_string()),
+                        error: frame.error.as_ref().map(Value::to_string),
                     });
                 }
                 Some(("session/new", index)) => {
-                    self.sessions[index].id = frame["result"]["sessionId"].clone();
+                    self.sessions[index].id = frame.result.session_id.clone();
                     if index > 0 {
-                        self.report(Report::Done { error: frame.get("error").map(Value::to_string) });
+                        self.report(Report::Done { error: frame.error.as_ref().map(Value::to_string) });
                     }
                 }
                 Some((_, index)) => self.answered(index, frame),
@@ -243,14 +243,14 @@ impl Host {
         }
     }
 
-    fn updated(&mut self, named: Option<usize>, update: &Value) {
-        let kind = update["sessionUpdate"].as_str().unwrap_or_default();
+    fn updated(&mut self, named: Option<usize>, update: &Update) {
+        let kind = update.kind.as_str();
         let is_idle = kind == "session_info_update" || (kind == "usage_update" && self.has(Flaw::UsageIsIdle));
         if self.has(Flaw::AnySessionsIdle) {
             self.sessions.iter_mut().for_each(|session| session.idle |= is_idle);
         }
         let Some(index) = named else { return };
-        if let Some(text) = update["content"]["text"].as_str().filter(|_| kind == "agent_message_chunk") {
+        if let Some(text) = update.content["text"].as_str().filter(|_| kind == "agent_message_chunk") {
             self.report(Report::Text { session: index as u32 + 1, text: text.into() });
         }
         let Design { style, flaw, .. } = self.design;
@@ -263,7 +263,7 @@ impl Host {
         if let (Style::AfterSilence, Some((_, until))) = (style, &mut turn.waiting) {
             *until = Instant::now() + Duration::from_secs(2);
         }
-        let signal = &update["_meta"][QUIESCENCE_KEY];
+        let signal = &update.meta[QUIESCENCE_KEY];
         let ends: &[_] = if flaw == Some(Flaw::CountsOnlyDone) { &["done"] } else { &["done", "error", "cancelled"] };
         let ended = signal["subagents"]
             .as_array()
@@ -279,12 +279,12 @@ impl Host {
         turn.terminal_due &= signal["phase"] != "terminalQuiescence";
     }
 
-    fn answered(&mut self, index: usize, frame: &Value) {
+    fn answered(&mut self, index: usize, frame: &Incoming) {
         let Design { style, flaw, timeout } = self.design;
         let session = &mut self.sessions[index];
         let Some(turn) = &mut session.turn else { return };
-        let Some(error) = frame.get("error") else {
-            turn.stop_reason = frame["result"]["stopReason"].as_str().map(Into::into);
+        let Some(error) = &frame.error else {
+            turn.stop_reason = frame.result.stop_reason.clone();
             if turn.cancelled || flaw == Some(Flaw::IgnoresSubagents) {
                 (turn.live, turn.terminal_due) = (0, false);
             }
@@ -359,7 +359,7 @@ impl Host {
         let Some(turn) = &mut session.turn else { return };
         session.idle &= keeps_idle;
         (session.woken, turn.waiting) = (false, None);
-        let params = json!({"sessionId": session.id, "prompt": [{"type": "text", "text": turn.text}]});
+        let params = Prompt { session_id: session.id.clone(), prompt: [Text { text: turn.text.clone() }] };
         self.request("session/prompt", index, params);
     }
 
