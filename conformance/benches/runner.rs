@@ -120,7 +120,11 @@ fn steadiness(clients: &[(&str, usize)], cores: usize) {
     let (idle, done): (Vec<_>, _) = (clients.iter().map(idle).collect(), AtomicBool::new(false));
     thread::scope(|scope| {
         for _ in 0..3 * cores {
-            scope.spawn(|| while !done.load(Ordering::Relaxed) {});
+            scope.spawn(|| {
+                while !done.load(Ordering::Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
         }
         let counting: Vec<_> = idle.into_iter().map(|client| scope.spawn(|| count(client))).collect();
         let outcomes: Vec<_> = counting.into_iter().map(|thread| thread.join()).collect();

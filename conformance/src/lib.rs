@@ -8,24 +8,27 @@
 
 mod atomic;
 mod baseline;
+#[doc(hidden)]
 pub mod cli;
-pub mod control;
+mod control;
 pub mod conversation;
 pub mod driver;
 pub mod explore;
 pub mod in_process;
 pub mod judge;
 mod launch;
+#[doc(hidden)]
 pub mod notation;
 mod platform;
 pub mod profile;
+#[doc(hidden)]
 pub mod recording;
 mod reference;
 pub mod report;
 pub mod schema;
 mod shard;
 mod shrink;
-pub mod snapshot;
+mod snapshot;
 mod suite;
 
 /// The scenario language, so that a test needs no second dependency.

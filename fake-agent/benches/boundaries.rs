@@ -57,7 +57,11 @@ fn main() {
     let done = AtomicBool::new(false);
     thread::scope(|scope| {
         for _ in 0..3 * thread::available_parallelism().unwrap().get() {
-            scope.spawn(|| while !done.load(Ordering::Relaxed) {});
+            scope.spawn(|| {
+                while !done.load(Ordering::Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
         }
         let measured = scope.spawn(|| {
             for reader in [["node", "reader.mjs"], ["python3", "reader.py"]] {

@@ -5,6 +5,7 @@
 
 #![warn(missing_docs)]
 
+#[doc(hidden)]
 pub mod cli;
 pub mod dialect;
 pub mod engine;
@@ -15,4 +16,5 @@ pub mod scenario;
 pub mod stdio;
 pub mod trace;
 pub mod wire;
+#[doc(hidden)]
 pub mod yaml;

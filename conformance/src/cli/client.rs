@@ -5,7 +5,11 @@ use std::{num::NonZeroUsize, path::Path};
 use acp_fake_agent::{trace::Masker, wire::Version};
 
 use super::{Failure, project};
-use crate::{control::Control, profile::Profile};
+use crate::{
+    control::Control,
+    profile::Profile,
+    suite::{Entry, Runner, Trial},
+};
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(about = None, long_about = None, next_help_heading = "Client")]
@@ -21,7 +25,7 @@ pub(super) struct ClientArgs {
     pub jobs: Option<NonZeroUsize>,
     /// Multiply every deadline, for a slow machine or client
     #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = factor)]
-    pub time_scale: f64,
+    time_scale: f64,
     /// The client's command, with {agent} and {prompt} in it. It replaces the profile's
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<String>,
@@ -51,6 +55,11 @@ impl ClientArgs {
         profile.protocol = self.protocol.or(profile.protocol);
         profile.validate().map_err(|cause| name.map_or(cause.clone(), |name| format!("{name}: {cause}")))?;
         Ok(profile)
+    }
+
+    /// Runs the control turn on a client, with these limits.
+    pub async fn start(&self, profile: Profile) -> (Runner, Entry, Trial) {
+        Runner::start(profile, self.jobs.map(Into::into), self.time_scale).await
     }
 
     /// A command line that runs `words` with this client. Secrets in the client's command are masked.

@@ -18,7 +18,7 @@ use crate::{
     judge::Level,
     profile::{self, Profile},
     report::{Outcome, Report, terminal},
-    suite::{Runner, select},
+    suite::select,
 };
 
 pub(super) const EXAMPLES: &str = "\
@@ -48,7 +48,7 @@ pub(super) async fn init(args: Args) -> Result<u8, Failure> {
     check_folder("init:", Path::new(FOLDER))?;
     select(&args.scenarios, &[])?;
 
-    let (runner, entry, trial) = Runner::start(args.client.profile()?, None, args.client.time_scale).await;
+    let (runner, entry, trial) = args.client.start(args.client.profile()?).await;
     let name = client::name(&runner.profile, &runner.control);
     if runner.is_blocked() {
         let talk = trial.evidence.as_ref().map(|evidence| &evidence.talk);

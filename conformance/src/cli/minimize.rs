@@ -61,7 +61,7 @@ pub(super) struct ShrinkArgs {
 
 /// The client's runner, and beside it the reference client's.
 pub(super) async fn bench(client: Rc<Runner>, args: &ClientArgs) -> Result<Bench, Failure> {
-    let (reference, ..) = Runner::start(Profile::find("reference")?, args.jobs.map(Into::into), args.time_scale).await;
+    let (reference, ..) = args.start(Profile::find("reference")?).await;
     Ok(Bench { client, reference: Rc::new(reference) })
 }
 
@@ -75,8 +75,7 @@ pub(super) async fn minimize(args: Args) -> Result<u8, Failure> {
     }
 
     let progress = Progress::new(0, &entry.name);
-    let (runner, control, mut trial) =
-        Runner::start(profile, args.client.jobs.map(Into::into), args.client.time_scale).await;
+    let (runner, control, mut trial) = args.client.start(profile).await;
     let (runner, name) = (Rc::new(runner), &entry.name);
     let is_wanted = |rule: &str| args.rule.as_ref().is_none_or(|wanted| wanted == rule);
     let (original, mut rule) = (shrink::entry(name, &entry.scenario)?, None);

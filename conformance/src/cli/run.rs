@@ -21,7 +21,7 @@ use crate::{
     profile::Profile,
     report::{Report, progress::Progress, terminal},
     shard::{Part, Shard},
-    suite::{Entry, Runner, Trial, select},
+    suite::{Entry, Trial, select},
 };
 
 pub(super) const EXAMPLES: &str = "\
@@ -79,8 +79,7 @@ pub(super) async fn run(mut args: Args) -> Result<u8, Failure> {
 
     let repeat = usize::from(args.repeat.get());
     let progress = Progress::new(entries.len() * repeat, CONTROL);
-    let (runner, control_entry, control_trial) =
-        Runner::start(profile, args.client.jobs.map(Into::into), args.client.time_scale).await;
+    let (runner, control_entry, control_trial) = args.client.start(profile).await;
     let runner = Rc::new(runner);
     let client = client::name(&runner.profile, &runner.control);
     if !runner.is_blocked() {

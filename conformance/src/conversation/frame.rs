@@ -109,6 +109,11 @@ impl Frame {
         })
     }
 
+    /// Whether this is the error that tells a client to authenticate.
+    pub fn demands_login(&self) -> bool {
+        self.error().is_some_and(|error| error["code"] == -32000)
+    }
+
     /// The error, if this is a response that has one.
     pub fn error(&self) -> Option<&Value> {
         (self.kind == Kind::Response).then(|| field(&self.json, "error")).filter(|error| !error.is_null())

@@ -155,6 +155,16 @@ impl Conversation {
         self.initialize(process).map_or(&Value::Null, |request| request.version.client_capabilities(request.params()))
     }
 
+    /// Whether a frame is a wake, whether or not the client has opted in.
+    pub fn is_wake(&self, frame: &Frame) -> bool {
+        frame.side == Side::Agent && frame.calls(&self.processes[frame.process].wake.method)
+    }
+
+    /// Whether it is one, and the client has.
+    pub fn is_wanted_wake(&self, frame: &Frame) -> bool {
+        self.is_wake(frame) && self.processes[frame.process].wake.opted_in(self.client_capabilities(frame.process))
+    }
+
     /// Whether a process's script counts. A client may start an agent that it hardly uses, as a spare or only to make a
     /// session; that one's script is left waiting through no fault.
     pub fn is_principal(&self, process: usize) -> bool {

@@ -166,7 +166,7 @@ fn observed(talk: &Conversation, control: &Control) -> Vec<Outcome> {
         && talk.open_turns().next().is_none()
         && talk.first(|event| matches!(event, Event::TurnEnded { error: Some(_), .. })).is_none();
     // Wakes that share a read may rightly be answered with one prompt.
-    let wakes = talk.sent_by(Side::Agent).filter(|frame| frame.calls(&talk.processes[frame.process].wake.method));
+    let wakes = talk.sent_by(Side::Agent).filter(|frame| talk.is_wake(frame));
     let outcomes = [
         completed.then(|| Outcome::Completes("stdio/reassembles-frames".into())),
         (!text.is_empty()).then(|| Outcome::Shows(Text { text, ..Text::default() })),

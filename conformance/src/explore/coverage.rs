@@ -145,7 +145,7 @@ fn answers(talk: &Conversation) -> impl Iterator<Item = &Frame> {
 fn wakes(talk: &Conversation) -> impl Iterator<Item = &Frame> {
     talk.sent_by(Side::Agent).filter(|frame| {
         let ends_job = frame.is_update("tool_call_update") && frame.params()["update"]["status"] == "completed";
-        frame.version.pick(frame.calls(&talk.processes[frame.process].wake.method), ends_job)
+        frame.version.pick(talk.is_wake(frame), ends_job)
     })
 }
 

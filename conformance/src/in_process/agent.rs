@@ -4,7 +4,7 @@ use std::{collections::VecDeque, task::Waker, time::Duration};
 
 use acp_fake_agent::{
     engine::{Effect, Engine, Surroundings},
-    scenario::{Action, Pace, Scenario, WakeNames},
+    scenario::{Action, Pace, Scenario},
     stdio::READ_DEADLINE,
     trace::{self, Activity, Bytes, Event, Note, Record},
     wire,
@@ -32,7 +32,7 @@ pub(super) struct Agent {
 
 impl Agent {
     pub fn start(scenario: &Scenario, parser: wire::Parser, end: AgentEnd, talk: &mut Conversation) -> Self {
-        let wake = Some(&scenario.agent.wake).filter(|names| **names != WakeNames::default()).cloned().map(Box::new);
+        let wake = scenario.agent.wake.unusual();
         talk.push(Record::new(Duration::ZERO, PID, Event::Start { format: trace::FORMAT, scenario: None, wake }));
         Self {
             engine: Engine::new(scenario, Surroundings { attended: true, parser, ..Surroundings::default() }),

@@ -108,6 +108,15 @@ impl<'a> Case<'a> {
         }
     }
 
+    /// The user's first `allow` or `deny` between a request and its answer.
+    pub fn decision(&self, request: &Frame, answer: &Frame) -> Option<&'a Action> {
+        let mut moments = self.talk.moments.iter().filter(|moment| (request.pos..answer.pos).contains(&moment.pos));
+        moments.find_map(|moment| match &moment.event {
+            Event::User(action @ (Action::Allow | Action::Deny)) => Some(action),
+            _ => None,
+        })
+    }
+
     /// The client's requests and notifications in the versions that have a schema.
     pub fn calls(&self) -> impl Iterator<Item = &'a Frame> + use<'a> {
         let calls = self.calls.clone();

@@ -145,8 +145,7 @@ pub(super) fn errands<'a>(talk: &'a Conversation, policy: &Policy, attended: boo
     let has_user = has_user(talk);
     let mut errands = if attended { users_errands(talk) } else { Vec::new() };
     let users = errands.len();
-    let first_wake =
-        talk.frames.iter().find(|frame| super::rules::is_wake(talk, frame)).map_or(usize::MAX, |wake| wake.pos);
+    let first_wake = talk.frames.iter().find(|frame| talk.is_wanted_wake(frame)).map_or(usize::MAX, |wake| wake.pos);
     // The errand of the last prompt, by session.
     let mut latest = std::collections::HashMap::<&str, usize>::new();
     for request in talk.calls(Side::Client, wire::PROMPT).filter(|frame| frame.kind == Kind::Request) {

@@ -11,7 +11,6 @@ use std::{
 
 use acp_fake_agent::{
     login,
-    scenario::WakeNames,
     stdio::{FOLDER_PREFIX, Myself},
     trace::{Event, Reader},
 };
@@ -97,7 +96,7 @@ impl Scratch {
         File::create(file(TRACE))?;
         let mut args = vec![format!("--scenario={}", file("scenario.yaml")), format!("--trace={}", file(TRACE))];
         args.extend([format!("--state={}", file("state.jsonl")), format!("--link={}", file(AGENTS))]);
-        let wake = Some(&plan.profile.wake).filter(|names| **names != WakeNames::default());
+        let wake = plan.profile.wake.unusual();
         args.extend(wake.map(|names| format!("--wake-names={}", serde_json::json!(names))));
         args.extend(plan.profile.protocol.map(|version| format!("--protocol={version}")));
         args.extend(plan.set.iter().map(|(key, value)| format!("--set={key}={value}")));

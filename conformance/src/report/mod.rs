@@ -16,13 +16,13 @@ use serde::{Deserialize, Serialize};
 
 use self::outcome::Label;
 pub use self::outcome::{Exhibit, Outcome};
+use crate::judge::{self, Level, Status};
 pub use crate::{
     baseline::Stale,
-    shard::{Part, Shard},
-};
-use crate::{
     control::Control,
-    judge::{self, Level, Status},
+    notation::Row,
+    shard::{Part, Shard},
+    snapshot::{Comparison, State},
 };
 
 /// The version of the JSON report.

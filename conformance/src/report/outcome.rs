@@ -142,7 +142,6 @@ impl Outcome {
                 just_accepted: false,
             }
         };
-        let timed_out = talk.is_some_and(|talk| talk.first(|event| matches!(event, Event::Deadline(_))).is_some());
         let went_wrong = status == Status::Error || !verdict.findings.is_empty();
         let places: Vec<_> = verdict.findings.iter().filter_map(|finding| finding.pos).collect();
         Self {
@@ -150,10 +149,7 @@ impl Outcome {
             about: String::new(),
             timeline: talk.map(|talk| notation::overview(talk, &places)).unwrap_or_default(),
             status,
-            doubtful: verdict
-                .undecided
-                .as_ref()
-                .is_some_and(|reason| reason.ends_with(crate::suite::DOUBT) || (status == Status::Skip && timed_out)),
+            doubtful: verdict.doubtful,
             reason: verdict.trouble.or(verdict.undecided).filter(|_| matches!(status, Status::Skip | Status::Error)),
             findings: verdict.findings.into_iter().map(exhibit).collect(),
             held: verdict.held.into_iter().map(str::to_owned).collect(),

@@ -24,8 +24,6 @@ use crate::{
 pub(crate) const MOST_OPEN: usize = 32;
 /// How much longer the second run waits, when a finding rests on time.
 const CONFIRMATION: f64 = 2.0;
-/// How the reason for a skip ends when the second run did not confirm the first.
-pub(crate) const DOUBT: &str = "was broken in one run of two, which may be the machine's load";
 
 /// One scenario's run.
 #[derive(Debug, Default)]
@@ -156,7 +154,9 @@ impl Runner {
         for doubtful in
             kept.verdict.findings.extract_if(.., |finding| finding.timed && !other.verdict.broke(&finding.rule))
         {
-            kept.verdict.undecided = Some(format!("`{}` {DOUBT}", doubtful.rule));
+            kept.verdict.undecided =
+                Some(format!("`{}` was broken in one run of two, which may be the machine's load", doubtful.rule));
+            kept.verdict.doubtful = true;
         }
         kept
     }

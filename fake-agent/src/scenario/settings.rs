@@ -1,5 +1,7 @@
 //! What kind of agent a scenario's script runs on top of.
 
+use std::sync::LazyLock;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -120,6 +122,12 @@ impl Default for WakeNames {
 }
 
 impl WakeNames {
+    /// These names, unless they are the default.
+    pub fn unusual(&self) -> Option<Box<Self>> {
+        static USUAL: LazyLock<WakeNames> = LazyLock::new(WakeNames::default);
+        (*self != *USUAL).then(|| self.clone().into())
+    }
+
     /// Whether these client capabilities opt in. Only the number 1 does.
     pub fn opted_in(&self, capabilities: &Value) -> bool {
         capabilities["_meta"][&self.client_key][&self.opt_in_key] == 1

@@ -27,7 +27,7 @@ pub use self::{
 };
 use crate::{
     engine::{Effect, Engine, FileEffect, Surroundings},
-    scenario::{Pace, Scenario, Signal, WakeNames},
+    scenario::{Pace, Scenario, Signal},
     trace::{self, Bytes, Event, Note},
 };
 
@@ -78,7 +78,7 @@ pub(crate) fn run(
     myself: Myself,
 ) -> Result<Ending, String> {
     let (mut journal, memory) = Journal::open(options)?;
-    let wake = Some(&scenario.agent.wake).filter(|names| **names != WakeNames::default()).cloned().map(Box::new);
+    let wake = scenario.agent.wake.unusual();
     journal.record(|| Event::Start { format: trace::FORMAT, scenario: name.map(str::to_owned), wake });
 
     let seed = RandomState::new().hash_one(());

@@ -92,8 +92,7 @@ pub(super) async fn explore(args: Args) -> Result<u8, Failure> {
 
     let progress =
         Progress::new(total.map_or(0, |total| total as usize).div_ceil(args.shard.map_or(1, Shard::count)), CONTROL);
-    let (runner, control, trial) =
-        Runner::start(profile, args.client.jobs.map(Into::into), args.client.time_scale).await;
+    let (runner, control, trial) = args.client.start(profile).await;
     let (runner, mut findings) = (Rc::new(runner), Findings::new(&args));
     let client = client::name(&runner.profile, &runner.control);
     if runner.is_blocked() {

@@ -64,7 +64,7 @@ pub(super) const GAPS: &[Gap] = &[
 ];
 
 /// The methods that the agent had offered when a frame was sent.
-fn offered<'a>(case: &Case<'a>, frame: &Frame) -> Option<&'a [Value]> {
+pub(super) fn offered<'a>(case: &Case<'a>, frame: &Frame) -> Option<&'a [Value]> {
     case.talk.handshake(frame).map(|answer| items(&answer.json["result"]["authMethods"]))
 }
 
@@ -98,7 +98,7 @@ fn no_authenticate_for_terminal(case: &Case, rulings: &mut Rulings) {
             rulings.broken(breach("no `authenticate` for a terminal method", got).at(call).explains(Ending::Named));
         }
     }
-    let demands_login = |frame: &&Frame| frame.error().is_some_and(|error| error["code"] == -32000);
+    let demands_login = |frame: &&Frame| frame.demands_login();
     if case.setup_failures().filter(demands_login).any(|demand| terminal(demand).next().is_some()) {
         rulings.held();
     }

@@ -130,11 +130,9 @@ fn began(case: &Case, read: &Frame, stop: &Frame) -> usize {
 
 /// The user's answer can cross a stop that comes from the agent. The agent can also have taken the request back.
 fn may_be_the_users(case: &Case, request: &Frame, answer: &Frame, stop: &Frame) -> bool {
-    let decides = |event: &Event| matches!(event, Event::User(Action::Allow | Action::Deny));
-    let decided = case.talk.moment_after(request.pos, |moment| moment.pos < answer.pos && decides(&moment.event));
     let withdraws =
         |frame: &Frame| frame.calls("$/cancel_request") && frame.params()["requestId"] == request.json["id"];
-    decided.is_some()
+    case.decision(request, answer).is_some()
         || (stop.side == Side::Agent && !case.attended)
         || case.talk.between(request.pos, answer.pos).iter().any(withdraws)
 }

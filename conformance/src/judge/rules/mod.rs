@@ -39,9 +39,9 @@ use acp_fake_agent::wire::Version;
 
 pub use self::gap::Gap;
 pub(crate) use self::gates::capabilities_used;
+pub(super) use self::markers::lacks_text;
 pub(crate) use self::process::MOST_RESTARTS;
 use self::v2::Change;
-pub(super) use self::{markers::lacks_text, wake::is_wake};
 use super::{Level, case::Case, ruling::Rulings};
 
 const PROTOCOL: &str = "https://agentclientprotocol.com/protocol/";

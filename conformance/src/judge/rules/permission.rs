@@ -1,6 +1,6 @@
 //! Tool calls, and the permission requests for them.
 
-use acp_fake_agent::{scenario::Action, trace::Event, wire};
+use acp_fake_agent::{scenario::Action, wire};
 use serde_json::Value;
 
 use super::{Gap, Rule};
@@ -138,11 +138,9 @@ fn chosen_by_kind(case: &Case, rulings: &mut Rulings) {
                 && other.pos < answer.pos
                 && case.talk.peer(other).is_none_or(|closed| closed.pos > request.pos)
         };
-        let decides = |event: &Event| matches!(event, Event::User(Action::Allow | Action::Deny));
-        let decision = case.talk.moment_after(request.pos, |moment| decides(&moment.event));
-        let (verb, wanted) = match decision.filter(|decision| decision.pos < answer.pos).map(|moment| &moment.event) {
+        let (verb, wanted) = match case.decision(request, answer) {
             _ if case.talk.calls(Side::Agent, wire::PERMISSION).any(overlaps) => continue,
-            Some(Event::User(Action::Allow)) => ("allowed", "allow_"),
+            Some(Action::Allow) => ("allowed", "allow_"),
             Some(_) => ("denied", "reject_"),
             None => continue,
         };

@@ -6,7 +6,7 @@ use acp_fake_agent::wire::{self, Kind};
 
 use super::Rule;
 use crate::{
-    conversation::{Conversation, Frame, Side},
+    conversation::{Frame, Side},
     judge::{
         Level::Resilience,
         case::Case,
@@ -63,11 +63,6 @@ pub(super) const RULES: &[Rule] = &[
     },
 ];
 
-pub(in crate::judge) fn is_wake(talk: &Conversation, frame: &Frame) -> bool {
-    let names = &talk.processes[frame.process].wake;
-    frame.side == Side::Agent && frame.calls(&names.method) && names.opted_in(talk.client_capabilities(frame.process))
-}
-
 fn attempts<'a>(case: &Case<'a>) -> impl Iterator<Item = Attempt<'a>> {
     let talk = case.talk;
     talk.calls(Side::Client, wire::PROMPT).map(move |request| Attempt { request, response: talk.peer(request) })
@@ -76,7 +71,7 @@ fn attempts<'a>(case: &Case<'a>) -> impl Iterator<Item = Attempt<'a>> {
 /// The first wake of each batch.
 fn batches<'a>(case: &Case<'a>) -> Vec<&'a Frame> {
     let mut seen = BTreeSet::new();
-    let wakes = case.talk.frames.iter().filter(|frame| is_wake(case.talk, frame));
+    let wakes = case.talk.frames.iter().filter(|frame| case.talk.is_wanted_wake(frame));
     wakes
         .filter(|wake| wake.params()["batchId"].as_str().is_none_or(|batch| seen.insert((wake.session(), batch))))
         .collect()

@@ -117,8 +117,9 @@ impl User<'_> {
 
     /// Waits until the agent has demanded a login, and says whether the client has left that to its user.
     async fn wait_for_login_screen(&mut self) -> Result<bool, Halt> {
-        let demands = |frame: &Frame| frame.error().is_some_and(|error| error["code"] == -32000);
-        self.patience.until(&mut self.stage, |stage| stage.evidence.talk.sent_by(Side::Agent).any(demands)).await?;
+        self.patience
+            .until(&mut self.stage, |stage| stage.evidence.talk.sent_by(Side::Agent).any(Frame::demands_login))
+            .await?;
         // A client may fail the prompt, ask, or hold the prompt and show nothing that the profile names.
         let has_begun = |stage: &Stage| stage.evidence.talk.first(|event| matches!(event, Event::Login(_))).is_some();
         let has_reacted = |stage: &mut Stage| {

@@ -143,7 +143,7 @@ fn released<'a>(frames: &[&'a Frame]) -> HashSet<&'a str> {
 
 fn is_signal(talk: &Conversation, frame: &Frame) -> bool {
     let is_update = update_kind(frame).is_some() && !is_streamed(frame);
-    is_update || (frame.side == Side::Agent && frame.calls(&talk.processes[frame.process].wake.method))
+    is_update || talk.is_wake(frame)
 }
 
 /// From before a session's last turn: the last call of each kind that can have changed its state.

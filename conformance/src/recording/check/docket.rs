@@ -126,7 +126,7 @@ impl<'a> Docket<'a> {
 
     pub fn close(self, on_source: Vec<String>) -> Checked {
         let mut checked = self.checked;
-        let Verdict { findings, held, undecided, trouble } = &mut checked.verdict;
+        let Verdict { findings, held, undecided, trouble, .. } = &mut checked.verdict;
         held.retain(|rule| findings.iter().all(|found| found.rule != *rule));
         findings.sort_by_key(|found| found.level == Level::Should);
         *undecided = undecided.take().or(self.unbegun.filter(|_| !self.has_script));

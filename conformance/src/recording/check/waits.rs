@@ -58,7 +58,7 @@ impl Debts {
                 (prompt.session(), if is_idle { Cause::Idle } else { Cause::Busy })
             }
             (Some(prompt), Some(_)) => (prompt.session(), Cause::Error),
-            _ if frame.calls(&talk.processes[frame.process].wake.method) => (frame.session(), Cause::Wake),
+            _ if talk.is_wake(frame) => (frame.session(), Cause::Wake),
             _ if frame.is_idle_signal() => {
                 self.signalled = Some(frame.session().into());
                 match self.sessions.get(frame.session()) {

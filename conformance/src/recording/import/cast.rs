@@ -158,8 +158,7 @@ impl<'a> Reactions<'a> {
         let Some(session) = named(SESSION_ID, frame, talk.peer(frame)) else { return false };
         let (last, heard, woken) = self.sessions.entry(session).or_default();
         if frame.side == Side::Agent {
-            let wake = &talk.processes[frame.process].wake;
-            *woken |= frame.calls(&wake.method) && wake.opted_in(talk.client_capabilities(frame.process));
+            *woken |= talk.is_wanted_wake(frame);
             *heard = frame.at;
         }
         if !is_prompt(frame) {

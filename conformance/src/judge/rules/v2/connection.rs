@@ -7,7 +7,7 @@ use acp_fake_agent::{
     wire::{self, Kind},
 };
 
-use super::super::{Gap, Rule};
+use super::super::{Gap, Rule, auth::offered};
 use crate::{
     conversation::{Frame, Side, items},
     judge::{
@@ -285,19 +285,15 @@ fn session_gated(case: &Case, rulings: &mut Rulings) {
     }
 }
 
-fn methods<'a>(case: &Case<'a>, frame: &Frame) -> Option<&'a [serde_json::Value]> {
-    case.talk.handshake(frame).map(|answer| items(&answer.json["result"]["authMethods"]))
-}
-
 /// The agent's demands for a login, each with the methods that it had offered.
 fn demands<'a>(case: &'a Case) -> impl Iterator<Item = &'a [serde_json::Value]> {
-    let demands = case.setup_failures().filter(|failure| failure.json["error"]["code"] == -32000);
-    demands.filter_map(|demand| methods(case, demand))
+    let demands = case.setup_failures().filter(|failure| failure.demands_login());
+    demands.filter_map(|demand| offered(case, demand))
 }
 
 fn login_logout_gated(case: &Case, rulings: &mut Rulings) {
     let mut calls = requests(case).filter(|call| call.calls("auth/login") || call.calls("auth/logout"));
-    match calls.find(|call| methods(case, call).is_some_and(<[_]>::is_empty)) {
+    match calls.find(|call| offered(case, call).is_some_and(<[_]>::is_empty)) {
         Some(call) => {
             let expected = "no login or logout, since the agent lists no `authMethods`";
             rulings.broken(breach(expected, format!("`{}`", call.method)).at(call).explains(Ending::Named));
@@ -311,9 +307,9 @@ fn login_logout_gated(case: &Case, rulings: &mut Rulings) {
 fn login_known_type(case: &Case, rulings: &mut Rulings) {
     let is_foreign = |method: &serde_json::Value| method["type"] != "agent" && method["type"] != "terminal";
     for call in requests(case).filter(|call| call.calls("auth/login")) {
-        let mut offered = methods(case, call).into_iter().flatten();
+        let mut methods = offered(case, call).into_iter().flatten();
         // In a recording, the client may know an extension's type.
-        let chosen = offered.find(|method| method["methodId"] == call.params()["methodId"] && case.attended);
+        let chosen = methods.find(|method| method["methodId"] == call.params()["methodId"] && case.attended);
         if let Some(method) = chosen.filter(|method| is_foreign(method)) {
             let got = format!("one of type {}", wire::brief(&method["type"]));
             rulings.broken(breach("a login with a method of type `agent`", got).at(call));

@@ -2,11 +2,7 @@
 
 use std::time::Duration;
 
-use acp_fake_agent::{
-    scenario::Action,
-    trace::Event,
-    wire::{self, Kind},
-};
+use acp_fake_agent::wire::{self, Kind};
 
 use super::super::{Gap, Rule, cancel::is_dismissal};
 use crate::{
@@ -223,9 +219,9 @@ pub(in crate::judge::rules) fn answers_withdrawn_permission(case: &Case, rulings
         let Some(request) = case.talk.calls(Side::Agent, wire::PERMISSION).rfind(is_named) else { continue };
         let Some(answer) = case.talk.peer(request).filter(|answer| answer.pos > withdrawal.pos) else { continue };
         // Nothing but the withdrawal explains an error that says "cancelled". A choice may be the user's or a policy's.
-        let decides = |event: &Event| matches!(event, Event::User(Action::Allow | Action::Deny));
-        let decided = case.talk.moment_after(request.pos, |moment| moment.pos < answer.pos && decides(&moment.event));
-        let was_waiting = case.control.asks_user && decided.is_none() && case.has_read(request, withdrawal.pos);
+        let was_waiting = case.control.asks_user
+            && case.decision(request, answer).is_none()
+            && case.has_read(request, withdrawal.pos);
         if is_dismissal(answer) || was_waiting || answer.json["error"]["code"] == -32800 {
             rulings.require(is_dismissal(answer), || {
                 breach("the outcome `cancelled`", notation::brief(answer)).at(answer)

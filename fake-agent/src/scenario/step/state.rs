@@ -1,0 +1,101 @@
+//! The options of the steps that change the agent's state, its files or its process.
+
+use std::ops::Not;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::scenario::{Count, Span};
+
+/// Busy as a state.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(remote = "Busy", default, deny_unknown_fields)]
+pub struct Busy {
+    /// When it ends by itself. Without this it lasts until `idle`.
+    #[serde(rename = "for")]
+    pub length: Option<Span>,
+    /// End with no idle signal.
+    pub ends_silently: bool,
+    /// Every session is busy, not only the current one.
+    pub all_sessions: bool,
+}
+
+/// Jobs or subagents.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(remote = "Work", default, deny_unknown_fields)]
+pub struct Work {
+    /// How many. The default is 1.
+    pub count: Option<Count>,
+    /// When they settle by themselves. Without this they run until a step settles them.
+    pub settle_after: Option<Span>,
+}
+
+/// How subagents finish.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(remote = "Settle", default, deny_unknown_fields)]
+pub struct Settle {
+    /// `done` (the default), `error` or `cancelled`.
+    pub status: Option<String>,
+    /// How many. The default is all.
+    pub count: Option<Count>,
+}
+
+/// A wake notification.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(remote = "Wake", default, deny_unknown_fields)]
+pub struct Wake {
+    /// The default is `async-jobs-settled`.
+    pub reason: Option<String>,
+    /// Repeat the last wake's `batchId`.
+    pub same_batch: bool,
+}
+
+/// A file or a symbolic link. Missing folders are made.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WriteFile {
+    /// Where.
+    pub path: String,
+    /// The content, or the link's target.
+    pub text: String,
+    /// Make a symbolic link.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub link: bool,
+}
+
+/// A look at a file.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReadFile {
+    /// Where.
+    pub path: String,
+    /// The name for its text.
+    #[serde(rename = "as")]
+    pub name: String,
+}
+
+/// How stdin is read.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Stdin {
+    /// Stop reading.
+    Pause,
+    /// Read again.
+    Resume,
+    /// Close it, so that the client's writes fail.
+    Close,
+}
+
+/// A signal to die by.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub enum Signal {
+    /// As by an out-of-memory kill.
+    #[serde(rename = "SIGKILL")]
+    Kill,
+    /// As by a supervisor.
+    #[serde(rename = "SIGTERM")]
+    Term,
+    /// As by a closed terminal.
+    #[serde(rename = "SIGHUP")]
+    Hangup,
+}
