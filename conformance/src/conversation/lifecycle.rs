@@ -5,7 +5,7 @@
 //! | The turn ends | with the prompt's response | with an error response, or the first idle after its work began |
 //! | The idle signal | a `session_info_update` | an idle `state_update` |
 
-use acp_fake_agent::wire::{self, Kind, Version};
+use acp_fake_agent::wire::{self, Kind, Version, field};
 use serde_json::Value;
 
 use super::{Conversation, Frame, Side, items};
@@ -13,7 +13,7 @@ use super::{Conversation, Frame, Side, items};
 impl Frame {
     /// The state, if this is a v2 snapshot.
     pub fn state(&self) -> Option<&str> {
-        let update = self.update().filter(|_| self.version == Version::V2)?;
+        let update = (self.version == Version::V2).then(|| self.update())??;
         update["state"].as_str().filter(|_| update["sessionUpdate"] == "state_update")
     }
 
@@ -24,12 +24,15 @@ impl Frame {
 
     /// Whether it tells a client that the agent has stopped being busy.
     pub fn is_idle_signal(&self) -> bool {
-        self.version.pick(self.is_update("session_info_update"), self.state() == Some("idle"))
+        match self.version {
+            Version::V1 => self.is_update("session_info_update"),
+            Version::V2 => self.state() == Some("idle"),
+        }
     }
 
     /// The stop reason, if this ends a turn and gives one.
     pub fn stop_reason(&self) -> Option<&str> {
-        self.version.pick(&self.json["result"], &self.params()["update"])["stopReason"].as_str()
+        field(self.version.pick(field(&self.json, "result"), field(self.params(), "update")), "stopReason").as_str()
     }
 
     /// The error, if this is a response that has one, or a snapshot that ends work which failed.

@@ -2,9 +2,7 @@
 
 use std::fmt::Debug;
 
-use acp_fake_agent::scenario::{
-    Action, EndTurn, Expect, ForSession, Prompt, Request, Say, Span, Step, Target, Work, steps,
-};
+use acp_fake_agent::scenario::{Action, EndTurn, Expect, ForSession, Prompt, Say, Span, Step, Target, Work, steps};
 use proptest::sample::{Select, select};
 
 /// What the user types. No text contains another, since that is how a resend is told from a new prompt.
@@ -71,5 +69,5 @@ pub(super) fn next_prompt(index: usize, session: Option<u32>) -> [Step; 2] {
 
 /// The user stops the turn, once the client has read all that came before.
 pub(super) fn cancel(session: Option<u32>) -> [Step; 2] {
-    [Step::Probe(Request::default()), Step::User(Action::Cancel(Target { session }))]
+    [Step::Probe(Box::default()), Step::User(Action::Cancel(Target { session }))]
 }

@@ -54,7 +54,7 @@ impl<'a> Attempt<'a> {
     }
 
     pub fn content(&self) -> &'a Value {
-        &self.request.params()["prompt"]
+        wire::field(self.request.params(), "prompt")
     }
 
     /// The first frame that shows the agent at work on this prompt. What a busy agent streams is other work.

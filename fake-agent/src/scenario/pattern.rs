@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::wire;
+
 pub(super) const OPERATORS: [&str; 7] =
     ["$absent", "$not", "$one_of", "$contains", "$starts_with", "$ends_with", "$max_bytes"];
 
@@ -27,7 +29,7 @@ fn fits(pattern: &Value, value: Option<&Value>) -> bool {
         (Value::Object(fields), _) if fields.is_empty() => value.is_some_and(Value::is_object),
         (Value::Object(fields), _) => fields.iter().all(|(key, field)| {
             operator(key, field, value)
-                .unwrap_or_else(|| value.and_then(Value::as_object).is_some_and(|object| fits(field, object.get(key))))
+                .unwrap_or_else(|| value.is_some_and(|value| value.is_object() && fits(field, wire::entry(value, key))))
         }),
         (Value::Array(patterns), Some(Value::Array(items))) => {
             patterns.len() == items.len() && patterns.iter().zip(items).all(|(pattern, item)| matches(pattern, item))

@@ -10,6 +10,7 @@ use super::{Span, is_default};
 use crate::{
     dialect::{Dialect, Quiescence},
     login::Login,
+    wire::field,
 };
 
 /// The `agent` section.
@@ -130,6 +131,6 @@ impl WakeNames {
 
     /// Whether these client capabilities opt in. Only the number 1 does.
     pub fn opted_in(&self, capabilities: &Value) -> bool {
-        capabilities["_meta"][&self.client_key][&self.opt_in_key] == 1
+        ["_meta", &self.client_key, &self.opt_in_key].into_iter().fold(capabilities, field) == 1
     }
 }

@@ -193,8 +193,8 @@ fn check_step(step: &Step) -> Result<(), String> {
             (Some(_), None, None, None) | (None, Some(_), Some(_), _) => return Ok(()),
             _ => "`reject` takes `busy`, or a `code` and a `message`",
         },
-        Step::Request(Request { method: None, .. }) => "`request` needs a `method`",
-        Step::AskPermission(Request { method: Some(_), .. }) | Step::Probe(Request { method: Some(_), .. }) => {
+        Step::Request(request) if request.method.is_none() => "`request` needs a `method`",
+        Step::AskPermission(request) | Step::Probe(request) if request.method.is_some() => {
             "this step has its own method; use `request` for another"
         }
         Step::Expect(expect) => {

@@ -59,7 +59,8 @@ fn handshake(result: &mut Value) {
     merge(&mut session, &json!({"list": null, "resume": null, "close": null, "prompt": prompt, "mcp": mcp}));
     merge(&mut session, &json!({"mcp": {"stdio": {}, "sse": null}}));
     merge(&mut rest, &json!({"loadSession": null, "auth": {"logout": null}, "session": session}));
-    result["info"] = take(result, "agentInfo").filter(Value::is_object).unwrap_or_else(super::spelling::agent_info);
+    result["info"] =
+        take(result, "agentInfo").filter(Value::is_object).unwrap_or_else(|| json!(super::spelling::AGENT_INFO));
     result["capabilities"] = rest;
 }
 

@@ -3,6 +3,9 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::Version;
+use crate::scenario::WakeNames;
+
 pub(crate) const PARSE_ERROR: i64 = -32700;
 pub(crate) const INVALID_REQUEST: i64 = -32600;
 pub(crate) const METHOD_NOT_FOUND: i64 = -32601;
@@ -99,9 +102,33 @@ pub(crate) fn message(role: Role, id: &str, content: Value) -> Value {
     json!({"sessionUpdate": kind, "messageId": id, "content": content})
 }
 
-pub(crate) fn agent_info() -> Value {
-    json!({"name": "acp-fake-agent", "version": env!("CARGO_PKG_VERSION")})
+/// The result of `initialize`, as v1 spells it.
+pub(crate) fn handshake(version: Version, wake: Option<&WakeNames>) -> Vec<u8> {
+    const CAPABILITIES: &str = concat!(
+        r#","agentCapabilities":{"loadSession":true,"promptCapabilities":{"image":true,"audio":true,"embeddedContext":true},"#,
+        r#""mcpCapabilities":{"http":true,"sse":true},"#,
+        r#""sessionCapabilities":{"list":{},"resume":{},"close":{},"delete":{},"title":{}},"auth":{"logout":{},"status":{}}"#,
+    );
+    let mut out = Vec::with_capacity(512);
+    put(&mut out, r#"{"protocolVersion":"#, &version);
+    out.extend_from_slice(CAPABILITIES.as_bytes());
+    if let Some(names) = wake {
+        put(&mut out, r#","_meta":{"#, &names.agent_key);
+        put(&mut out, ":{", &names.opt_in_key);
+        out.extend_from_slice(b":1}}");
+    }
+    put(&mut out, r#"},"authMethods":[{"id":"fake-login","name":"Fake login"}],"agentInfo":"#, &AGENT_INFO);
+    out.push(b'}');
+    out
 }
+
+#[derive(Serialize)]
+pub(crate) struct Info {
+    name: &'static str,
+    version: &'static str,
+}
+
+pub(crate) const AGENT_INFO: Info = Info { name: "acp-fake-agent", version: env!("CARGO_PKG_VERSION") };
 
 /// A prompt's result in v1.
 #[derive(Serialize)]

@@ -1,10 +1,20 @@
 //! The parts of the messages that the host reads and writes.
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use std::sync::LazyLock;
 
-pub const HELLO: &str = r#"{"protocolVersion":1,"clientCapabilities":{"_meta":{"bb.dev":{"agentWake":1}}},"clientInfo":{"name":"host","version":"1"}}"#;
-pub const NEW_SESSION: &str = r#"{"cwd":"/","mcpServers":[]}"#;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, value::RawValue};
+
+pub static HELLO: LazyLock<&RawValue> = LazyLock::new(|| {
+    constant(
+        r#"{"protocolVersion":1,"clientCapabilities":{"_meta":{"bb.dev":{"agentWake":1}}},"clientInfo":{"name":"host","version":"1"}}"#,
+    )
+});
+pub static NEW_SESSION: LazyLock<&RawValue> = LazyLock::new(|| constant(r#"{"cwd":"/","mcpServers":[]}"#));
+
+fn constant(json: &'static str) -> &'static RawValue {
+    serde_json::from_str(json).expect("it is JSON")
+}
 
 /// Any frame of the agent's. What it lacks is null or empty.
 #[derive(Default, Deserialize)]

@@ -14,7 +14,7 @@ use acp_fake_agent::{
     wire::Lines,
 };
 use serde::Serialize;
-use serde_json::{Value, json, value::RawValue};
+use serde_json::{Value, json};
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
     sync::mpsc::{UnboundedReceiver, UnboundedSender},
@@ -113,7 +113,7 @@ pub async fn run(
 ) -> io::Result<()> {
     let (pending, sessions) = (HashMap::new(), vec![Session::default()]);
     let mut host = Host { design, reports, out: Vec::new(), pending, next_id: 0, sessions, finished: false };
-    host.request("initialize", 0, serde_json::from_str::<&RawValue>(HELLO)?);
+    host.request("initialize", 0, *HELLO);
     let (mut lines, mut buffer) = (Lines::default(), vec![0; 4096]);
     while !host.finished && to_agent.write_all(&host.out).await.is_ok() {
         host.out.clear();
@@ -172,7 +172,7 @@ impl Host {
     }
 
     fn open(&mut self, session: usize) {
-        self.request("session/new", session, serde_json::from_str::<&RawValue>(NEW_SESSION).expect("it is JSON"));
+        self.request("session/new", session, *NEW_SESSION);
     }
 
     fn obey(&mut self, command: Command) {
@@ -263,7 +263,7 @@ impl Host {
         if let (Style::AfterSilence, Some((_, until))) = (style, &mut turn.waiting) {
             *until = Instant::now() + Duration::from_secs(2);
         }
-        let signal = &update.meta[QUIESCENCE_KEY];
+        let Some(signal) = update.meta.get(QUIESCENCE_KEY) else { return };
         let ends: &[_] = if flaw == Some(Flaw::CountsOnlyDone) { &["done"] } else { &["done", "error", "cancelled"] };
         let ended = signal["subagents"]
             .as_array()

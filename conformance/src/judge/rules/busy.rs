@@ -131,9 +131,10 @@ fn same_content(case: &Case, rulings: &mut Rulings) {
             blocks.iter_mut().filter_map(|block| block.as_object_mut()).for_each(|block| drop(block.remove("_meta")));
             blocks
         };
-        rulings.require(blocks(attempt.content()) == blocks(next.content()), || {
-            breach(wire::brief(attempt.content()), wire::brief(next.content())).at(next.request)
-        });
+        rulings.require(
+            attempt.content() == next.content() || blocks(attempt.content()) == blocks(next.content()),
+            || breach(wire::brief(attempt.content()), wire::brief(next.content())).at(next.request),
+        );
     }
 }
 

@@ -26,7 +26,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent does not know the session until then, and refuses the prompt.",
         fix: "Await the result, stop if it is an error, and set the session up again when the agent is restarted.",
         spec: Some("v1/prompt-turn"),
-        check: Some(after_session_setup),
+        check: Some(names_open_session),
     },
     Rule {
         id: "session/uses-issued-id",
@@ -35,7 +35,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "An id is any string. Trimmed, cut, escaped or turned into a number, it names no session.",
         fix: "Store it as text, apart from any file name or key that you derive from it.",
         spec: Some("v1/session-setup#session-id"),
-        check: Some(uses_issued_id),
+        check: None,
     },
     Rule {
         id: "session/accepts-replay",
@@ -193,21 +193,21 @@ fn standings<'a>(case: &Case<'a>) -> Vec<(&'a Frame, Standing)> {
     case.calls().filter(needs_session).take(1000).filter_map(standing).collect()
 }
 
-fn after_session_setup(case: &Case, rulings: &mut Rulings) {
-    for (prompt, standing) in standings(case).into_iter().filter(|(call, _)| call.calls(wire::PROMPT)) {
-        rulings.require(standing != Standing::NotSetUp, || {
-            let got = format!("a prompt for {:?} without that", wire::shorten(prompt.session(), 80));
-            breach("the session to be set up on this connection first", got).at(prompt).explains(Ending::Named)
-        });
-    }
-}
-
-fn uses_issued_id(case: &Case, rulings: &mut Rulings) {
-    for (call, standing) in standings(case).into_iter().filter(|(_, standing)| *standing != Standing::NotSetUp) {
-        rulings.require(standing == Standing::Active, || {
-            let got = format!("{:?}", wire::shorten(call.session(), 80));
-            breach("a session id that the agent gave", got).at(call).explains(Ending::Named)
-        });
+fn names_open_session(case: &Case, rulings: &mut Rulings) {
+    for (call, standing) in standings(case) {
+        let id = || format!("{:?}", wire::shorten(call.session(), 80));
+        if call.calls(wire::PROMPT) {
+            rulings.require(standing != Standing::NotSetUp, || {
+                let got = format!("a prompt for {} without that", id());
+                breach("the session to be set up on this connection first", got).at(call).explains(Ending::Named)
+            });
+        }
+        if standing != Standing::NotSetUp {
+            let unknown = || breach("a session id that the agent gave", id()).at(call).explains(Ending::Named);
+            rulings.on_behalf(Some("session/uses-issued-id"), |rulings| {
+                rulings.require(standing == Standing::Active, unknown)
+            });
+        }
     }
 }
 

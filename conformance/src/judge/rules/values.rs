@@ -24,7 +24,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent's own working directory can be anywhere, so a relative one names another folder.",
         fix: RESOLVE,
         spec: Some("v1/session-setup#working-directory"),
-        check: Some(|case, rulings| absolute(case, rulings, "`cwd`", |params| vec![&params["cwd"]])),
+        check: Some(|case, rulings| absolute(case, rulings, "`cwd`", |params| vec![wire::field(params, "cwd")])),
     },
     Rule {
         id: "session/extra-dirs-absolute",
@@ -35,7 +35,7 @@ pub(super) const RULES: &[Rule] = &[
         spec: Some("v1/session-setup#additional-workspace-roots"),
         check: Some(|case, rulings| {
             absolute(case, rulings, "each additional directory", |p| {
-                items(&p["additionalDirectories"]).iter().collect()
+                items(wire::field(p, "additionalDirectories")).iter().collect()
             })
         }),
     },
@@ -47,7 +47,9 @@ pub(super) const RULES: &[Rule] = &[
         fix: "Look the program up on your own `PATH` first.",
         spec: Some("v1/session-setup#stdio-transport"),
         check: Some(|case, rulings| {
-            absolute(case, rulings, "`command`", |p| items(&p["mcpServers"]).iter().map(|s| &s["command"]).collect())
+            absolute(case, rulings, "`command`", |p| {
+                items(wire::field(p, "mcpServers")).iter().map(|s| &s["command"]).collect()
+            })
         }),
     },
     Rule {

@@ -218,7 +218,7 @@ impl<'a> Speaker<'a> {
             _ => {}
         }
         request.params = Some(params).filter(|params| !params.is_null());
-        Step::Request(request)
+        Step::Request(request.into())
     }
 }
 

@@ -1,6 +1,6 @@
 //! The stable methods: what is refused, and what is answered.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
@@ -127,10 +127,20 @@ impl Agent {
             self.echo(call);
             return self.end_turn(call, "end_turn");
         }
-        if call.method == "session/new" && patch.is_none() && !self.is_v2() {
-            let id = self.next_session_id();
-            self.create_session(call, id.clone());
-            return self.answer(call, &Session::opening(&id));
+        // Each case of a property test begins with these two, so they copy nothing.
+        match call.method.as_str() {
+            _ if patch.is_some() || self.is_v2() => {}
+            "initialize" => {
+                let result = self.initialize_result();
+                self.answer(call, &result);
+                return self.advertised = Some(result);
+            }
+            "session/new" => {
+                let id = self.next_session_id();
+                self.create_session(call, id.clone());
+                return self.answer(call, &Session::opening(&id));
+            }
+            _ => {}
         }
         match self.result_of(call) {
             Ok(mut result) => {
@@ -188,7 +198,7 @@ impl Agent {
         }
         self.answer(call, &result);
         if call.method == "initialize" {
-            self.advertised = Some(result);
+            self.advertised = Some(result.into());
         }
         self.close_turn(call);
     }
@@ -212,7 +222,7 @@ impl Agent {
     fn result_of(&mut self, call: &Call) -> Result<Value, Value> {
         let params = call.params();
         Ok(match call.intent() {
-            "initialize" => self.initialize_result(),
+            "initialize" => Arc::unwrap_or_clone(self.initialize_result()),
             "authenticate" => {
                 let offered = self.advertised.iter().filter_map(|result| result["authMethods"].as_array()).flatten();
                 match offered
@@ -281,30 +291,14 @@ impl Agent {
         })
     }
 
-    fn initialize_result(&self) -> Value {
-        static USUAL: LazyLock<Value> = LazyLock::new(|| {
-            json!({
-                "protocolVersion": 1,
-                "agentCapabilities": {
-                    "loadSession": true,
-                    "promptCapabilities": {"image": true, "audio": true, "embeddedContext": true},
-                    "mcpCapabilities": {"http": true, "sse": true},
-                    "sessionCapabilities": {"list": {}, "resume": {}, "close": {}, "delete": {}, "title": {}},
-                    "auth": {"logout": {}, "status": {}},
-                },
-                "authMethods": [{"id": "fake-login", "name": "Fake login"}],
-                "agentInfo": agent_info(),
-            })
-        });
-        let mut result = USUAL.clone();
-        result["protocolVersion"] = u64::from(self.version).into();
+    fn initialize_result(&self) -> Arc<Value> {
+        let mut result = self.world.parser.parse(&handshake(self.version, self.wake_offer())).expect("it is JSON");
         if self.settings.login.is_some() {
             let can_run = self.version.client_has(self.client(), "auth.terminal");
-            result["authMethods"] = Value::from_iter(can_run.then(login::method));
+            Arc::make_mut(&mut result)["authMethods"] = Value::from_iter(can_run.then(login::method));
         }
-        self.advertise_wake(&mut result);
         self.advertise_quiescence(&mut result);
-        self.settings.initialize.iter().for_each(|patch| self.patch(&mut result, patch));
+        self.settings.initialize.iter().for_each(|patch| self.patch(Arc::make_mut(&mut result), patch));
         result
     }
 

@@ -53,7 +53,7 @@ pub(super) struct Agent {
     pub launch: u64,
     pub flags: BTreeSet<String>,
     /// The result of `initialize`, once it has succeeded.
-    advertised: Option<Value>,
+    advertised: Option<Arc<Value>>,
     authenticated: bool,
     sessions: BTreeMap<String, Session>,
     sessions_made: u64,

@@ -77,11 +77,11 @@ pub enum Step {
     Raw(Raw),
 
     /// Send a request and wait for its answer.
-    Request(Request),
+    Request(Box<Request>),
     /// Ask permission for a tool call. `params` is a patch over an ordinary request.
-    AskPermission(Request),
+    AskPermission(Box<Request>),
     /// Send an unknown request and wait for any answer, which shows that the client has read what came before.
-    Probe(Request),
+    Probe(Box<Request>),
     /// Wait for the answer to a request that was sent with `wait: false`.
     Await(String),
 
