@@ -1,19 +1,24 @@
 //! What must hold for any bytes that are given as frames, as a scenario or as a trace.
 //!
-//! `fuzz/run` searches for bytes that break it. Each finding is kept under `findings/`, where a test replays it.
+//! `fuzz/run` searches for bytes that break it. Each finding is kept under `inputs/`, where a test replays it.
 
-use std::{sync::LazyLock, time::Duration};
+use std::{io::Write, sync::LazyLock, time::Duration};
 
 use acp_conformance::{
     conversation::Conversation,
     judge::judge,
     notation::excerpt,
     profile::{Policy, Retry, Trigger},
+    recording::{
+        self,
+        check::check,
+        import::{Options, import},
+    },
 };
 use acp_fake_agent::{
     engine::{Effect, Engine, FileEffect, Surroundings},
     scenario::{Scenario, Source, Span},
-    trace::{Bytes, Event, Masker, Reader, Record},
+    trace::{Bytes, Event, Masker, Record},
 };
 
 const CLIENT: &str = r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":1}}
@@ -98,15 +103,21 @@ pub fn scenario(bytes: &[u8]) {
     }
 }
 
-/// Whatever records a trace has before its first bad line can be judged.
+/// A trace or a log is refused, or else it can be judged a few frames at a time, and imported.
 pub fn trace(bytes: &[u8]) {
-    rule_on(&Reader::new(bytes).map_while(Result::ok).collect());
+    let mut file = tempfile::NamedTempFile::new().expect("there is a temporary folder");
+    file.write_all(bytes).expect("it has room");
+    let open = || recording::Source::open(file.path()).expect("it was just written");
+    if check(open(), &Policy::default(), 3).is_ok() {
+        let options = Options { redact: bytes.len().is_multiple_of(2), ..Options::default() };
+        import(open(), &options).into_iter().for_each(|import| drop(import.scenario.to_yaml()));
+    }
 }
 
 #[test]
-fn each_finding_stays_fixed() {
-    let findings = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/findings")).unwrap();
-    for bytes in findings.map(|entry| std::fs::read(entry.unwrap().path()).unwrap()) {
+fn each_target_takes_the_kept_inputs() {
+    let kept = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/inputs")).unwrap();
+    for bytes in kept.map(|entry| std::fs::read(entry.unwrap().path()).unwrap()) {
         [frames, scenario, trace].iter().for_each(|target| target(&bytes));
     }
 }

@@ -1,7 +1,7 @@
 //! Conversations that the runner did not conduct: making a recording, and judging, showing and importing one.
 
 pub mod check;
-pub(crate) mod import;
+pub mod import;
 mod log;
 pub(crate) mod relay;
 mod source;
