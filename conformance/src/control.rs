@@ -31,6 +31,9 @@ pub struct Control {
     pub initialize: Value,
     /// From its launch to its prompt.
     pub startup_ms: u64,
+    /// In a trace, how late its timers may fire, if that is over a second. It grows with `--time-scale`.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub slack_ms: u64,
     /// How many prompts it sends for the user's one.
     pub prompts: usize,
     /// It exits by itself when its turn is over.
@@ -55,6 +58,10 @@ pub struct Control {
     pub capabilities_used: BTreeSet<String>,
     /// The shapes of the lines that it prints when nothing is wrong.
     pub usual_lines: BTreeSet<String>,
+}
+
+fn is_zero(number: &u64) -> bool {
+    *number == 0
 }
 
 impl Control {

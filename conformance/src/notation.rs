@@ -111,6 +111,7 @@ pub(crate) fn event(event: &Event) -> Option<String> {
         Event::Login(login) => format!("client runs the login, with {:?}", login.args),
         Event::ClientExit(code) => format!("client {}", how(*code)),
         Event::Orphan => "agent is still running".into(),
+        Event::HeldUp(millis @ 1000..) => format!("the runner is held up for {:.1}s", *millis as f64 / 1000.0),
         Event::Deadline(millis) => format!("nothing happens for {:.1}s", *millis as f64 / 1000.0),
         _ => return None,
     };

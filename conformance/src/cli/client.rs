@@ -20,7 +20,7 @@ pub(super) struct ClientArgs {
     /// Have the agent speak only this version of ACP; 2 is a preview [default: the newest that the client offers]
     #[arg(long, value_name = "1|2")]
     protocol: Option<Version>,
-    /// Have at most N scenarios open at once [default: one working for each core, and more that only wait]
+    /// Have at most N scenarios open at once. One for each core works, and the others only wait [default: 32]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
     /// Multiply every deadline, for a slow machine or client

@@ -1,6 +1,6 @@
 //! The evidence as rules see it: the conversation, and what several rules would otherwise each work out.
 
-use std::rc::Rc;
+use std::{rc::Rc, time::Duration};
 
 use acp_fake_agent::{
     scenario::Action,
@@ -64,6 +64,13 @@ impl<'a> Case<'a> {
     pub fn stalled(&self, errand: &Errand) -> Option<&'a Moment> {
         let is_open = errand.asked.is_some() && errand.ended.is_none_or(|ended| ended.pos > self.over);
         self.deadline.filter(|_| is_open && self.control.tells_turn_end)
+    }
+
+    /// How late a timer of the client's may seem to fire after a frame, on a loaded machine and by the runner's own delays.
+    pub fn slack(&self, since: &Frame) -> Duration {
+        let moments = self.talk.moments.iter().filter(|moment| (since.pos..self.over).contains(&moment.pos));
+        let delays = moments.map(|moment| if let Event::HeldUp(millis) = moment.event { millis } else { 0 });
+        Duration::from_millis(delays.fold(self.control.slack_ms.max(1000), u64::saturating_add))
     }
 
     /// Says for how long nothing happened before the deadline.

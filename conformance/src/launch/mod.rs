@@ -56,7 +56,8 @@ impl Evidence {
 
 /// Must run on a `LocalSet`. Whether it returns or is dropped, it leaves no process or file behind.
 pub(crate) async fn launch(plan: &Plan<'_>, slot: Option<OwnedSemaphorePermit>) -> Evidence {
-    let control = plan.control.cloned().unwrap_or_else(|| Control::assumed(plan.profile));
+    let mut control = plan.control.cloned().unwrap_or_else(|| Control::assumed(plan.profile));
+    control.slack_ms = (plan.time_scale * 1000.0) as u64;
     let run =
         Event::Run { format: trace::FORMAT, scenario: plan.name.into(), control: serde_json::json!(control).into() };
     let stage = match Scratch::new(plan).and_then(|scratch| Stage::new(scratch, plan.profile)) {

@@ -71,8 +71,7 @@ impl<'a> Patience<'a> {
                 self.slot.take_if(|_| !is_working(stage));
                 glanced = Instant::now();
             }
-            let nap =
-                if self.slot.is_some() && started { GLANCE } else { bound.saturating_sub(quiet).max(GLANCE * 10) };
+            let nap = if self.slot.is_some() && started { GLANCE } else { GLANCE * 10 };
             stage.advance(Instant::now() + nap).await;
         }
         Ok(())

@@ -4,6 +4,7 @@ use std::{
     collections::VecDeque,
     fs::File,
     io::{self, BufReader},
+    time::Duration,
 };
 
 use acp_fake_agent::{
@@ -33,6 +34,8 @@ const MOST_INPUT: (usize, usize) = (128 << 20, 500_000);
 /// How many agents a client may start in one scenario. A respawn loop is stopped here, just past what the judge allows.
 const MOST_LAUNCHES: usize = crate::judge::MOST_RESTARTS + 2;
 
+/// How often the runner looks at a scenario in which nothing happens. A much longer gap is its own delay.
+const BEAT: Duration = Duration::from_millis(100);
 /// A read of this many bytes is no spinner's.
 const BULK: usize = 1024;
 
@@ -70,6 +73,7 @@ pub(super) struct Stage {
     pub poured: Option<Instant>,
     /// The run cannot go on, and the trace says why.
     pub abandoned: bool,
+    looked: Instant,
     bytes_read: usize,
     trace: Reader<BufReader<File>>,
     keepers: UnixListener,
@@ -96,6 +100,7 @@ impl Stage {
             moved: Instant::now(),
             poured: None,
             abandoned: false,
+            looked: Instant::now(),
             bytes_read: 0,
             trace: Reader::new(BufReader::new(File::open(scratch.path.join(scratch::TRACE))?)),
             keepers: UnixListener::bind(scratch.path.join(scratch::KEEPERS))?,
@@ -137,7 +142,7 @@ impl Stage {
         if record.pid != 0 {
             self.agents.observe(&record);
         }
-        if !matches!(record.event, Event::Output { .. }) {
+        if !matches!(record.event, Event::Output { .. } | Event::HeldUp(_)) {
             self.moved = Instant::now();
         }
         let known = self.evidence.talk.frames.len();
@@ -173,9 +178,14 @@ impl Stage {
         }
     }
 
-    /// Takes in one happening, or none if none comes by `until`.
+    /// Takes in one happening, or none if none comes by `until` or within a [`BEAT`].
     pub async fn advance(&mut self, until: Instant) {
-        match timeout_at(until, self.happenings.1.recv()).await.ok().flatten() {
+        let happening = timeout_at(until.min(Instant::now() + BEAT), self.happenings.1.recv()).await.ok().flatten();
+        let gap = std::mem::replace(&mut self.looked, Instant::now()).elapsed();
+        if gap > 2 * BEAT {
+            self.record(0, Event::HeldUp(gap.as_millis() as u64));
+        }
+        match happening {
             Some(Happening::Joined(pid, link)) => self.agents.joined(pid, link),
             Some(Happening::Traced) | None => self.read_trace(),
             Some(Happening::Gone(pid)) => self.record(pid, Event::Gone),

@@ -46,7 +46,7 @@ pub(crate) struct Runner {
     time_scale: f64,
     /// Scenarios that are open, and those among them that are using the CPUs.
     open: Arc<Semaphore>,
-    working: Option<Arc<Semaphore>>,
+    working: Arc<Semaphore>,
 }
 
 impl Runner {
@@ -60,7 +60,7 @@ impl Runner {
             profile,
             time_scale,
             open: Arc::new(Semaphore::new(jobs.unwrap_or(MOST_OPEN.max(cores)))),
-            working: jobs.is_none().then(|| Arc::new(Semaphore::new(cores))),
+            working: Arc::new(Semaphore::new(cores)),
         };
         let entry = Entry::find(control::SCENARIO).expect("a test loads every built-in scenario");
         let mut trial = runner.confirmed(&entry, None).await;
@@ -162,10 +162,7 @@ impl Runner {
     }
 
     async fn once(&self, entry: &Entry, control: Option<&Control>, time_scale: f64) -> Trial {
-        let slot = match &self.working {
-            Some(working) => working.clone().acquire_owned().await.ok(),
-            None => None,
-        };
+        let slot = self.working.clone().acquire_owned().await.ok();
         let Entry { name, source, set, scenario } = entry;
         let start = Instant::now();
         let evidence =

@@ -166,6 +166,8 @@ pub enum Event {
     Orphan,
     /// Nothing happened for this many milliseconds, although the run was not over.
     Deadline(u64),
+    /// The runner was held up for this many milliseconds, so what it records next may have happened that much earlier.
+    HeldUp(u64),
     /// The run could not be taken to its end, for a reason that decides nothing about the client.
     Abandoned(String),
     /// The runner starts to end whatever is left. What follows is not the client's doing.

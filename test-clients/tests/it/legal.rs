@@ -68,3 +68,16 @@ fn a_stall_that_no_rule_explains_is_not_a_pass() {
     let (report, printed) = trial::run(&profile, &["busy/error-after-work", "--time-scale=0.4"]);
     assert_ne!(report.results.last().unwrap().status, Status::Pass, "{printed}");
 }
+
+#[test]
+fn a_runner_that_is_held_up_does_not_call_a_timeout_late() {
+    // The client stops the runner, which is its keeper's parent, for seconds as it reports the timeout.
+    let script = r#"runner=$(ps -o ppid= -p $PPID)
+        "$0" "$1" --timeout=300ms | { trap 'kill -CONT $runner' EXIT; while read -r line; do
+            case $line in *'"error"'*) kill -STOP $runner; sleep 3.5; esac
+            printf '%s\n' "$line"; kill -CONT $runner; done; }"#;
+    let mut profile = host(&[], json!({"retry": {"times": 1, "timeout": "300ms"}}));
+    profile["command"] = json!(["sh", "-c", script, HOST, "{agent}"]);
+    let (report, printed) = trial::run(&profile, &["busy/never-idle"]);
+    assert!(report.results[0].held.contains("policy/timeout"), "{printed}");
+}

@@ -253,12 +253,10 @@ fn retries(case: &Case, rulings: &mut Rulings) {
 }
 
 fn timeout(case: &Case, rulings: &mut Rulings) {
-    /// How late a timer may fire on a loaded machine.
-    const SLACK: Duration = Duration::from_secs(1);
-
     for failure in failures(case).filter(Failure::has_budget) {
         let Some(timeout) = failure.retry.timeout else { continue };
-        let overdue = |at: Duration| at.saturating_sub(failure.rejection.at) > timeout.0 + SLACK;
+        let waited = |at: Duration| at.saturating_sub(failure.rejection.at);
+        let overdue = |at: Duration| waited(at) > timeout.0 && waited(at) - timeout.0 > case.slack(failure.rejection);
         let late = |got: String| {
             let expected = format!("the prompt to fail {timeout} after its rejection");
             breach(expected, got).at(failure.rejection).timed(true).explains(Ending::Policy)
@@ -268,9 +266,12 @@ fn timeout(case: &Case, rulings: &mut Rulings) {
             (Some(next), ..) if overdue(next.request.at) => rulings.broken(late("a retry after that".into())),
             _ if !failure.is_pending(case) || failure.errand.asked.is_none() => {}
             (_, Some(ended), _) if failure.may_have_timed_out(ended.at) => rulings.require(!overdue(ended.at), || {
-                late(format!("its failure after {:.1}s", ended.at.saturating_sub(failure.rejection.at).as_secs_f64()))
+                late(format!("its failure after {:.1}s", waited(ended.at).as_secs_f64()))
             }),
-            (_, None, Some(deadline)) if overdue(deadline.at) => rulings.broken(late(case.silence())),
+            // The runner reads all that has come before it gives up, so its own delays do not matter here.
+            (_, None, Some(deadline)) if waited(deadline.at) > timeout.0 + Duration::from_secs(1) => {
+                rulings.broken(late(case.silence()))
+            }
             _ => {}
         }
     }
