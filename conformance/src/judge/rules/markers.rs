@@ -44,7 +44,7 @@ fn mentions(value: &serde_json::Value, text: &str) -> bool {
 }
 
 /// What the client showed, in all or for one turn or session. `None` if that cannot be seen.
-fn shown(case: &Case, texts: &Text) -> Option<String> {
+fn visible(case: &Case, texts: &Text) -> Option<String> {
     let mut prompts = case.talk.moments.iter().filter(|moment| matches!(moment.event, Event::User(Action::Prompt(_))));
     let from = match texts.turn {
         Some(turn) => Bound::Included(prompts.nth(turn.saturating_sub(1) as usize)?.pos),
@@ -55,8 +55,16 @@ fn shown(case: &Case, texts: &Text) -> Option<String> {
         Some(session) => output::reported(case.talk, session, (from, to))?,
         None => output::shown(case.talk, (from, to)),
     };
-    let is_given = |given: &String| output::spellings(given).iter().any(|spelling| shown.contains(spelling));
-    (case.control.shows_text > 0 && texts.given.iter().all(is_given)).then_some(shown)
+    (case.control.shows_text > 0).then_some(shown)
+}
+
+/// What is [`visible`], if the client is one that the texts apply to.
+fn shown(case: &Case, texts: &Text) -> Option<String> {
+    visible(case, texts).filter(|shown| texts.given.iter().all(|given| has(shown, given)))
+}
+
+fn has(shown: &str, text: &str) -> bool {
+    output::spellings(text).iter().any(|spelling| shown.contains(spelling))
 }
 
 fn place(texts: &Text) -> String {
@@ -67,12 +75,12 @@ fn place(texts: &Text) -> String {
     }
 }
 
-/// Whether a text that the scenario wants shown has been sent, and is nowhere in the output so far.
+/// Whether a text that the scenario looks for has been sent, and is nowhere in the output so far.
 pub(in crate::judge) fn lacks_text(case: &Case) -> bool {
     let lacks = |texts: &Text| {
-        let is_absent = |shown: &str, text| !output::spellings(text).iter().any(|spelling| shown.contains(spelling));
-        let last = texts.text.iter().rfind(|text| sent(case, text).is_some());
-        last.is_some_and(|text| shown(case, texts).is_some_and(|shown| is_absent(&shown, text)))
+        let is_sent = |text: &&String| sent(case, text).is_some();
+        let mut awaited = texts.text.iter().rfind(is_sent).into_iter().chain(texts.given.iter().filter(is_sent));
+        awaited.any(|text| visible(case, texts).is_some_and(|shown| !has(&shown, text)))
     };
     case.talk.notes().any(|(_, note)| matches!(note, Note::Then { outcome: Outcome::Shows(texts), .. } if lacks(texts)))
 }

@@ -58,7 +58,7 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "session/early-updates",
         level: Resilience,
-        summary: "Survive updates that come before, or right behind, the result that names their session.",
+        summary: "Take updates that come before, or right behind, the result that names their session.",
         why: "Agents announce their commands and modes while `session/new` is still open.",
         fix: "Hold updates for an unknown session while a `session/new` is open, and apply them after its result.",
         spec: None,
@@ -111,8 +111,8 @@ pub(super) const GAPS: &[Gap] = &[
     },
     Gap::Partial {
         id: "session/early-updates",
-        limit: "It sees that the session opens and the turn completes. Whether the early commands were kept is not \
-                seen, since a client need not list commands.",
+        limit: "It sees that the session opens, and that text in one read with the result is kept. Whether early \
+                commands were kept is not seen, since a client need not list commands.",
     },
     Gap::Unchecked {
         id: "session/close-not-found-ok",

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use crate::scenario::{Expect, If, Split, Step, Steps};
 
 #[derive(Debug)]
-#[expect(clippy::large_enum_variant, reason = "most instructions are steps, and a box would hide them from patterns")]
 pub(super) enum Op {
     /// A step with no steps inside.
     Do(Step),

@@ -144,6 +144,7 @@ fn sessions() -> Vec<Proof> {
     let mut overflows = one(json!({"from": "agent", "when": chunk("old-1025 "), "hangs_up": true}));
     overflows["policy"] = json!({"setup_timeout": "1h"});
     let early = chokes_on(json!({"params": {"update": {"sessionUpdate": "available_commands_update"}}}), 2);
+    let loses = json!({"from": "agent", "when": chunk("EARLY-TEXT "), "drop": true});
     let link = json!([{"type": "resource_link", "name": "a", "uri": "file:///a"}]);
     let mut past_the_end = reacts(json!({"id": "extra", "result": {}}), "session/list", json!({"cursor": ""}));
     past_the_end["once"] = true.into();
@@ -153,6 +154,7 @@ fn sessions() -> Vec<Proof> {
         proof("session/accepts-replay", "session/load-long-replay", overflows),
         proof("session/replay-is-history", "session/load-replay", one(leaks)),
         proof("session/early-updates", "session/update-before-result", one(early)),
+        proof("session/early-updates", "session/text-with-result", one(loses)),
         proof(
             "session/extra-dirs-absolute",
             EVERY,
