@@ -53,9 +53,10 @@ impl Agent {
         turns as f64 / start.elapsed().as_secs_f64()
     }
 
-    fn peak_megabytes(&self) -> f64 {
+    /// One of the sizes that the kernel keeps for the process.
+    fn megabytes(&self, name: &str) -> f64 {
         let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix(name)).unwrap();
         line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() / 1024.0
     }
 }
@@ -108,8 +109,12 @@ fn main() {
     row("Turns a second, 2 KB prompts", &contenders, |command| Agent::start(command, &[]).turns(10_000, &long, 1));
     let streaming = |command: &[String]| {
         let mut agent = Agent::start(command, &["--chunks", "20000"]);
-        (agent.turns(10, "hello", 20_000) * 20_000.0, agent.peak_megabytes())
+        (agent.turns(10, "hello", 20_000) * 20_000.0, agent.megabytes("VmHWM:"), agent.megabytes("RssFile:"))
     };
     row("Updates a second, `--chunks 20000`", &contenders, |command| streaming(command).0);
     row("Peak memory while streaming, MB", &contenders, |command| streaming(command).1);
+    row("The same without the shared pages of program files", &contenders, |command| {
+        let (_, peak, shared) = streaming(command);
+        peak - shared
+    });
 }
