@@ -84,7 +84,7 @@ pub fn frames(bytes: &[u8]) {
     rule_on(&whole);
     let mut masked = bytes.to_vec();
     Masker::default().mask(&mut masked);
-    assert!(bytes.iter().zip(masked).all(|(&byte, shown)| shown == byte || shown == b'*'));
+    assert!(bytes.iter().zip(masked).all(|(&byte, shown)| shown == byte || b"*1".contains(&shown)));
 }
 
 /// A scenario is refused by its name, or else it can be written back and played.

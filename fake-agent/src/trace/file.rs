@@ -50,10 +50,12 @@ impl Writer {
         Ok(Self { file, line: Vec::new(), streams: Default::default(), known: Known::default() })
     }
 
-    /// Masks the value of an environment variable wherever it turns up, if its name is a secret's.
+    /// Masks the value of an environment variable wherever it turns up, if its name is a secret's. The path of
+    /// a file that holds the secret is none.
     pub fn keep_out(&mut self, name: &str, value: &str) {
-        if Masker::masked(&format!("{name}=x")).ends_with('*') {
-            self.known.add(value.as_bytes());
+        if Masker::masked(&format!("{name}=x")).ends_with('*') && !(value.starts_with('/') && Path::new(value).exists())
+        {
+            self.known.add(value.as_bytes(), false);
         }
     }
 

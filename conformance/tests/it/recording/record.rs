@@ -132,13 +132,16 @@ fn no_secret_reaches_the_trace_however_the_reads_fall() {
     let frame = r#"{"mcpServers":[{"env":[{"name":"DB","value":"a1ZZZZZZZZZZ"}],"url":"https://me:ZZZZ@host/"}]}"#;
     // It echoes byte by byte, and then tells what it knows.
     let script = r#"dd bs=1 2>/dev/null; echo "login with $SERVICE_TOKEN or $2 failed: a1ZZZZZZZZZZ, sk-ant-ZZZZ" >&2
+        echo "GET /v1/$SERVICE_TOKEN/send, https://host/a1ZZZZZZZZZZ/x, as $DB_PASSWORD from $SSH_KEY" >&2
         printf '{"error":"%s' 'no such a1ZZZZZZZZZZ' | dd bs=1 2>/dev/null"#;
     project.write("agent.sh", script);
     let mut command = project.command(RUNNER);
+    command.env("DB_PASSWORD", "/ZZZZ é ZZZZ").env("SSH_KEY", "/dev/null");
     command.env("SERVICE_TOKEN", "tokenZZZZZZZZ").args(["record", "--out=t.jsonl", "--", "env", "API_KEY=ZZZZ"]);
     command.args(["sh", "agent.sh", "--api-key", "k9ZZZZZZZZ", "--header=Authorization: Bearer ZZZZ"]);
     let output = command.write_stdin(format!("{frame}\n")).output().unwrap();
     assert!(output.stdout.starts_with(frame.as_bytes()));
     let shown = project.run(&["show", "t.jsonl", "--full"], 0);
     assert!(shown.contains("login with ***") && shown.contains("--api-key ***") && !shown.contains("ZZ"), "{shown}");
+    assert!(shown.contains("from /dev/null"), "{shown}");
 }

@@ -9,7 +9,14 @@ const SUSPECT: usize = 4;
 
 /// The secrets of one agent process.
 #[derive(Debug, Default)]
-pub(in crate::trace) struct Known(Vec<Vec<u8>>);
+pub(in crate::trace) struct Known(Vec<Secret>);
+
+#[derive(Debug)]
+struct Secret {
+    bytes: Vec<u8>,
+    /// It may be no more than the value of some variable, such as the name of a folder.
+    is_guess: bool,
+}
 
 /// One stream's place.
 #[derive(Debug, Default)]
@@ -21,16 +28,12 @@ pub(in crate::trace) struct Place {
 }
 
 impl Known {
-    /// Short values and paths are passed over: they would match by chance.
-    pub fn add(&mut self, secret: &[u8]) {
-        let is_plain = secret.iter().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(byte));
-        if is_plain
-            && (8..=LONGEST).contains(&secret.len())
-            && secret[0] != b'/'
-            && !self.0.iter().any(|own| own == secret)
-        {
+    /// Short values are passed over: they would match by chance. So are those that JSON spells otherwise.
+    pub fn add(&mut self, secret: &[u8], is_guess: bool) {
+        let is_plain = secret.iter().all(|byte| !byte.is_ascii_control() && !b"\"\\".contains(byte));
+        if is_plain && (8..=LONGEST).contains(&secret.len()) && !self.0.iter().any(|own| own.bytes == secret) {
             self.0.truncate(MOST - 1);
-            self.0.push(secret.to_vec());
+            self.0.push(Secret { bytes: secret.to_vec(), is_guess });
         }
     }
 
@@ -45,12 +48,12 @@ impl Known {
         let old = place.recent.len();
         place.recent.extend_from_slice(raw);
         let text = &place.recent;
-        for secret in &self.0 {
+        for Secret { bytes: secret, is_guess } in &self.0 {
             let unfinished = (SUSPECT..secret.len()).rev().find(|&length| text.ends_with(&secret[..length]));
             let whole = memmem::find_iter(text, secret).map(|at| (at, at + secret.len()));
             for (start, end) in whole.chain(unfinished.map(|length| (text.len() - length, text.len()))) {
                 // An id or a folder can also be the value of a variable, and must stay what it was.
-                if end > old && !text[..start].ends_with(br#"Id":""#) && !text[..start].ends_with(b"/") {
+                if end > old && !text[..start].ends_with(br#"Id":""#) && !(*is_guess && is_in_path(&text[..start])) {
                     masked[start.saturating_sub(old)..end - old].fill(b'*');
                 }
             }
@@ -65,10 +68,17 @@ impl Known {
                 place.word.extend((place.word.len() <= LONGEST).then_some(byte));
                 continue;
             }
-            if place.word.iter().any(u8::is_ascii_digit) && place.word.iter().any(u8::is_ascii_alphabetic) {
-                self.add(&place.word);
+            let word = &place.word;
+            if word.iter().any(u8::is_ascii_digit) && word.iter().any(u8::is_ascii_alphabetic) && word[0] != b'/' {
+                self.add(word, true);
             }
             place.word.clear();
         }
     }
+}
+
+/// Whether what follows `before` is a part of a file's path, as opposed to an address on the web.
+fn is_in_path(before: &[u8]) -> bool {
+    let word = || before.rsplit(|byte| b" \"'".contains(byte)).next().unwrap_or_default();
+    before.ends_with(b"/") && !word().starts_with(b"http")
 }

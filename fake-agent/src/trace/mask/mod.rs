@@ -9,7 +9,11 @@ use self::text::{Text, names_secret};
 /// Keys under which every value is secret, except a `name`.
 const SECRET_GROUPS: [&str; 4] = ["env", "headers", "credentials", "credential"];
 
-/// Replaces each byte of a secret with `*`. It keeps its place between calls, so a secret can span reads.
+/// The key of a form's schema, in which such a name is only that of a field.
+const FORM: &[u8] = b"requestedSchema";
+
+/// Replaces each byte of a secret with `*`, or in a JSON number with `1`. It keeps its place between calls, so a
+/// secret can span reads.
 ///
 /// Secret are: values under `env`, `headers` and `credentials`; values of keys such as `apiKey` and `accessToken`; an
 /// argument after a flag such as `--token`; and in any text, what follows `token=`, `password:`, `Bearer ` or a URL's
@@ -22,8 +26,8 @@ const SECRET_GROUPS: [&str; 4] = ["env", "headers", "credentials", "credential"]
 /// ```
 #[derive(Debug, Default)]
 pub struct Masker {
-    /// For each open object or array: whether it is an object, and whether it is inside a secret group.
-    open: Vec<(bool, bool)>,
+    /// For each open object or array: whether it is an object, and what it is part of.
+    open: Vec<(bool, Within)>,
     /// The last key, or in an array the last flag.
     key: Vec<u8>,
     /// In an object: the next string is a value.
@@ -33,6 +37,14 @@ pub struct Masker {
     /// The last `name` was a secret's, so the `value` beside it is that secret.
     named_secret: bool,
     text: Text,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Within {
+    #[default]
+    Frame,
+    Group,
+    Form,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,8 +64,13 @@ impl Masker {
 
     /// Masks the next bytes of the stream.
     pub fn mask(&mut self, bytes: &mut [u8]) {
-        for at in 0..bytes.len() {
+        let mut places = 0..bytes.len();
+        while let Some(at) = places.next() {
             let byte = bytes[at];
+            if let Some(length) = self.colour(&bytes[at..]) {
+                places.start = at + length;
+                continue;
+            }
             let secret = match self.string {
                 _ if byte == b'\n' => {
                     self.end_line();
@@ -64,8 +81,22 @@ impl Masker {
             };
             if secret {
                 bytes[at] = b'*';
+            } else if byte.is_ascii_digit() && self.is_in_secret_number() {
+                bytes[at] = b'1';
             }
         }
+    }
+
+    /// The length of a terminal's colour code at the start of `rest`. Logs put those between a name and its value.
+    fn colour(&self, rest: &[u8]) -> Option<usize> {
+        let code = rest.strip_prefix(b"\x1b[").or_else(|| rest.strip_prefix(br"\u001b["))?;
+        let numbers = code.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b';').count();
+        let is_text = !self.after_backslash && self.string != Some(Role::Secret);
+        (is_text && code.get(numbers) == Some(&b'm')).then_some(rest.len() - code.len() + numbers + 1)
+    }
+
+    fn is_in_secret_number(&self) -> bool {
+        self.string.is_none() && self.after_colon && !self.open.is_empty() && names_secret(&self.key)
     }
 
     fn end_line(&mut self) {
@@ -76,12 +107,12 @@ impl Masker {
     }
 
     fn between_strings(&mut self, rest: &[u8]) -> bool {
-        let (in_object, in_group) = self.open.last().copied().unwrap_or_default();
+        let (in_object, within) = self.open.last().copied().unwrap_or_default();
         match rest[0] {
             b'"' => {
                 let is_secret = || {
                     names_secret(&self.key)
-                        || (in_group && self.key != b"name")
+                        || (within == Within::Group && self.key != b"name")
                         || (self.named_secret && self.key == b"value")
                 };
                 self.string = Some(match in_object && !self.after_colon {
@@ -95,7 +126,12 @@ impl Masker {
             }
             opening @ (b'{' | b'[') if self.open.len() < 1024 => {
                 let starts_group = SECRET_GROUPS.iter().any(|group| group.as_bytes().eq_ignore_ascii_case(&self.key));
-                self.open.push((opening == b'{', in_group || starts_group));
+                let within = match within {
+                    Within::Frame if starts_group => Within::Group,
+                    Within::Frame if self.key == FORM => Within::Form,
+                    _ => within,
+                };
+                self.open.push((opening == b'{', within));
                 self.key.clear();
                 self.after_colon = false;
             }
@@ -132,10 +168,10 @@ impl Masker {
             b'\\' if !escaped => self.after_backslash = true,
             // Such as `\n`. Masking its letter would spoil the JSON.
             byte if escaped && role != Role::Secret && byte != b'"' => {
-                if byte == b'u' {
-                    self.text.end()
-                } else {
-                    self.text.end_line()
+                match byte {
+                    b'u' => self.text.end(),
+                    b't' => drop(self.text.take(b"\t")),
+                    _ => self.text.end_line(),
                 }
                 return false;
             }
@@ -170,6 +206,23 @@ mod tests {
             ),
             ("sent Authorization: Bearer abc.def to it", "sent Authorization: Bearer ******* to it"),
             ("Authorization: Basic dXNlcg== sent", "Authorization: Basic ******** sent"),
+            (r#"curl -H "Authorization: Token ab" x"#, r#"curl -H "Authorization: ********" x"#),
+            ("key \x1b[32msk-ab\x1b[0m ok", "key \x1b[32msk-**\x1b[0m ok"),
+            (r#"["token\u001b[0m\u001b[2m=\u001b[0mab"]"#, r#"["token\u001b[0m\u001b[2m=\u001b[0m**"]"#),
+            ("DB_PASS=a;b&c, token=d&x=1", "DB_PASS=*****, token=*&x=1"),
+            ("pg://me:a@b@db/x@y pg://me:a/b@db h://h:80/@x", "pg://me:***@db/x@y pg://me:***@db h://h:80/@x"),
+            ("password:\tab 'token' => 'cd' token := ef", "password:\t** 'token' => '**' token := **"),
+            (r#"["password:\tab"]"#, r#"["password:\t**"]"#),
+            ("apiKey: string = 'ab'", "apiKey: ****** = '**'"),
+            (r#"{"password": 4070, "n": 23}"#, r#"{"password": 1111, "n": 23}"#),
+            (
+                "-----BEGIN PGP PRIVATE KEY BLOCK-----\nA-B: c\n\nde\n-----END PGP PRIVATE KEY BLOCK-----\nok",
+                "-----BEGIN PGP PRIVATE KEY BLOCK-----\n******\n\n**\n-----END PGP PRIVATE KEY BLOCK-----\nok",
+            ),
+            (
+                r#"{"requestedSchema":{"properties":{"env":{"type":"string"}}},"env":{"A":"b"}}"#,
+                r#"{"requestedSchema":{"properties":{"env":{"type":"string"}}},"env":{"A":"*"}}"#,
+            ),
             ("Cookie: a=b; c=d", "Cookie:*********"),
             (r#"export OPENAI_KEY="ab cd" X=1"#, r#"export OPENAI_KEY="*****" X=1"#),
             ("{ apiKey: 'ab', n: 1 } password: cd", "{ apiKey: '**', n: 1 } password: **"),
@@ -208,7 +261,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
         #[test]
         fn masked_json_is_json_of_the_same_length(
-            text in r#"(token|=|:| |"|'|\\|\n|\x01|é|sk-|Bearer|://|@|-----BEGIN PRIVATE KEY-----|Cookie|a){0,12}"#,
+            text in r#"(token|=|:| |"|'|\\|\n|\t|\x01|\x1b\[|0m|é|;|sk-|Bearer|://|@|-----BEGIN PRIVATE KEY-----|Cookie|a){0,12}"#,
         ) {
             let frame = serde_json::json!({"text": text, &text: [1, text], "env": {"a": text}, "n": 2}).to_string();
             let masked = Masker::masked(&frame);
