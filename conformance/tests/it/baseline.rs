@@ -62,6 +62,15 @@ fn update_keeps_reasons_comments_and_what_did_not_run() {
 }
 
 #[test]
+fn a_comment_behind_a_long_reason_stays_a_comment() {
+    let (project, reason) = (project(), "a long reason ".repeat(20) + "\nin two lines");
+    let entry = format!("- rule: {RULE}\n  reason: {reason:?} # mine\n  scenarios: [own/risky]");
+    project.switch("faulty", true).write("known.yaml", format!("format: 1\nknown:\n{entry}\n")).judge(UPDATE, 0);
+    assert_eq!(baseline(&project)["known"][0]["reason"], reason);
+    assert_has(&project.read("known.yaml"), " # mine\n    scenarios:");
+}
+
+#[test]
 fn a_scenario_that_used_to_be_judged_may_not_be_skipped() {
     let project = project();
     project.switch("capable", true).judge(UPDATE, 0);
