@@ -6,6 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use serde_saphyr::{MergeKeyPolicy, Spanned};
 
+/// What the library says of an unquoted `{agent}`, which YAML takes for a map.
+const NOT_TEXT: &str = "expected string scalar";
+const NOT_TEXT_EXPLAINED: &str = "expected text; put it in quotes if it starts with `{` or `[`";
+
 /// A file that does not fit its format. The text shows the line with a caret.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -24,7 +28,7 @@ pub fn parse<T: DeserializeOwned>(source: &str, origin: &str) -> Result<T, Error
     };
     serde_saphyr::from_str_with_options(source, options).map_err(|error| {
         let text = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-        let text = text.trim_start_matches("error: ");
+        let text = text.trim_start_matches("error: ").replace(NOT_TEXT, NOT_TEXT_EXPLAINED);
         Error(match text.contains("<input>") {
             true => text.replacen("<input>", origin, 1),
             false => format!("{origin}: {text}"),

@@ -1,6 +1,9 @@
 //! `acp-conformance check`.
 
-use std::{path::PathBuf, time::Instant};
+use std::{
+    path::{Path, PathBuf},
+    time::Instant,
+};
 
 use acp_fake_agent::scenario;
 
@@ -33,7 +36,8 @@ pub(super) struct Args {
 pub(super) fn check(args: &Args) -> Result<u8, Failure> {
     let profile = args.client.as_deref().map(Profile::find).transpose()?.unwrap_or_default();
     args.report.check()?;
-    args.traces.iter().try_for_each(|trace| args.report.check_apart("TRACE", trace))?;
+    args.report.check_inputs(args.traces.iter().map(|path| ("TRACE", path.as_path())))?;
+    args.report.check_inputs(args.client.iter().map(|name| ("--client", Path::new(name))))?;
     let (mut client, mut results) = (profile.name.clone(), Vec::new());
     let mut control = Control::default();
     for path in &args.traces {

@@ -4,7 +4,7 @@ use std::{num::NonZeroUsize, path::Path};
 
 use acp_fake_agent::{trace::Masker, wire::Version};
 
-use super::{Failure, project};
+use super::{Failure, outputs::Input, project};
 use crate::{
     control::Control,
     profile::Profile,
@@ -46,8 +46,19 @@ impl ClientArgs {
         Self { client: None, command: Vec::new(), ..self }
     }
 
+    fn profile_name(&self) -> Option<&str> {
+        self.client.as_deref().or(self.is_project().then_some(project::PROFILE))
+    }
+
+    /// The user's files that a run of these scenarios reads: theirs, and the profile.
+    pub fn inputs<'a>(&'a self, entries: &'a [Entry]) -> impl Iterator<Item = Input<'a>> {
+        let scenarios = entries.iter().map(|entry| ("a scenario", entry.source.origin.as_str()));
+        let named = scenarios.chain(self.profile_name().map(|name| ("--client", name)));
+        named.map(|(flag, name)| (flag, Path::new(name))).filter(|(_, path)| path.is_file())
+    }
+
     pub fn profile(&self) -> Result<Profile, Failure> {
-        let name = self.client.as_deref().or(self.is_project().then_some(project::PROFILE));
+        let name = self.profile_name();
         let mut profile = name.map(Profile::find).transpose()?.unwrap_or_default();
         if !self.command.is_empty() {
             profile.command.clone_from(&self.command);

@@ -4,7 +4,10 @@ use std::{ops::RangeInclusive, path::PathBuf};
 
 use acp_fake_agent::scenario;
 
-use super::{Failure, outputs::check_file};
+use super::{
+    Failure,
+    outputs::{check_apart, check_file},
+};
 use crate::{
     atomic,
     notation::printable,
@@ -46,9 +49,7 @@ fn range(text: &str) -> Result<RangeInclusive<usize>, &'static str> {
 pub(super) fn import(args: Args) -> Result<u8, Failure> {
     let out = args.out.display().to_string();
     check_file("--out", &args.out)?;
-    if args.out.canonicalize().is_ok_and(|out| args.trace.canonicalize().is_ok_and(|trace| trace == out)) {
-        return Err(format!("--out and TRACE both name {out}").into());
-    }
+    check_apart(("TRACE", &args.trace), ("--out", &args.out))?;
     let options = Options { launch: args.launch, turns: args.turns, pauses: args.pauses, redact: args.redact };
     let import = import::import(Source::open(&args.trace)?, &options)?;
     let source = scenario::Source::new(&out, import.scenario.to_yaml());

@@ -10,7 +10,7 @@ use acp_fake_agent::{
 use super::{
     Failure,
     client::{self, ClientArgs},
-    outputs::check_file,
+    outputs::{check_apart, check_file},
 };
 use crate::{
     judge::{Level, Status},
@@ -70,6 +70,7 @@ pub(super) async fn minimize(args: Args) -> Result<u8, Failure> {
     let [entry] = <[_; 1]>::try_from(select(std::slice::from_ref(&args.scenario), &args.set)?)
         .map_err(|all| format!("`{}` selects {} scenarios, and minimize takes one", args.scenario, all.len()))?;
     check_file("--out", &args.out)?;
+    args.client.inputs(std::slice::from_ref(&entry)).try_for_each(|input| check_apart(input, ("--out", &args.out)))?;
     if let Some(rule) = args.rule.as_ref().filter(|rule| crate::judge::rule(rule).is_none()) {
         return Err(format!("--rule {rule}: there is no such rule. `acp-conformance list --rules` shows them.").into());
     }

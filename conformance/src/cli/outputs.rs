@@ -68,14 +68,13 @@ impl Outputs {
 
     /// Refuses to write a report over the file that another option names.
     pub fn check_apart(&self, flag: &str, path: &Path) -> Result<(), String> {
-        let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-        match self
-            .files()
-            .find(|(other, own, _)| *other != flag && place(own) == place(path) && !path.starts_with("/dev"))
-        {
-            Some((other, ..)) => Err(format!("{flag} and {other} both name {}", path.display())),
-            None => Ok(()),
-        }
+        let mut others = self.files().filter(|(other, ..)| *other != flag);
+        others.try_for_each(|(other, own, _)| check_apart((flag, path), (other, own)))
+    }
+
+    /// The same for the files that a command reads.
+    pub fn check_inputs<'a>(&self, inputs: impl IntoIterator<Item = Input<'a>>) -> Result<(), String> {
+        inputs.into_iter().try_for_each(|(flag, path)| self.check_apart(flag, path))
     }
 
     /// Prints the findings and totals, writes each report that was asked for, and returns the exit code.
@@ -106,6 +105,18 @@ fn tell_github(report: &Report) {
     let file = fs::File::options().append(true).create(true).open(path);
     if let Err(cause) = file.and_then(|mut file| file.write_all(github::summary(report).as_bytes())) {
         let _ = writeln!(io::stderr(), "warning: cannot write the job summary: {cause}");
+    }
+}
+
+/// A file, and the option or argument that names it.
+pub(super) type Input<'a> = (&'a str, &'a Path);
+
+/// Refuses to write one file over another.
+pub(super) fn check_apart((flag, path): Input, (other, output): Input) -> Result<(), String> {
+    let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    match place(output) == place(path) && !path.starts_with("/dev") {
+        true => Err(format!("{flag} and {other} both name {}", path.display())),
+        false => Ok(()),
     }
 }
 

@@ -155,6 +155,7 @@ impl Args {
     /// This shard's scenarios, and what its report says of the whole.
     fn select(&self, profile: &Profile) -> Result<(Vec<Rc<Entry>>, Option<Part>), Failure> {
         let entries = select(&project::patterns(&self.scenarios), &self.set)?;
+        self.report.check_inputs(self.client.inputs(&entries))?;
         let part = self.shard.map(|shard| {
             let all: Vec<_> = entries.iter().map(|entry| (&entry.name, &entry.source.text, &entry.set)).collect();
             let gates = (&self.report.fail_on, self.baseline.is_some(), self.snapshots.is_some());

@@ -46,6 +46,11 @@ impl Frame {
         self.params()["idempotencyKey"].as_str().filter(|_| self.version == Version::V2)
     }
 
+    /// The same, if it has a length that an agent accepts.
+    pub(crate) fn usable_key(&self) -> Option<&str> {
+        self.key().filter(|key| (1..=255).contains(&key.chars().count()))
+    }
+
     /// Whether this is on the same connection, and about the same session.
     pub fn is_beside(&self, other: &Frame) -> bool {
         self.process == other.process && self.session() == other.session()

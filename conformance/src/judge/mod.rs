@@ -14,7 +14,7 @@ use acp_fake_agent::trace::{Event, Note};
 use serde::Deserialize;
 
 pub(crate) use self::errand::FASTER_THAN_A_PERSON;
-pub(crate) use self::rules::{MOST_RESTARTS, capabilities_used};
+pub(crate) use self::rules::{MOST_RESTARTS, capabilities_used, reused_key};
 use self::{case::Case, ruling::Rulings};
 pub use self::{
     rules::{Gap, Rule, gaps, rule, rules},

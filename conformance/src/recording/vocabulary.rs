@@ -169,9 +169,10 @@ pub(super) fn client_name(initialize: &Frame) -> Option<&str> {
     initialize.params()[initialize.version.pick("clientInfo", "info")]["name"].as_str().filter(|name| !name.is_empty())
 }
 
-/// Whether a client answered a permission request with one of its options.
+/// Whether a client answered a question with a choice, as opposed to dismissing it.
 pub(super) fn is_users_choice(response: &Frame) -> bool {
-    response.json["result"]["outcome"]["outcome"] == "selected"
+    let result = &response.json["result"];
+    result["outcome"]["outcome"] == "selected" || result["action"] == "accept" || result["action"] == "decline"
 }
 
 /// Whether a client passes a method's params on to another program.
@@ -206,7 +207,7 @@ impl Field {
         };
         match key {
             "text" | "content" | "oldText" | "newText" | "title" | "description" | "message" | "blob" => Self::Prose,
-            "command" | "cmd" | "argv" | "executable" => Self::Command,
+            "cmd" | "argv" | "executable" | "script" => Self::Command,
             "args" | "env" => Self::Arguments,
             "uri" | "url" => Self::Address,
             "rawInput" | "rawOutput" | "data" => Self::Opaque,
@@ -214,14 +215,26 @@ impl Field {
             | "category" | "mode" | "reason" | "code" | "phase" | "state" | "operation" | "format" | "mimeType" => {
                 Self::Choice
             }
+            "required" | "enum" | "const" | "default" => Self::Choice,
             "updatedAt" => Self::Time,
             "value" | "currentValue" | "cursor" => Self::Id,
             "file" | "dir" => Self::Path,
             _ if ends(&["path", "paths", "cwd", "directory", "directories"]) => Self::Path,
+            _ if ends(&["command", "commandLine", "command_line", "_cmd"]) => Self::Command,
             _ if ends(&["id"]) => Self::Id,
             _ => Self::Other,
         }
     }
+}
+
+/// Whether the value under this key is a form's fields, under names that mean nothing to the protocol.
+pub(super) fn lists_fields(key: &str) -> bool {
+    key == "properties"
+}
+
+/// Whether a number under this key of ACP's tells something of the user.
+pub(super) fn is_users_number(key: &str) -> bool {
+    ["amount", "default", "const", "minimum", "maximum"].contains(&key)
 }
 
 /// Whether a key, a method or a value is the protocol's own, or a known agent's, and so tells nothing of the user.

@@ -1,5 +1,7 @@
 //! Selecting scenarios, exit codes, and what a failure looks like.
 
+use std::os::unix::fs::PermissionsExt;
+
 use serde_json::json;
 
 use crate::project::Project;
@@ -65,7 +67,10 @@ fn scenarios_are_selected_by_name_area_glob_file_and_folder() {
 fn bad_usage_is_refused_before_anything_is_launched() {
     let project = Project::new();
     project.write("rule.yaml", "steps:\n  - expect: {rule: busy/no-hnag}\n").write("typo.yaml", "polcy: {}\n");
-    let cases: [(&[&str], &str); 8] = [
+    project.write("bare.yaml", "command: [app, {agent}]\n").write("sound.yaml", "steps: [expect, end_turn]\n");
+    let cases: [(&[&str], &str); _] = [
+        (&["--client", "bare.yaml"], "put it in quotes"),
+        (&["sound.yaml", "--json", "./sound.yaml"], "a scenario and --json both name"),
         (&["busy/same-chunck"], "Did you mean `busy/same-chunk`?"),
         (&["nothing/*"], "The built-in areas are: "),
         (&["rule.yaml"], "rule.yaml:2: `busy/no-hnag` is not a rule. Did you mean `busy/no-hang`?"),
@@ -82,6 +87,37 @@ fn bad_usage_is_refused_before_anything_is_launched() {
     assert!(project.run(&["run", "--", "touch", "launched"], 2).contains("Put {agent} in its command"));
     assert!(project.run(&["run", "--", "touch", "launched", "{agnet}"], 2).contains("Did you mean {agent}?"));
     assert!(!project.path("launched").exists());
+}
+
+#[test]
+fn no_command_writes_over_a_file_that_it_reads() {
+    let project = Project::new();
+    project.run(&["run", "control", "--client=reference", "--json=report.json", "--traces=."], 0);
+    project.write("own.yaml", "steps: [expect, end_turn]\n").write("client.yaml", "command: [app, '{agent}']\n");
+    let trace = "control/plain-turn.jsonl";
+    for args in [
+        &["run", "control", "--client=client.yaml", "--junit=client.yaml"][..],
+        &["explore", "chunking", "own.yaml", "--client=reference", "--html=own.yaml"],
+        &["minimize", "own.yaml", "--client=reference", "--out=own.yaml"],
+        &["merge", "report.json", "--html=report.json"],
+        &["check", trace, "--client=client.yaml", "--json=client.yaml"],
+        &["import", trace, "--out", trace],
+    ] {
+        assert!(project.run(args, 2).contains("both name"), "{args:?}");
+    }
+    assert_eq!(project.path(trace).metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn a_text_that_is_looked_for_and_never_sent_is_no_pass() {
+    let project = Project::new();
+    let run = |text, code| {
+        let steps = "[expect, say: HEL, say: LO, end_turn, optional: [expect, say: AGAIN]]";
+        project.write("own.yaml", format!("steps: {steps}\nthen: [shows: {text}]\n"));
+        project.run(&["run", "own.yaml", "--client=reference"], code)
+    };
+    assert!(run("HELO", 3).contains(r#"line 2 looks for "HELO", which is in no step and was never sent"#));
+    run("[HELLO, AGAIN]", 0);
 }
 
 #[test]

@@ -1,9 +1,12 @@
 //! What a scenario asks of the client before it runs (`needs`) and afterwards (`then`).
 
+use std::cell::LazyCell;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::json;
 
-use super::shorthand::shorthand;
+use super::{Scenario, Step, shorthand::shorthand};
 
 /// Something that a client must have for a scenario to apply.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -98,5 +101,30 @@ impl Outcome {
             Self::Completes(rule) | Self::Stays(rule) => Some(rule),
             Self::Sends(_) => None,
         }
+    }
+}
+
+impl Scenario {
+    /// The texts that are judged only once the agent has sent them, and that no step holds. Each has its line.
+    pub(crate) fn unwritten_texts(&self) -> impl Iterator<Item = (u32, &str)> {
+        let awaited = self.then.iter().filter_map(|outcome| match &outcome.value {
+            Outcome::Shows(texts) | Outcome::Defuses(texts) => Some((outcome.line, texts)),
+            _ => None,
+        });
+        let texts =
+            awaited.flat_map(|(line, texts)| texts.text.iter().chain(&texts.given).map(move |text| (line, &**text)));
+        let (said, written) =
+            (LazyCell::new(|| self.said()), LazyCell::new(|| json!([self.steps, self.on]).to_string()));
+        // The agent has words of its own for the result of a job.
+        texts.filter(move |(_, text)| {
+            !text.starts_with("job-")
+                && !said.contains(text)
+                && !written.contains(json!(text).to_string().trim_matches('"'))
+        })
+    }
+
+    fn said(&self) -> String {
+        let steps = self.all_steps().into_iter();
+        steps.filter_map(|step| if let Step::Say(say) = &step.value { Some(&*say.text) } else { None }).collect()
     }
 }

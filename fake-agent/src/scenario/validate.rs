@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Count, Param, Request, Scenario, Step, Steps, check_pattern, choices, template};
+use super::{Action, Count, Outcome, Param, Request, Scenario, Step, Steps, check_pattern, choices, template};
 use crate::wire;
 
 /// Names that every script can use.
@@ -52,7 +52,24 @@ pub(super) fn validate(scenario: &Scenario) -> Result<(), Fault> {
     for outcome in &scenario.then {
         let value = serde_json::to_value(outcome).unwrap_or_default();
         let params = || scenario.params.keys().map(String::as_str);
-        check_references(&value, &params().collect::<Vec<_>>(), scenario).map_err(|message| (outcome.line, message))?;
+        check_references(&value, &params().collect::<Vec<_>>(), scenario)
+            .and_then(|()| check_place(outcome, all.iter().filter_map(|step| step.action())))
+            .map_err(|message| (outcome.line, message))?;
+    }
+    Ok(())
+}
+
+/// Nothing is judged in a turn or a session that the user never gets to.
+fn check_place<'a>(outcome: &Outcome, actions: impl Iterator<Item = &'a Action> + Clone) -> Result<(), String> {
+    let (Outcome::Shows(texts) | Outcome::Hides(texts)) = outcome else { return Ok(()) };
+    for (key, number, action) in [("turn", texts.turn, "prompt"), ("session", texts.session, "new_session")] {
+        match number {
+            Some(0) => return Err(format!("`{key}` counts from 1")),
+            Some(number @ 2..) if !actions.clone().any(|own| own.name() == action) => {
+                return Err(format!("there is no {key} {number}: no step has the user do `{action}`"));
+            }
+            _ => {}
+        }
     }
     Ok(())
 }

@@ -46,6 +46,13 @@ pub enum Note {
         /// What must hold.
         outcome: Outcome,
     },
+    /// A text that `then` looks for is in no step. Unless the agent sends it anyway, that is a slip of the author's.
+    Unwritten {
+        /// Where it is looked for.
+        line: u32,
+        /// The text.
+        text: String,
+    },
     /// The script wants the user to act.
     Wants(Action),
     /// The script wants the user to act once this process has gone.

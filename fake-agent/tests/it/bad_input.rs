@@ -35,6 +35,7 @@ fn bad_scenarios() {
         "steps:\n  - together:\n      - wait: 1s",
         "steps:\n  - optional: [expect]\n  - idle",
         "steps:\n  - await: nothing",
+        "steps: [expect, say: hi, end_turn]\nthen:\n  - hides: {text: hi, turn: 2}",
         "steps:\n  - repeat: {times: 999999999999, steps: [idle]}",
         "steps:\n  - check: {value: 1, is: {$contain: x}}",
         "steps:\n  - request: {method: fs/write_text_file, params: {path: /etc/passwd, content: ''}}",

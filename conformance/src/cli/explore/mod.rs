@@ -83,6 +83,7 @@ pub(super) async fn explore(args: Args) -> Result<u8, Failure> {
     };
     check_folder("--out", &args.out)?;
     args.report.check()?;
+    args.report.check_inputs(args.client.inputs(&named))?;
     let total = args.cases.map(u64::from).or(args.time.is_none().then_some(DEFAULT_CASES));
     let shard = args.shard.map(|shard| {
         let texts: Vec<_> = named.iter().map(|entry| &entry.source.text).collect();

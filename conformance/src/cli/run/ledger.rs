@@ -62,7 +62,7 @@ impl Ledger<'_> {
             && earlier.as_ref().is_none_or(|earlier| outcome.outweighs(earlier))
         {
             let path = folder.join(format!("{}.jsonl", entry.name));
-            match atomic::write(&path, json_lines(&evidence.records)) {
+            match atomic::write_private(&path, json_lines(&evidence.records)) {
                 Ok(()) => outcome.trace = Some(path),
                 Err(cause) => drop(self.failure.get_or_insert(format!("{}: {cause}", path.display()))),
             }

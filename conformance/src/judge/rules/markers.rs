@@ -85,6 +85,18 @@ pub(in crate::judge) fn lacks_text(case: &Case) -> bool {
     case.talk.notes().any(|(_, note)| matches!(note, Note::Then { outcome: Outcome::Shows(texts), .. } if lacks(texts)))
 }
 
+/// A text that is never sent is never judged, so a mistyped one must not pass.
+pub(super) fn unwritten(case: &Case, rulings: &mut Rulings) {
+    for (_, note) in case.talk.notes() {
+        if let Note::Unwritten { line, text } = note
+            && sent(case, text).is_none()
+        {
+            let text = wire::shorten(text, 80);
+            rulings.undecided(None, format!("line {line} looks for {text:?}, which is in no step and was never sent"));
+        }
+    }
+}
+
 pub(super) fn shows(case: &Case, texts: &Text, line: u32, rulings: &mut Rulings) {
     let Some(shown) = shown(case, texts) else { return };
     let mut from = 0;

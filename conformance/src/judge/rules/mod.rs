@@ -42,6 +42,7 @@ pub(crate) use self::gates::capabilities_used;
 pub(super) use self::markers::lacks_text;
 pub(crate) use self::process::MOST_RESTARTS;
 use self::v2::Change;
+pub(crate) use self::v2::reused_key;
 use super::{Level, case::Case, ruling::Rulings};
 
 const PROTOCOL: &str = "https://agentclientprotocol.com/protocol/";

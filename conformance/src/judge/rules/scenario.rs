@@ -8,7 +8,7 @@ use acp_fake_agent::{
 
 use super::{
     Rule,
-    markers::{defuses, hides, shows},
+    markers::{defuses, hides, shows, unwritten},
 };
 use crate::{
     conversation::Side,
@@ -52,6 +52,7 @@ fn check(case: &Case, rulings: &mut Rulings) {
         }
     }
     awaited(case, rulings);
+    unwritten(case, rulings);
 }
 
 /// The answer that the script was left waiting for. Without it, the rest of the script has put nothing to the test.

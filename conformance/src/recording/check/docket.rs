@@ -6,7 +6,7 @@ use acp_fake_agent::trace::Event;
 
 use super::Checked;
 use crate::{
-    conversation::Conversation,
+    conversation::{Conversation, Side},
     judge::{Finding, Level, Verdict, judge},
     notation,
     profile::Policy,
@@ -25,7 +25,8 @@ pub(super) struct Docket<'a> {
     checked: Checked,
     /// One of each kind: the one with the longest wait.
     remarks: BTreeMap<String, (Duration, String)>,
-    has_frames: bool,
+    /// The client sent a message of ACP's, or the runner has seen to that.
+    has_client: bool,
     /// Some launch's script took a frame, so that the others were spares.
     has_script: bool,
     /// Why a launch whose script never began is undecided.
@@ -35,7 +36,7 @@ pub(super) struct Docket<'a> {
 impl<'a> Docket<'a> {
     pub fn new(policy: &'a Policy, origin: Origin) -> Self {
         let (checked, remarks) = Default::default();
-        Self { policy, origin, checked, remarks, has_frames: false, has_script: false, unbegun: None }
+        Self { policy, origin, checked, remarks, has_client: false, has_script: false, unbegun: None }
     }
 
     /// A log has no times, so only what holds both for frames that came at once and for frames far apart is kept.
@@ -59,6 +60,7 @@ impl<'a> Docket<'a> {
     pub fn enter_whole(&mut self, talk: &Conversation, mut verdict: Verdict) {
         self.checked.verdict.undecided = verdict.undecided.take();
         self.checked.verdict.trouble = verdict.trouble.take();
+        self.has_client = true;
         self.enter(talk, verdict);
     }
 
@@ -79,7 +81,7 @@ impl<'a> Docket<'a> {
                 _ => None,
             });
         }
-        self.has_frames |= !talk.frames.is_empty();
+        self.has_client |= talk.sent_by(Side::Client).any(|frame| vocabulary::caller(&frame.method).is_some());
         self.has_script |= talk.processes.iter().any(|process| process.scripted);
     }
 
@@ -130,8 +132,8 @@ impl<'a> Docket<'a> {
         held.retain(|rule| findings.iter().all(|found| found.rule != *rule));
         findings.sort_by_key(|found| found.level == Level::Should);
         *undecided = undecided.take().or(self.unbegun.filter(|_| !self.has_script));
-        if !self.has_frames {
-            trouble.get_or_insert_with(|| "the client never spoke to the agent".into());
+        if !self.has_client && findings.iter().all(|found| found.level == Level::Should) {
+            trouble.get_or_insert_with(|| "this has no ACP message from a client; it needs both directions".into());
         }
         checked.remarks.extend(on_source.into_iter().chain(self.remarks.into_values().map(|(_, text)| text)));
         checked

@@ -5,6 +5,7 @@
 
 mod carry;
 mod docket;
+mod keys;
 mod launch;
 mod waits;
 

@@ -32,12 +32,6 @@ impl Filler {
         alias
     }
 
-    /// A whole number with as many digits.
-    pub fn number(&mut self, number: &serde_json::Number) -> u64 {
-        let digits = number.to_string().bytes().take_while(|byte| *byte != b'.').filter(u8::is_ascii_digit).count();
-        (0..digits.min(18)).fold(0, |sum, _| sum * 10 + 1 + u64::from(self.below(9)))
-    }
-
     fn like(&mut self, c: char) -> char {
         let (first, count) = match c {
             'a'..='z' => ('a', 26),
@@ -55,4 +49,12 @@ impl Filler {
         self.state = self.state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.state >> 33) as u32 % bound
     }
+}
+
+/// A whole number with the same sign and as many digits, all ones. A minimum thus stays at or below its maximum.
+pub(super) fn number(number: &serde_json::Number) -> i64 {
+    let text = number.to_string();
+    let digits = text.bytes().take_while(|byte| *byte != b'.').filter(u8::is_ascii_digit).count();
+    let one = if text.starts_with('-') { -1 } else { 1 };
+    (0..digits.min(18)).fold(0, |sum, _| sum * 10 + one)
 }

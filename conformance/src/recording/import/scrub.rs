@@ -9,7 +9,7 @@ use acp_fake_agent::{
 use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 
-use super::filler::Filler;
+use super::filler::{self, Filler};
 use crate::{
     conversation::{Conversation, Side},
     recording::vocabulary::{self, Field},
@@ -108,15 +108,22 @@ impl<'a> Scrubber<'a> {
             Value::Array(_) if field == Field::Command => vec!["${helper}"].into(),
             Value::Array(items) => items.iter().map(|item| self.field(key, item, trust)).collect(),
             Value::Object(fields) => {
-                fields.iter().map(|(key, value)| (self.key(key, trust), self.field(key, value, trust))).collect()
+                let is_form = vocabulary::lists_fields(key);
+                let scrub = |(key, value): (&String, &Value)| {
+                    let meaning = if is_form && value.is_object() { "" } else { key };
+                    (self.key(key, trust), self.field(meaning, value, trust))
+                };
+                fields.iter().map(scrub).collect()
             }
             Value::String(text) => self.string(field, text, trust).into(),
-            Value::Number(_) if trust == Trust::Plain || (trust == Trust::Vocabulary && self.is_public(key)) => {
-                value.clone()
-            }
-            Value::Number(number) => self.filler.number(number).into(),
-            Value::Bool(_) | Value::Null => value.clone(),
+            Value::Number(number) if !self.keeps_number(key, trust) => filler::number(number).into(),
+            Value::Number(_) | Value::Bool(_) | Value::Null => value.clone(),
         }
+    }
+
+    fn keeps_number(&self, key: &str, trust: Trust) -> bool {
+        trust == Trust::Plain
+            || (trust == Trust::Vocabulary && self.is_public(key) && !vocabulary::is_users_number(key))
     }
 
     /// A key can hold no reference, so one that is a path becomes a bare name.
@@ -176,8 +183,21 @@ impl<'a> Scrubber<'a> {
             Some(name) => format!("${{dir}}/{name}"),
             None => found[0].to_owned(),
         });
-        self.roots.iter().fold(moved.into_owned(), |text, root| text.replace(root, "${dir}"))
+        self.roots.iter().fold(moved.into_owned(), |text, root| move_folder(&text, root))
     }
+}
+
+/// Only where `root` is whole: `/a/b` is not in `/a/b2`, nor in `/x/a/b`.
+fn move_folder(text: &str, root: &str) -> String {
+    let is_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
+    let (mut moved, mut from) = (String::new(), 0);
+    for (at, _) in text.match_indices(root) {
+        if !text[..at].ends_with(char::is_alphanumeric) && !text[at + root.len()..].starts_with(is_name) {
+            moved.extend([&text[from..at], "${dir}"]);
+            from = at + root.len();
+        }
+    }
+    moved + &text[from..]
 }
 
 fn is_path(text: &str) -> bool {

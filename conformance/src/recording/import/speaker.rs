@@ -210,11 +210,13 @@ impl<'a> Speaker<'a> {
                 let reference = request.name.as_ref().map(|name| format!("${{{name}.result.{TERMINAL_ID}}}"));
                 self.scrubber.live_ids.extend(named(TERMINAL_ID, answer, None).zip(reference));
             }
-            // What follows is recorded, so which option the user picks makes no difference.
-            (Purpose::Permission, Some(answer)) if vocabulary::is_users_choice(answer) => match waits {
-                true => request.user = Some(Action::Allow),
-                false => spoken.after.push(Step::User(Action::Allow)),
-            },
+            // What follows is recorded, so what the user answers makes no difference.
+            (Purpose::Permission | Purpose::Question, Some(answer)) if vocabulary::is_users_choice(answer) => {
+                match waits {
+                    true => request.user = Some(Action::Allow),
+                    false => spoken.after.push(Step::User(Action::Allow)),
+                }
+            }
             _ => {}
         }
         request.params = Some(params).filter(|params| !params.is_null());

@@ -9,7 +9,7 @@ use std::{
 use acp_fake_agent::trace::{Event, Reader, Record};
 use serde_json::{Value, json};
 
-use super::tape::{SESSION, Tape, call, result};
+use super::tape::{SESSION, Tape, call, lines, result};
 use crate::project::{Project, RUNNER};
 
 const ONE_RETRY: &str = "policy: {retry: {times: 1, after: idle}}";
@@ -191,4 +191,45 @@ fn the_runners_and_the_fake_agents_traces_get_the_runners_verdict() {
     tape.records = records.map(|record| Record { t: 1, ..record.unwrap() }).collect();
     check(&tape.text(), "", 1, &["scenario/expectation"]);
     project.write("agent.jsonl", tape.text()).run(&["check", "agent.jsonl", "--fail-on=must"], 0);
+}
+
+#[test]
+fn a_log_with_no_client_of_acp_in_it_is_not_judged() {
+    let tape = Tape::new();
+    let other = [call(Some(1.into()), "tools/list", json!({})), result(1, json!({"tools": []}))];
+    for frames in [&[tape.chunk("only the agent's side")][..], &other] {
+        let printed = Project::new().write("t.log", lines(frames)).run(&["check", "t.log"], 3);
+        assert!(printed.contains("no ACP message from a client"), "{printed}");
+    }
+}
+
+#[test]
+fn a_trace_from_run_keeps_its_verdict_when_the_agent_died_before_a_word() {
+    let project = Project::new();
+    project.run(&["run", "crash/at-launch", "--client=reference", "--traces=."], 0);
+    project.run(&["check", "crash/at-launch.jsonl"], 0);
+}
+
+#[test]
+fn a_key_is_reused_however_long_ago_its_first_prompt_was() {
+    let log = |last_key| {
+        let hello =
+            json!({"protocolVersion": 2, "info": {"name": "app", "version": "1"}, "capabilities": {"session": {}}});
+        let mut frames = vec![call(Some(0.into()), "initialize", hello.clone()), result(0, hello)];
+        frames.push(call(Some(1.into()), "session/new", json!({"cwd": "/work", "mcpServers": []})));
+        frames.push(result(1, json!({"sessionId": SESSION})));
+        for (id, key) in (2..).zip((0..400).chain([last_key])) {
+            let (prompt, key) = (json!([{"type": "text", "text": format!("prompt {id}")}]), format!("some-key-{key}"));
+            let params = json!({"sessionId": SESSION, "prompt": prompt, "idempotencyKey": key});
+            frames.push(call(Some(id.into()), "session/prompt", params));
+            frames.push(result(id, json!({"messageId": format!("m{id}")})));
+            frames.extend(["running", "idle"].map(|state| {
+                let update = json!({"sessionUpdate": "state_update", "state": state});
+                call(None, "session/update", json!({"sessionId": SESSION, "update": update}))
+            }));
+        }
+        lines(&frames)
+    };
+    check(&log(400), "", 0, &[]);
+    check(&log(0), "", 1, &["prompt/key-not-reused"]);
 }

@@ -57,9 +57,13 @@ fn private() -> Tape {
         "sessionUpdate": "tool_call", "toolCallId": "secret-call", "title": "Edit the secret", "kind": "edit",
         "locations": [{"path": "/etc/secret"}, {"path": "../../secret"}],
         "content": [{"type": "diff", "path": file, "oldText": "secret = 1", "newText": "secret = 2"}],
-        "rawInput": {"command": "rm -rf /secret", "changes": {&file: {"secret key": 424242, "line": 424242}}},
+        "rawInput": {"command": "rm -rf /secret", "shell_command": "rm -rf /secret", "script": "rm -rf /secret",
+            "changes": {&file: {"secret key": 424242, "line": 424242}}},
         "_meta": {"secret.corp": {"type": "secret", "account": 424242, "url": "https://secret.example/x"}},
     }));
+    tape.update(
+        json!({"sessionUpdate": "usage_update", "used": 1, "size": 9, "cost": {"amount": 4242.5, "currency": "USD"}}),
+    );
     tape.ask(0, "fs/read_text_file", json!({"path": file})).client(result(0, json!({"content": "the secret text"})));
     let write = json!({"sessionId": tape.session, "path": "/etc/../home/ada/.bashrc", "content": "secret"});
     let write = lines(&[call(Some(1.into()), "fs/write_text_file", write)]);
@@ -117,6 +121,33 @@ fn redaction_leaves_the_shape_and_nothing_private() {
     let shape =
         |text: &str| text.chars().map(|c| (c.len_utf8(), c.is_whitespace(), c.is_numeric())).collect::<Vec<_>>();
     assert!(shape(said) == shape(text) && !said.contains("llo"), "{said}");
+}
+
+#[test]
+fn a_form_keeps_its_fields_whatever_they_are_called() {
+    let choice = json!({"type": "string", "enum": ["staging", "live"], "default": "live"});
+    let count = json!({"type": "integer", "minimum": -42, "default": 4242, "maximum": 4243});
+    let form = json!({"type": "object", "properties": {"env": choice, "args": count}, "required": ["env"]});
+    let mut tape = Tape::new();
+    tape.prompt("go").ask(
+        0,
+        "elicitation/create",
+        json!({"mode": "form", "message": "Where?", "requestedSchema": form}),
+    );
+    tape.client(result(0, json!({"action": "decline"}))).end_turn();
+    let sent = |args| replay(&import(&tape, args).0).remove(2).0["params"]["requestedSchema"].take();
+    assert_eq!(sent(&[]), form);
+    let redacted = sent(&["--redact"]);
+    let [choice, count] = ["env", "args"].map(|name| &redacted["properties"][name]);
+    assert!(choice["default"] == choice["enum"][1] && choice["default"] != "live", "{redacted}");
+    assert_eq!(*count, json!({"type": "integer", "minimum": -11, "default": 1111, "maximum": 1111}));
+    assert_eq!(redacted["required"], json!(["env"]));
+}
+
+#[test]
+fn only_the_whole_of_the_sessions_folder_is_moved() {
+    let (_, scenario) = import(Tape::new().prompt("go").say(&format!("{CWD}/a {CWD}2/b /x{CWD}")).end_turn(), &[]);
+    assert!(scenario.contains(&format!("${{dir}}/a {CWD}2/b /x{CWD}")), "{scenario}");
 }
 
 #[test]

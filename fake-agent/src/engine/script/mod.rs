@@ -73,6 +73,10 @@ impl Script {
             let outcome = then.filled(|text| scope.text(text));
             agent.out.note(|| Note::Then { line: then.line, outcome });
         }
+        for (line, text) in scenario.unwritten_texts() {
+            let text = Scope { task: &main, globals: &mut globals, agent }.text(text);
+            agent.out.note(|| Note::Unwritten { line, text });
+        }
         let asks = Asks::default();
         let mut script =
             Self { program, handlers, tasks: vec![main], globals, asks, actions_wanted: 0, owed: None, moved: false };

@@ -8,13 +8,15 @@ use super::super::{Gap, Rule};
 use crate::{
     conversation::{Frame, Side},
     judge::{
+        Finding,
         Level::{Must, Should},
         case::Case,
         errand::{Attempt, Errand},
-        ruling::{Ending, Rulings, breach},
+        ruling::{Breach, Ending, Rulings, breach},
     },
 };
 
+const KEY_NOT_REUSED: &str = "prompt/key-not-reused";
 const RETRYING: Option<&str> = Some("v2/prompt-lifecycle#retrying-a-prompt");
 
 pub(super) const RULES: &[Rule] = &[
@@ -37,7 +39,7 @@ pub(super) const RULES: &[Rule] = &[
         check: Some(key_format),
     },
     Rule {
-        id: "prompt/key-not-reused",
+        id: KEY_NOT_REUSED,
         level: Must,
         summary: "Give each prompt of a session its own `idempotencyKey`.",
         why: "The agent takes the second prompt for a retry of the first, accepts it, and does nothing.",
@@ -94,10 +96,6 @@ fn prompts<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Frame> + use<'a> {
     case.talk.calls(Side::Client, wire::PROMPT)
 }
 
-fn is_well_formed(key: &str) -> bool {
-    (1..=255).contains(&key.chars().count())
-}
-
 fn not_empty(case: &Case, rulings: &mut Rulings) {
     for (prompt, blocks) in prompts(case).filter_map(|prompt| Some((prompt, prompt.params()["prompt"].as_array()?))) {
         rulings.require(!blocks.is_empty(), || breach("a block in the prompt", "an empty list").at(prompt));
@@ -106,7 +104,7 @@ fn not_empty(case: &Case, rulings: &mut Rulings) {
 
 fn key_format(case: &Case, rulings: &mut Rulings) {
     for prompt in prompts(case).filter(|prompt| !prompt.params()["idempotencyKey"].is_null()) {
-        rulings.require(prompt.key().is_some_and(is_well_formed), || {
+        rulings.require(prompt.usable_key().is_some(), || {
             breach("a key of 1 to 255 characters", wire::brief(&prompt.params()["idempotencyKey"])).at(prompt)
         });
     }
@@ -117,13 +115,12 @@ fn key_not_reused(case: &Case, rulings: &mut Rulings) {
     let mut owners = HashMap::new();
     for (number, errand) in case.errands.iter().enumerate() {
         for prompt in errand.attempts.iter().map(|attempt| attempt.request) {
-            let Some(key) = prompt.key().filter(|key| is_well_formed(key)) else { continue };
+            let Some(key) = prompt.usable_key() else { continue };
             let own = (errand.asked.map(|_| number), wire::prompt_text(prompt.params()));
             let owner = owners.entry((prompt.session(), key)).or_insert_with(|| own.clone());
             let is_same = if own.0.and(owner.0).is_some() { own.0 == owner.0 } else { own.1 == owner.1 };
             if !is_same {
-                let reused = breach("a new key for a new prompt", format!("{:?} again", wire::shorten(key, 80)));
-                rulings.broken(reused.at(prompt).explains(Ending::Diagnosed));
+                rulings.broken(reuse(prompt));
             }
         }
     }
@@ -132,9 +129,20 @@ fn key_not_reused(case: &Case, rulings: &mut Rulings) {
     }
 }
 
+fn reuse(prompt: &Frame) -> Breach {
+    let got = format!("{:?} again", wire::shorten(prompt.key().unwrap_or_default(), 80));
+    breach("a new key for a new prompt", got).at(prompt).explains(Ending::Diagnosed)
+}
+
+/// The finding for a prompt whose key was that of one which the conversation no longer holds.
+pub(crate) fn reused_key(prompt: &Frame) -> Option<Finding> {
+    let mut rulings = Rulings::new(prompt.version);
+    rulings.on_behalf(Some(KEY_NOT_REUSED), |rulings| rulings.broken(reuse(prompt)));
+    rulings.into_verdict().findings.pop()
+}
+
 fn key_random(case: &Case, rulings: &mut Rulings) {
-    for (prompt, key) in prompts(case).filter_map(|prompt| Some((prompt, prompt.key().filter(|k| is_well_formed(k))?)))
-    {
+    for (prompt, key) in prompts(case).filter_map(|prompt| Some((prompt, prompt.usable_key()?))) {
         let text = wire::prompt_text(prompt.params());
         let quotes_prompt = text.len() >= SHORTEST_KEY && key.contains(&text);
         rulings.require(key.len() >= SHORTEST_KEY && !quotes_prompt, || {

@@ -12,6 +12,7 @@ use acp_fake_agent::{
 use super::{
     carry::{self, Carry},
     docket::Docket,
+    keys::Keys,
     waits::{Debts, Script},
 };
 use crate::{
@@ -29,6 +30,7 @@ pub(super) struct Launch {
     talk: Conversation,
     carry: Carry,
     debts: Debts,
+    keys: Keys,
     window: usize,
     /// The number and weight of the frames and events that were carried over, and the weight of those since.
     carried: (usize, usize),
@@ -44,14 +46,14 @@ pub(super) struct Launch {
 
 impl Launch {
     pub fn new(window: usize) -> Self {
-        let (talk, carry, debts, carried, heard, seen) = Default::default();
+        let (talk, carry, debts, keys, carried, heard, seen) = Default::default();
         let (is_real, is_closed) = (false, false);
-        Self { talk, carry, debts, window, carried, added: 0, heard, seen, answered: None, is_real, is_closed }
+        Self { talk, carry, debts, keys, window, carried, added: 0, heard, seen, answered: None, is_real, is_closed }
     }
 
     /// About how many bytes of memory it holds.
     pub fn weight(&self) -> usize {
-        self.carried.1 + self.added
+        self.carried.1 + self.added + self.keys.weight()
     }
 
     pub fn can_shrink(&self) -> bool {
@@ -91,6 +93,9 @@ impl Launch {
                 docket.remark("retyped", Duration::ZERO, text.into());
             }
             self.debts.see(&self.talk, frame);
+            if let Some(finding) = is_prompt(frame).then(|| self.keys.see(frame)).flatten() {
+                docket.enter_finding(&self.talk, finding);
+            }
             if frame.state() == Some("idle")
                 || (frame.kind == Kind::Response && self.talk.peer(frame).is_some_and(is_prompt))
             {
