@@ -101,7 +101,7 @@ impl Control {
             prompts: talk.calls(Side::Client, wire::PROMPT).count(),
             exits,
             stays_connected: !agent_left && (!exits || profile.actions.prompt.is_some()),
-            shows_text: output::shown(talk, ..).matches(MARKER).count(),
+            shows_text: output::shown(talk, ..).count(MARKER),
             succeeds: talk.first(|event| matches!(event, Event::TurnEnded { error: None, .. })).is_some(),
             quits: talk
                 .first(|event| matches!(event, Event::ClientExit(_) | Event::Stop))

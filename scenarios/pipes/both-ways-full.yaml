@@ -14,5 +14,6 @@ steps:
   - request:
       method: fs/read_text_file
       params: { path: "${dir}/large.txt" }
+      user: allow
       unanswered: stdio/reads-while-writing
   - end_turn

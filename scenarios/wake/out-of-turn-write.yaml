@@ -10,4 +10,4 @@ steps:
       user: allow
       answer: { result: { $one_of: [null, {}] } }
   - read_file: { path: "${dir}/late.txt", as: stored }
-  - check: { value: "${stored}", is: written late, rule: fs/write-creates }
+  - check: { value: "${stored}", is: { $contains: written late }, rule: fs/write-creates }

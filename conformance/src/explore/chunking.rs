@@ -156,9 +156,8 @@ fn observed(talk: &Conversation, control: &Control) -> Vec<Outcome> {
     let (shown, mut from, mut text) = (output::shown(talk, ..), 0, Vec::new());
     let chunks = talk.frames.iter().filter(|frame| control.shows_text > 0 && frame.is_update("agent_message_chunk"));
     for chunk in chunks.filter_map(|frame| frame.update()?["content"]["text"].as_str()) {
-        let mut spellings = output::spellings(chunk).into_iter().filter(|spelling| !spelling.is_empty());
-        if let Some(end) = spellings.find_map(|spelling| Some(shown[from..].find(&spelling)? + spelling.len())) {
-            from += end;
+        if let Some(end) = shown.end_of(chunk, from).filter(|end| *end > from) {
+            from = end;
             text.push(escape(chunk.trim()));
         }
     }

@@ -8,6 +8,7 @@ mod errand;
 pub(crate) mod output;
 mod rules;
 mod ruling;
+mod shown;
 mod verdict;
 
 use acp_fake_agent::trace::{Event, Note};

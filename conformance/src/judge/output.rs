@@ -7,6 +7,7 @@ use acp_fake_agent::{
     wire::{self, Kind},
 };
 
+use super::shown::Shown;
 use crate::conversation::{Conversation, Frame, Side};
 
 /// The bytes that the client printed on one stream, between two places.
@@ -21,8 +22,8 @@ pub(crate) fn printed(talk: &Conversation, wanted: Stream, places: &impl RangeBo
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// The text that a user would have seen, without colours or white space, which terminals and renderers rearrange.
-pub(crate) fn shown(talk: &Conversation, places: impl RangeBounds<usize>) -> String {
+/// The text that a user would have seen, without colours.
+pub(crate) fn shown(talk: &Conversation, places: impl RangeBounds<usize>) -> Shown {
     let within = || talk.moments.iter().filter(|moment| places.contains(&moment.pos));
     let mut text: String = within()
         .filter_map(|moment| match &moment.event {
@@ -40,17 +41,17 @@ pub(crate) fn shown(talk: &Conversation, places: impl RangeBounds<usize>) -> Str
     for &stream in streams {
         text.extend(anstream::adapter::strip_str(&printed(talk, stream, &places)));
     }
-    squeeze(&text)
+    if is_driver { Shown::new([&*text]) } else { Shown::new(text.lines()) }
 }
 
 /// What a driver reported for one of the user's sessions. `None` for a client that is no driver.
-pub(crate) fn reported(talk: &Conversation, wanted: u32, places: impl RangeBounds<usize>) -> Option<String> {
+pub(crate) fn reported(talk: &Conversation, wanted: u32, places: impl RangeBounds<usize>) -> Option<Shown> {
     talk.first(|event| matches!(event, Event::Shown { .. }))?;
     let texts = talk.moments.iter().filter_map(|moment| match &moment.event {
-        Event::Shown { session, text } if *session == wanted && places.contains(&moment.pos) => Some(squeeze(text)),
+        Event::Shown { session, text } if *session == wanted && places.contains(&moment.pos) => Some(text.as_str()),
         _ => None,
     });
-    Some(texts.collect())
+    Some(Shown::new([&*texts.collect::<String>()]))
 }
 
 pub(crate) fn squeeze(text: &str) -> String {
@@ -58,7 +59,7 @@ pub(crate) fn squeeze(text: &str) -> String {
 }
 
 /// The ways in which `text` can appear in [`shown`]: as it is, or escaped by a client that prints JSON.
-pub(crate) fn spellings(text: &str) -> [String; 3] {
+pub(super) fn spellings(text: &str) -> [String; 3] {
     let json = serde_json::Value::from(text).to_string();
     let json = &json[1..json.len() - 1];
     let ascii = json.encode_utf16().map(|unit| match u8::try_from(unit) {

@@ -81,3 +81,11 @@ fn a_runner_that_is_held_up_does_not_call_a_timeout_late() {
     let (report, printed) = trial::run(&profile, &["busy/never-idle"]);
     assert!(report.results[0].held.contains("policy/timeout"), "{printed}");
 }
+
+#[test]
+fn a_client_may_wrap_its_text_behind_a_prefix() {
+    let script = r#""$0" "$1" --prompt "$2" | tr -d '\n' | fold -w 23 | sed 's/^/agent> /'"#;
+    let profile = json!({"command": ["sh", "-c", script, HOST, "{agent}", "{prompt}"]});
+    let (report, printed) = trial::run(&profile, &["turn/numbered-chunks"]);
+    assert!(report.results[0].held.contains("turn/shows-text"), "{printed}");
+}

@@ -12,7 +12,7 @@ use crate::{
     judge::{
         Level::{Must, Resilience, Should},
         case::Case,
-        ruling::{Rulings, breach},
+        ruling::{Ending, Rulings, breach},
     },
     notation,
 };
@@ -26,6 +26,24 @@ pub(super) const RULES: &[Rule] = &[
         fix: "Keep the open requests by session, and answer them when you send `session/cancel`.",
         spec: Some("v1/prompt-turn#cancellation"),
         check: Some(answers_pending_permission),
+    },
+    Rule {
+        id: "cancel/takes-effect",
+        level: Resilience,
+        summary: "When the user stops a turn, tell the agent or end the turn.",
+        why: "The agent goes on editing files and spending tokens, and the user cannot stop it.",
+        fix: "Send `session/cancel` while the prompt is open. If the client has no way to stop a turn, take `actions.cancel` out of its profile.",
+        spec: None,
+        check: Some(takes_effect),
+    },
+    Rule {
+        id: "cancel/only-its-turn",
+        level: Resilience,
+        summary: "Confine a cancel to the turn that the user stopped.",
+        why: "Another session's work stops, or later permission requests are dismissed without a question.",
+        fix: "Keep the cancelling state and the open requests by session, and clear that state when the turn ends.",
+        spec: None,
+        check: None,
     },
     Rule {
         id: "cancel/accepts-late-updates",
@@ -135,6 +153,31 @@ fn may_be_the_users(case: &Case, request: &Frame, answer: &Frame, stop: &Frame) 
     case.decision(request, answer).is_some()
         || (stop.side == Side::Agent && !case.attended)
         || case.talk.between(request.pos, answer.pos).iter().any(withdraws)
+}
+
+fn takes_effect(case: &Case, rulings: &mut Rulings) {
+    for errand in &case.errands {
+        let Some(last) = errand.attempts.last() else { continue };
+        let stop =
+            case.talk.moment_after(last.request.pos, |moment| matches!(moment.event, Event::User(Action::Cancel(_))));
+        let Some(stop) = stop else { continue };
+        let since = case.talk.between(stop.pos, case.over);
+        if since.iter().any(|frame| frame.side == Side::Client && frame.calls(wire::CANCEL)) {
+            rulings.held();
+        }
+        // Whatever the client sends, and whichever turn ends, may be its way to stop.
+        let is_heard = since.iter().any(|frame| frame.side == Side::Client)
+            || case
+                .talk
+                .moment_after(stop.pos, |moment| matches!(moment.event, Event::TurnEnded { .. }))
+                .is_some_and(|ended| ended.pos < case.over);
+        let is_working =
+            last.response.is_none() && case.client_left(last.request).is_none() && case.crashes().next().is_none();
+        if case.stalled(errand).is_some() && is_working && !is_heard {
+            let ignored = breach("`session/cancel`, or the end of the turn", case.silence());
+            rulings.broken(ignored.at_pos(stop.pos).timed(true).explains(Ending::Diagnosed));
+        }
+    }
 }
 
 fn late_result_ignored(case: &Case, rulings: &mut Rulings) {

@@ -15,6 +15,7 @@ use crate::{
         errand::Errand,
         output,
         ruling::{Ending, Rulings, breach},
+        shown::Shown,
     },
 };
 
@@ -44,7 +45,7 @@ fn mentions(value: &serde_json::Value, text: &str) -> bool {
 }
 
 /// What the client showed, in all or for one turn or session. `None` if that cannot be seen.
-fn visible(case: &Case, texts: &Text) -> Option<String> {
+fn visible(case: &Case, texts: &Text) -> Option<Shown> {
     let mut prompts = case.talk.moments.iter().filter(|moment| matches!(moment.event, Event::User(Action::Prompt(_))));
     let from = match texts.turn {
         Some(turn) => Bound::Included(prompts.nth(turn.saturating_sub(1) as usize)?.pos),
@@ -59,12 +60,8 @@ fn visible(case: &Case, texts: &Text) -> Option<String> {
 }
 
 /// What is [`visible`], if the client is one that the texts apply to.
-fn shown(case: &Case, texts: &Text) -> Option<String> {
-    visible(case, texts).filter(|shown| texts.given.iter().all(|given| has(shown, given)))
-}
-
-fn has(shown: &str, text: &str) -> bool {
-    output::spellings(text).iter().any(|spelling| shown.contains(spelling))
+fn shown(case: &Case, texts: &Text) -> Option<Shown> {
+    visible(case, texts).filter(|shown| texts.given.iter().all(|given| shown.end_of(given, 0).is_some()))
 }
 
 fn place(texts: &Text) -> String {
@@ -80,7 +77,7 @@ pub(in crate::judge) fn lacks_text(case: &Case) -> bool {
     let lacks = |texts: &Text| {
         let is_sent = |text: &&String| sent(case, text).is_some();
         let mut awaited = texts.text.iter().rfind(is_sent).into_iter().chain(texts.given.iter().filter(is_sent));
-        awaited.any(|text| visible(case, texts).is_some_and(|shown| !has(&shown, text)))
+        awaited.any(|text| visible(case, texts).is_some_and(|shown| shown.end_of(text, 0).is_none()))
     };
     case.talk.notes().any(|(_, note)| matches!(note, Note::Then { outcome: Outcome::Shows(texts), .. } if lacks(texts)))
 }
@@ -101,12 +98,8 @@ pub(super) fn shows(case: &Case, texts: &Text, line: u32, rulings: &mut Rulings)
     let Some(shown) = shown(case, texts) else { return };
     let mut from = 0;
     for (text, frame) in texts.text.iter().filter_map(|text| Some((text, sent(case, text)?))) {
-        let spellings = output::spellings(text);
-        let end_after = |from: usize| {
-            spellings.iter().find_map(|spelling| Some(from + shown[from..].find(spelling)? + spelling.len()))
-        };
-        let count = spellings.iter().map(|spelling| shown.matches(spelling).count()).max().unwrap_or(0);
-        let got = match end_after(from) {
+        let count = shown.count(text);
+        let got = match shown.end_of(text, from) {
             // The control turn tells how often message text is shown, and nothing of the rest.
             Some(_)
                 if count > 1
@@ -123,7 +116,7 @@ pub(super) fn shows(case: &Case, texts: &Text, line: u32, rulings: &mut Rulings)
                 continue;
             }
             None if count > 0 => "it out of order".into(),
-            None if shown.contains('\u{fffd}') => "output with U+FFFD in its place".into(),
+            None if shown.text.contains('\u{fffd}') => "output with U+FFFD in its place".into(),
             None => "output without it".into(),
         };
         let missing = breach(format!("{:?} in {}", wire::shorten(text, 80), place(texts)), got)
@@ -162,7 +155,7 @@ pub(super) fn hides(case: &Case, texts: &Text, line: u32, rulings: &mut Rulings)
     for text in &texts.text {
         // A text can also come from a file, which no frame shows.
         let frame = sent(case, text);
-        rulings.require(!shown.contains(&output::squeeze(text)), || {
+        rulings.require(!shown.text.contains(&output::squeeze(text)), || {
             breach(format!("no {text:?} in {}", place(texts)), "it there")
                 .at_pos(frame.map_or(case.over, |frame| frame.pos))
                 .line(line)

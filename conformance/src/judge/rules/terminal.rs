@@ -1,7 +1,7 @@
 //! The terminal methods.
 
 use super::{Gap, Rule};
-use crate::judge::Level::{Must, Should};
+use crate::judge::Level::{Must, Resilience, Should};
 
 pub(super) const RULES: &[Rule] = &[
     Rule {
@@ -29,6 +29,15 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents poll long commands, and take `exitStatus` to mean that the command is over.",
         fix: "Collect output as it comes, and answer from that buffer.",
         spec: Some("v1/terminals#getting-output"),
+        check: None,
+    },
+    Rule {
+        id: "terminal/captures-stderr",
+        level: Resilience,
+        summary: "Put a command's stderr in its output.",
+        why: "Compilers and test runners write their errors there, so the agent sees a failure and no cause.",
+        fix: "Append both streams to one buffer, or run the command on a terminal.",
+        spec: None,
         check: None,
     },
     Rule {

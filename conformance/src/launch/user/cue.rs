@@ -13,6 +13,8 @@ use crate::{
     profile::Way,
 };
 
+const ELICITATION: &str = "elicitation/create";
+
 impl User<'_> {
     /// Waits until a script wants an action, or until nothing more is to come from either side.
     pub(super) async fn wait_for_rest(&mut self) -> Result<(), Halt> {
@@ -53,7 +55,10 @@ impl User<'_> {
     fn explain(&self, expired: Expired) -> Halt {
         let stage = &self.stage;
         let is_asking = stage.questions > 0 || stage.display.shows(Cue::Question) == Some(true);
-        let is_owed = stage.evidence.talk.awaited().is_some_and(|(_, owed)| owed.rule.is_some());
+        // A client may also ask before it touches a file or runs a command, and then owes nothing until it is answered.
+        let is_question = |request: &Frame| request.method == wire::PERMISSION || request.method == ELICITATION;
+        let is_owed =
+            stage.evidence.talk.awaited().is_some_and(|(asked, owed)| owed.rule.is_some() && is_question(asked));
         match &self.plan.profile.ready_text {
             _ if is_asking && !is_owed && stage.evidence.talk.unanswered(Side::Agent).next().is_some() => {
                 Halt::Stuck("the client asks its user, and the scenario does not say what to answer".into())
@@ -86,7 +91,7 @@ impl User<'_> {
                 // A client may also ask before it writes a file or runs a command.
                 let is_open = |talk: &Conversation| {
                     let newest = talk.sent_by(Side::Agent).rfind(|frame| frame.kind == wire::Kind::Request);
-                    let elicits = talk.unanswered(Side::Agent).any(|request| request.method == "elicitation/create");
+                    let elicits = talk.unanswered(Side::Agent).any(|request| request.method == ELICITATION);
                     wants_permission(talk) || elicits || newest.is_some_and(|request| talk.peer(request).is_none())
                 };
                 let is_asking = self.wait_for_question(is_open).await?;

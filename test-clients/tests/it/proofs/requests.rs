@@ -1,5 +1,6 @@
 //! Clients that serve the agent's requests wrongly: permissions, files, terminals, elicitations and those of subagents.
 
+use acp_conformance::profile::Profile;
 use serde_json::{Value, json};
 
 use super::{
@@ -9,7 +10,7 @@ use super::{
     quiet::Witness,
     turns::{cancels_on, notification, update},
 };
-use crate::trial::tampered;
+use crate::trial::{RUNNER, tampered};
 
 const PERMISSION: &str = "session/request_permission";
 const ELICITATION: &str = "elicitation/create";
@@ -39,6 +40,18 @@ fn misreads(method: &str, patch: Value) -> Value {
 /// The client's answers to this method that fit the pattern are replaced.
 fn replaces(method: &str, pattern: Value, frame: Value) -> Value {
     one(json!({"method": method, "when": pattern, "drop": true, "to_agent": [frame]}))
+}
+
+fn deaf_to_cancel() -> Value {
+    let mut profile = json!(Profile::find("reference").unwrap());
+    profile["command"] =
+        json!(["sh", "-c", r#"grep --line-buffered -v cancel | "$0" reference "$1""#, RUNNER, "{agent}"]);
+    profile
+}
+
+fn dismisses_second() -> Value {
+    let dismissal = result(json!({"outcome": {"outcome": "cancelled"}}));
+    replaces(PERMISSION, json!({"id": 1}), dismissal)
 }
 
 fn never_answers(method: &str) -> Value {
@@ -83,6 +96,9 @@ fn permissions() -> Vec<Proof> {
         ),
         proof("cancel/answers-pending-permission", "cancel/permission-open", never_answers(PERMISSION)),
         proof("cancel/answers-pending-permission", "cancel/two-permissions-open", rejects_in_place_of_cancelling()),
+        proof("cancel/takes-effect", "cancel/mid-turn", deaf_to_cancel()),
+        proof("cancel/only-its-turn", "cancel/then-permission", dismisses_second()),
+        proof("cancel/only-its-turn", "cancel/other-session-asks", dismisses_second()),
         proof(
             "cancel/request-still-answered",
             "cancel/request-permission",
@@ -120,6 +136,7 @@ fn terminals() -> Vec<Proof> {
         proof("terminal/create-returns-at-once", "terminal/create-while-running", one(second_id)),
         proof("terminal/honours-args-env-cwd", "terminal/args-env-cwd", misreads(CREATE, json!({"env": null}))),
         proof("terminal/output-nonblocking", "terminal/output-while-running", output(json!({"output": ""}))),
+        proof("terminal/captures-stderr", "terminal/stderr", output(json!({"output": ""}))),
         proof("terminal/truncates-front", "terminal/byte-limit", misreads(CREATE, json!({"outputByteLimit": null}))),
         proof(
             "terminal/truncates-on-char-boundary",

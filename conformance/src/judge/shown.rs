@@ -1,0 +1,110 @@
+//! Finds a text in what a client showed, however that was laid out.
+
+use super::output::{spellings, squeeze};
+
+/// The most bytes that a line's prefix may have, such as a name or a time.
+const LONGEST_PREFIX: usize = 60;
+/// The most characters that may end a line without being text, such as a hyphen or a border.
+const LONGEST_BORDER: usize = 4;
+/// The most bytes of a text that are looked for at the end of one line.
+const WIDEST: usize = 500;
+
+/// Output without white space, which terminals and renderers rearrange.
+#[derive(Debug, Default)]
+pub(crate) struct Shown {
+    pub text: String,
+    /// Where each line starts, and where the last one ends.
+    bounds: Vec<usize>,
+}
+
+impl Shown {
+    pub(super) fn new<'a>(lines: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut shown = Self { text: String::new(), bounds: vec![0] };
+        for line in lines {
+            shown.text.push_str(&squeeze(line));
+            shown.bounds.push(shown.text.len());
+        }
+        shown.bounds.dedup();
+        shown
+    }
+
+    /// How often `text` is there in one piece.
+    pub fn count(&self, text: &str) -> usize {
+        spellings(text).iter().map(|spelling| self.text.matches(spelling).count()).max().unwrap_or(0)
+    }
+
+    /// Where the first `text` after `from` ends. It may be wrapped, with a border and a prefix between its parts.
+    pub fn end_of(&self, text: &str, from: usize) -> Option<usize> {
+        let spellings = spellings(text);
+        let whole = spellings.iter().find_map(|text| Some(from + self.text[from..].find(text)? + text.len()));
+        let first = self.bounds.partition_point(|&bound| bound <= from);
+        let last = self.bounds.partition_point(|&bound| bound < whole.unwrap_or(self.text.len()));
+        (first..last).find_map(|next| spellings.iter().find_map(|text| self.wrapped(text, from, next))).or(whole)
+    }
+
+    /// The end of `text`, if it begins after `from` on the line before `next` and goes on there.
+    fn wrapped(&self, text: &str, from: usize, next: usize) -> Option<usize> {
+        let line = &self.text[self.bounds[next - 1].max(from)..self.bounds[next]];
+        let mut cuts = (1..text.len().min(WIDEST)).filter_map(|at| text.split_at_checked(at));
+        cuts.find_map(|(head, rest)| {
+            unbordered(line).any(|line| line.ends_with(head)).then(|| self.goes_on(rest, next))?
+        })
+    }
+
+    fn goes_on(&self, mut rest: &str, first: usize) -> Option<usize> {
+        for number in first..self.bounds.len() - 1 {
+            let starts = || self.unprefixed(number);
+            if let Some(start) = starts().find(|start| start.starts_with(rest)) {
+                return Some(self.bounds[number + 1] - start.len() + rest.len());
+            }
+            rest =
+                starts().flat_map(unbordered).find_map(|part| rest.strip_prefix(part).filter(|_| !part.is_empty()))?;
+        }
+        None
+    }
+
+    /// A line, without more and more of its prefix. That is what it shares with the line above, or else punctuation.
+    fn unprefixed(&self, number: usize) -> impl Iterator<Item = &str> {
+        let [above, line] = [number - 1, number].map(|number| &self.text[self.bounds[number]..self.bounds[number + 1]]);
+        let is_alike = |(one, other): &(u8, u8)| one == other || (one.is_ascii_digit() && other.is_ascii_digit());
+        let shared = above.bytes().zip(line.bytes()).take(LONGEST_PREFIX).take_while(is_alike).count();
+        let marks = line.find(char::is_alphanumeric).unwrap_or(line.len()).min(LONGEST_PREFIX);
+        (0..=shared.max(marks)).filter_map(|at| line.get(at..))
+    }
+}
+
+/// A line, without more and more of the punctuation at its end.
+fn unbordered(line: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(line), |line| line.strip_suffix(|c: char| !c.is_alphanumeric())).take(LONGEST_BORDER + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_is_found_at_every_width_in_every_frame() {
+        let words: Vec<_> = (1..30).map(|number| format!("WORD-{number}é")).collect();
+        let all: Vec<_> = words.join(" ").chars().collect();
+        for (prefix, border) in [("", ""), ("agent> ", ""), ("│ ", " │"), ("[10:0#] bot: ", "\\")] {
+            for width in 1..50 {
+                let frame = |(number, part): (usize, &[char])| {
+                    [&prefix.replace('#', &(number % 10).to_string()), &String::from_iter(part), border].concat()
+                };
+                let lines: Vec<_> =
+                    all.chunks(width).enumerate().filter(|(_, part)| *part != [' ']).map(frame).collect();
+                let shown = Shown::new(lines.iter().map(String::as_str));
+                let end = words.iter().try_fold(0, |from, word| shown.end_of(word, from));
+                assert!(end.is_some() && shown.end_of("WORD-30é", 0).is_none(), "{lines:?}");
+            }
+        }
+        assert_eq!(Shown::new(["a> hy-", "a> phen"]).end_of("hyphen", 0), Some(11));
+    }
+
+    #[test]
+    fn a_text_is_not_made_up_of_other_texts() {
+        assert_eq!(Shown::new(["a> N16Z N1", "a> 8Z N27Z"]).end_of("N17Z", 0), None);
+        assert_eq!(Shown::new(["a> N18Z", "a> 7Z"]).end_of("N17Z", 0), None);
+        assert_eq!(Shown::new(["a> N1", "a> 7Z"]).end_of("N17Z", 3), None);
+    }
+}
