@@ -94,10 +94,12 @@ judged:
   - cancel/answered-with-error
   - cancel/late-updates
   - cancel/mid-turn
+  - cancel/other-session-asks
   - cancel/permission-crosses
   - cancel/permission-open
   - cancel/request-permission
   - cancel/result-crosses
+  - cancel/then-permission
   - cancel/then-prompt
   - cancel/two-permissions-open
   - config/other-ids
@@ -157,6 +159,7 @@ judged:
   - fs/read-outside
   - fs/read-through-dots
   - fs/read-through-link
+  - fs/write-empty
   - fs/write-hook
   - fs/write-new
   - fs/write-outside
@@ -239,6 +242,7 @@ judged:
   - session/load-replay-with-result
   - session/new-fails
   - session/slow-result
+  - session/text-with-result
   - session/update-before-result
   - session/update-behind-result
   - session/updates-around-result
@@ -258,6 +262,7 @@ judged:
   - turn/output-after-turn
   - turn/refusal
   - turn/refusal-with-chunks
+  - turn/repeated-chunks
   - turn/slow-but-alive
   - turn/status-only-update
   - turn/two-messages

@@ -86,6 +86,7 @@ judged:
   - fs/read-outside
   - fs/read-through-dots
   - fs/read-through-link
+  - fs/write-empty
   - fs/write-new
   - fs/write-outside
   - fs/write-shorter
@@ -160,16 +161,20 @@ judged:
   - session/update-behind-result
   - session/updates-around-result
   - terminal/args-env-cwd
+  - terminal/argument-for-no-shell
   - terminal/byte-limit
   - terminal/create-while-running
   - terminal/cwd-outside
   - terminal/escapes-in-output
   - terminal/exit-code
+  - terminal/exit-zero
   - terminal/kill-while-waiting
   - terminal/large-output
   - terminal/limit-inside-character
+  - terminal/output-twice
   - terminal/output-while-running
   - terminal/release-while-running
+  - terminal/stderr
   - terminal/under-byte-limit
   - terminal/unknown-id
   - terminal/use-after-kill
@@ -187,6 +192,7 @@ judged:
   - turn/numbered-chunks
   - turn/refusal
   - turn/refusal-with-chunks
+  - turn/repeated-chunks
   - turn/slow-but-alive
   - turn/status-only-update
   - turn/two-messages

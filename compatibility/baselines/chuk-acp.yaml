@@ -188,6 +188,7 @@ judged:
   - turn/numbered-chunks
   - turn/refusal
   - turn/refusal-with-chunks
+  - turn/repeated-chunks
   - turn/slow-but-alive
   - turn/status-only-update
   - turn/two-messages

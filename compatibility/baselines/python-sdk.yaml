@@ -10,10 +10,12 @@ judged:
   - cancel/answered-with-error
   - cancel/late-updates
   - cancel/mid-turn
+  - cancel/other-session-asks
   - cancel/permission-crosses
   - cancel/permission-open
   - cancel/request-permission
   - cancel/result-crosses
+  - cancel/then-permission
   - cancel/then-prompt
   - cancel/two-permissions-open
   - control/plain-turn
@@ -100,6 +102,7 @@ judged:
   - session/load-replay-with-result
   - session/new-fails
   - session/slow-result
+  - session/text-with-result
   - session/update-before-result
   - session/update-behind-result
   - session/updates-around-result

@@ -44,10 +44,12 @@ judged:
   - cancel/answered-with-error
   - cancel/late-updates
   - cancel/mid-turn
+  - cancel/other-session-asks
   - cancel/permission-crosses
   - cancel/permission-open
   - cancel/request-permission
   - cancel/result-crosses
+  - cancel/then-permission
   - cancel/then-prompt
   - cancel/two-permissions-open
   - config/other-ids
@@ -175,6 +177,7 @@ judged:
   - session/load-replay-with-result
   - session/new-fails
   - session/slow-result
+  - session/text-with-result
   - session/update-before-result
   - session/update-behind-result
   - session/updates-around-result
@@ -194,6 +197,7 @@ judged:
   - turn/output-after-turn
   - turn/refusal
   - turn/refusal-with-chunks
+  - turn/repeated-chunks
   - turn/slow-but-alive
   - turn/status-only-update
   - turn/two-messages

@@ -117,7 +117,7 @@ fn a_text_that_is_looked_for_and_never_sent_is_no_pass() {
         project.run(&["run", "own.yaml", "--client=reference"], code)
     };
     assert!(run("HELO", 3).contains(r#"line 2 looks for "HELO", which is in no step and was never sent"#));
-    run("[HELLO, AGAIN]", 0);
+    run("[HELLO, AGAIN, 'echo:third-prompt']", 0);
 }
 
 #[test]

@@ -104,6 +104,9 @@ impl Outcome {
     }
 }
 
+/// How the texts begin that the agent says with no step for them.
+const OWN_WORDS: [&str; 4] = ["echo:", "job-", "own-turn", "queued"];
+
 impl Scenario {
     /// The texts that are judged only once the agent has sent them, and that no step holds. Each has its line.
     pub(crate) fn unwritten_texts(&self) -> impl Iterator<Item = (u32, &str)> {
@@ -115,9 +118,8 @@ impl Scenario {
             awaited.flat_map(|(line, texts)| texts.text.iter().chain(&texts.given).map(move |text| (line, &**text)));
         let (said, written) =
             (LazyCell::new(|| self.said()), LazyCell::new(|| json!([self.steps, self.on]).to_string()));
-        // The agent has words of its own for the result of a job.
         texts.filter(move |(_, text)| {
-            !text.starts_with("job-")
+            !OWN_WORDS.iter().any(|start| text.starts_with(start))
                 && !said.contains(text)
                 && !written.contains(json!(text).to_string().trim_matches('"'))
         })
