@@ -129,7 +129,9 @@ impl Runner {
     /// Runs scenarios side by side, and calls `done` with each one's index and trial as it ends.
     pub async fn run_all(self: &Rc<Self>, entries: &[Rc<Entry>], mut done: impl FnMut(usize, Trial)) {
         let mut running = JoinSet::new();
-        for (index, entry) in entries.iter().enumerate() {
+        // Slow ones go first, so that their waits overlap the work of the others.
+        let (slow, quick): (Vec<_>, Vec<_>) = entries.iter().enumerate().partition(|(_, entry)| entry.is_slow());
+        for (index, entry) in slow.into_iter().chain(quick) {
             let (runner, entry) = (self.clone(), entry.clone());
             running.spawn_local(async move { (index, runner.run(&entry).await) });
         }

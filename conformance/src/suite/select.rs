@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use acp_fake_agent::scenario::{self, Scenario, Source, choices, nearest};
+use acp_fake_agent::scenario::{self, Scenario, Source, Step, choices, nearest};
 use globset::GlobBuilder;
 
 use crate::judge;
@@ -30,6 +30,13 @@ pub(crate) enum Error {
 }
 
 impl Entry {
+    /// Whether the agent lets a second or more pass, or leaves the client to its own timeout.
+    pub(super) fn is_slow(&self) -> bool {
+        let is_long = |step: &Step| matches!(step, Step::Wait(span) if span.0.as_secs() >= 1);
+        self.scenario.on.iter().any(|handler| handler.steps.is_empty())
+            || self.scenario.all_steps().iter().any(|step| is_long(step))
+    }
+
     pub fn new(name: String, source: Source, set: &[(String, String)]) -> Result<Self, Error> {
         let params = if set.is_empty() { Default::default() } else { source.params()? };
         let set: Vec<_> = set.iter().filter(|(key, _)| params.contains_key(key)).cloned().collect();
