@@ -36,6 +36,9 @@ pub struct Control {
     pub slack_ms: u64,
     /// How many prompts it sends for the user's one.
     pub prompts: usize,
+    /// A piece of each prompt that it sends of its own accord, such as for a title. Those are no part of any scenario.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub asides: Vec<String>,
     /// It exits by itself when its turn is over.
     pub exits: bool,
     /// It keeps the agent when its turn is over.
@@ -62,6 +65,21 @@ pub struct Control {
 
 fn is_zero(number: &u64) -> bool {
     *number == 0
+}
+
+/// A piece of each prompt in a plain turn that is not the user's. The user's is the shortest that holds what was typed.
+pub(crate) fn asides(talk: &Conversation, typed: &str) -> Vec<String> {
+    let texts = || talk.calls(Side::Client, wire::PROMPT).map(|prompt| wire::prompt_text(prompt.params()));
+    let Some(users) = texts().filter(|text| text.contains(typed)).min_by_key(|text| text.len()) else {
+        return Vec::new();
+    };
+    // Only its start, since a date or a path may follow.
+    let piece = |text: &str| {
+        let lines = text.split(typed).flat_map(|part| part.split(char::is_control));
+        let starts = lines.map(|line| line.trim().chars().take(24).collect::<String>());
+        starts.into_iter().find(|start| start.len() >= 8 && !users.contains(start))
+    };
+    texts().filter_map(|text| piece(&text)).collect()
 }
 
 impl Control {
@@ -99,6 +117,7 @@ impl Control {
                 .into(),
             startup_ms: started.unwrap_or_default().as_millis() as u64,
             prompts: talk.calls(Side::Client, wire::PROMPT).count(),
+            asides: talk.asides.clone(),
             exits,
             stays_connected: !agent_left && (!exits || profile.actions.prompt.is_some()),
             shows_text: output::shown(talk, ..).count(MARKER),

@@ -46,6 +46,10 @@ pub struct Knobs {
     #[arg(long, value_name = "YAML", help_heading = "Wake", value_parser = wake_names)]
     pub wake_names: Option<WakeNames>,
 
+    /// Keep prompts that hold this text from the script
+    #[arg(long, hide = true)]
+    pub aside: Vec<String>,
+
     /// Start N subagents in each turn, and report them
     #[arg(long, value_name = "N", help_heading = "Quiescence")]
     pub subagents: Option<Count>,
@@ -147,6 +151,7 @@ impl Knobs {
         agent.hidden_turn = self.hidden_turn.or(agent.hidden_turn);
         agent.quiescence = self.quiescence.or(agent.quiescence);
         self.wake_names.iter().for_each(|names| agent.wake.clone_from(names));
+        agent.asides.clone_from(&self.aside);
 
         let [jobs, subagents] = self.work();
         if subagents.is_some() && agent.dialect.quiescence.is_none() {

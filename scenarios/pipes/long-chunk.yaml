@@ -4,7 +4,10 @@ params:
 steps:
   - expect: session/prompt
   - together: # one write, so that a reader that stops is seen to have had the result
-      - say: "${pad.size} LONG-END"
+      - update: # the text is short, since a client may cut what it shows
+          sessionUpdate: agent_message_chunk
+          _meta: { padding: "${pad.size}" }
+          content: { type: text, text: LONG-END }
       - end_turn
 then:
   - shows: { text: LONG-END, rule: stdio/long-lines }

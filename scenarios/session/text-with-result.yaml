@@ -5,10 +5,13 @@ steps:
   - end_turn
   - user: new_session # it gets no prompt, so the two texts differ only in when they come
   - expect: { method: session/new, or_skip: the client opened no second session on this connection }
-  - together:
-      - respond
-      - say: "EARLY-TEXT "
-  - wait: 200ms
-  - say: LATER-TEXT
+  - for_session: # whichever others are opened meanwhile
+      id: ${session}
+      steps:
+        - together:
+            - respond
+            - say: "EARLY-TEXT "
+        - wait: 200ms
+        - say: LATER-TEXT
 then:
   - shows: { text: EARLY-TEXT, given: LATER-TEXT, rule: session/early-updates }

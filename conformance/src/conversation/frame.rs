@@ -51,6 +51,8 @@ pub struct Frame {
     pub burst: bool,
     /// It ended with a newline.
     pub terminated: bool,
+    /// It is a prompt that the client sends of its own accord in every turn or session, and so begins no turn.
+    pub is_aside: bool,
 }
 
 impl Frame {
@@ -67,6 +69,7 @@ impl Frame {
     /// Whether it is a request or notification of this method. A v2 call also goes by the v1 name of what it asks for.
     pub fn calls(&self, method: &str) -> bool {
         matches!(self.kind, Kind::Request | Kind::Notification)
+            && !self.is_aside
             && (self.method == method
                 || self.version == Version::V2 && self.version.intent(&self.method, self.params()) == method)
     }

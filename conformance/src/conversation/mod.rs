@@ -57,6 +57,8 @@ pub struct Conversation {
     pub moments: Vec<Moment>,
     /// The agent processes, in the order that they started.
     pub processes: Vec<Process>,
+    /// What the control turn showed the client's own prompts to hold.
+    pub(crate) asides: Vec<String>,
     /// How many frames and moments have been let go.
     forgotten: usize,
     parser: Parser,

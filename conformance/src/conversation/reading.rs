@@ -7,6 +7,7 @@ use acp_fake_agent::{
     trace::{Event, Note, Record},
     wire::{self, Kind, Lines, Parser, Version, field},
 };
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Conversation, Frame, Moment, Process, Side};
@@ -46,6 +47,7 @@ impl Conversation {
             (Event::Write { data, line, burst }, Some(process)) => {
                 return self.feed(at, process, Side::Agent, &data.0, (*line, *burst));
             }
+            (Event::Run { control, .. }, _) => self.asides = Vec::deserialize(&control["asides"]).unwrap_or_default(),
             (Event::Eof, Some(process)) => self.finish_line(at, process, Side::Client),
             (Event::Exit(_) | Event::ClosedStdout | Event::Gone, Some(process)) => {
                 self.finish_line(at, process, Side::Agent)
@@ -158,6 +160,8 @@ impl Conversation {
             _ => {}
         }
         let version = *version;
+        let holds = |text: &String| method == wire::PROMPT && wire::prompt_text(&json["params"]).contains(text);
+        let is_aside = self.asides.iter().any(holds);
         let (pos, line, taken, chunks, burst, terminated) = (self.next_pos(), 0, None, 0..=0, false, true);
         self.frames.push(Frame {
             pos,
@@ -177,6 +181,7 @@ impl Conversation {
             cuts: Vec::new(),
             burst,
             terminated,
+            is_aside,
         });
         &mut self.frames[index]
     }

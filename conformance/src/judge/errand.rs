@@ -163,7 +163,8 @@ pub(super) fn errands<'a>(talk: &'a Conversation, policy: &Policy, attended: boo
             let resent = previous.filter(|(index, last)| match last.content() == attempt.content() {
                 true if !has_user => is_retry(talk, policy, &errands[*index], request),
                 true => last.error().is_some() || (*index < users && !woken),
-                false => attended && !woken && last.error().is_some(),
+                // Once work has begun, other words ask the agent to carry on.
+                false => attended && !woken && last.error().is_some() && last.work(talk).is_none(),
             });
             unsent.map(|(index, _)| index).or(resent.map(|(index, _)| index))
         });

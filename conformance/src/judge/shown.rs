@@ -1,5 +1,7 @@
 //! Finds a text in what a client showed, however that was laid out.
 
+use std::collections::BTreeSet;
+
 use super::output::{spellings, squeeze};
 
 /// The most bytes that a line's prefix may have, such as a name or a time.
@@ -51,14 +53,17 @@ impl Shown {
         })
     }
 
-    fn goes_on(&self, mut rest: &str, first: usize) -> Option<usize> {
+    fn goes_on(&self, rest: &str, first: usize) -> Option<usize> {
+        // What is left of the text, for each way to tell it from prefixes and borders.
+        let mut rests = BTreeSet::from([rest]);
         for number in first..self.bounds.len() - 1 {
-            let starts = || self.unprefixed(number);
-            if let Some(start) = starts().find(|start| start.starts_with(rest)) {
+            let ways = || self.unprefixed(number).flat_map(|start| rests.iter().map(move |&rest| (start, rest)));
+            if let Some((start, rest)) = ways().find(|(start, rest)| start.starts_with(rest)) {
                 return Some(self.bounds[number + 1] - start.len() + rest.len());
             }
-            rest =
-                starts().flat_map(unbordered).find_map(|part| rest.strip_prefix(part).filter(|_| !part.is_empty()))?;
+            let parts = ways().flat_map(|(start, rest)| unbordered(start).map(move |part| (part, rest)));
+            rests = parts.filter_map(|(part, rest)| rest.strip_prefix(part).filter(|_| !part.is_empty())).collect();
+            rests.first()?;
         }
         None
     }
@@ -99,6 +104,7 @@ mod tests {
             }
         }
         assert_eq!(Shown::new(["a> hy-", "a> phen"]).end_of("hyphen", 0), Some(11));
+        assert!(Shown::new(["9:20 A1", "9:20 0", "9:20 0", "9:20 Z"]).end_of("A100Z", 0).is_some());
     }
 
     #[test]

@@ -36,6 +36,8 @@ pub(crate) struct Plan<'a> {
     pub profile: &'a Profile,
     /// `None` for the control turn itself.
     pub control: Option<&'a Control>,
+    /// See [`Control::asides`].
+    pub asides: &'a [String],
     /// The factor on every upper bound.
     pub time_scale: f64,
 }
@@ -57,6 +59,7 @@ impl Evidence {
 /// Must run on a `LocalSet`. Whether it returns or is dropped, it leaves no process or file behind.
 pub(crate) async fn launch(plan: &Plan<'_>, slot: Option<OwnedSemaphorePermit>) -> Evidence {
     let mut control = plan.control.cloned().unwrap_or_else(|| Control::assumed(plan.profile));
+    control.asides = plan.asides.into();
     control.slack_ms = (plan.time_scale * 1000.0) as u64;
     let run =
         Event::Run { format: trace::FORMAT, scenario: plan.name.into(), control: serde_json::json!(control).into() };

@@ -100,6 +100,7 @@ impl Scratch {
         args.extend(wake.map(|names| format!("--wake-names={}", serde_json::json!(names))));
         args.extend(plan.profile.protocol.map(|version| format!("--protocol={version}")));
         args.extend(plan.set.iter().map(|(key, value)| format!("--set={key}={value}")));
+        args.extend(plan.asides.iter().map(|text| format!("--aside={text}")));
         args.push("--".into());
         fs::write(file("agent"), Myself::new(&[crate::cli::AGENT])?.script(&args))?;
         fs::set_permissions(file("agent"), fs::Permissions::from_mode(0o700))

@@ -50,7 +50,9 @@ pub(crate) fn introduction(client: &str, control: &Control) -> String {
             "does not show the agent's text, so no output is judged"
         },
     ];
-    format!("{BOLD}{}{BOLD:#}: {}\n\n", printable(client), traits.join(", "))
+    let asides =
+        control.asides.iter().map(|text| format!(", has a prompt of its own that no scenario sees ({text:?}…)"));
+    format!("{BOLD}{}{BOLD:#}: {}{}\n\n", printable(client), traits.join(", "), asides.collect::<String>())
 }
 
 /// One scenario's line.

@@ -64,6 +64,12 @@ impl Runner {
         };
         let entry = Entry::find(control::SCENARIO).expect("a test loads every built-in scenario");
         let mut trial = runner.confirmed(&entry, None).await;
+        let asides =
+            trial.evidence.as_ref().map(|evidence| control::asides(&evidence.talk, entry.scenario.first_prompt()));
+        if let Some(asides) = asides.filter(|asides| !asides.is_empty()) {
+            runner.control.asides = asides;
+            trial = runner.confirmed(&entry, None).await;
+        }
         if let Some(Evidence { talk, .. }) = &trial.evidence {
             runner.control = Control::observe(talk, &runner.profile);
             let answered = talk
@@ -167,8 +173,8 @@ impl Runner {
         let slot = self.working.clone().acquire_owned().await.ok();
         let Entry { name, source, set, scenario } = entry;
         let start = Instant::now();
-        let evidence =
-            launch(&Plan { name, source, set, scenario, profile: &self.profile, control, time_scale }, slot).await;
+        let (profile, asides) = (&self.profile, &self.control.asides);
+        let evidence = launch(&Plan { name, source, set, scenario, profile, control, asides, time_scale }, slot).await;
         let mut verdict = judge(&evidence.talk, &self.profile.policy);
         let everywhere = if name == control::SCENARIO { &[][..] } else { &self.control_verdict.findings };
         verdict.findings.retain(|finding| {

@@ -181,10 +181,16 @@ impl Engine {
             Kind::Request | Kind::Notification => {
                 let call = Arc::new(Call::new(index, frame, self.agent.version));
                 self.agent.receive(&call);
-                self.script.break_silences(&call, &mut self.agent);
+                if !self.is_aside(&call) {
+                    self.script.break_silences(&call, &mut self.agent);
+                }
                 self.route(Routed { call, first_handler: 0 });
             }
         }
+    }
+
+    fn is_aside(&self, call: &Call) -> bool {
+        self.agent.settings.asides.iter().any(|text| call.is_prompt() && call.text.contains(text))
     }
 
     /// In order: what any agent refuses, the busy state, the script's `expect` steps, a running turn, the handlers, and
@@ -193,11 +199,12 @@ impl Engine {
         if !self.agent.admit(&routed) {
             return;
         }
-        match self.script.offer(&routed, &mut self.agent) {
+        let is_aside = self.is_aside(&routed.call);
+        match if is_aside { Offer::Declined } else { self.script.offer(&routed, &mut self.agent) } {
             Offer::Taken => {}
             Offer::Soon => self.held.push(routed),
             Offer::Declined if !self.agent.admit_beside_turn(&routed) => {}
-            Offer::Declined if self.script.start_handler(&routed, &mut self.agent) => {}
+            Offer::Declined if !is_aside && self.script.start_handler(&routed, &mut self.agent) => {}
             Offer::Declined => self.agent.serve_unscripted(&routed.call),
         }
         for prompt in self.agent.take_interrupted() {

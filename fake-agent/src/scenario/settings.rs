@@ -17,6 +17,9 @@ use crate::{
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// A prompt that holds one of these is the client's own, and no script sees it. The runner sets them.
+    #[serde(skip)]
+    pub asides: Vec<String>,
     /// Whose busy, idle and quiescence frames to use.
     #[serde(skip_serializing_if = "is_default")]
     pub dialect: Dialect,

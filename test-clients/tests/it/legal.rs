@@ -89,3 +89,28 @@ fn a_client_may_wrap_its_text_behind_a_prefix() {
     let (report, printed) = trial::run(&profile, &["turn/numbered-chunks"]);
     assert!(report.results[0].held.contains("turn/shows-text"), "{printed}");
 }
+
+#[test]
+fn a_prompt_of_the_clients_own_is_no_resend_and_gets_no_script() {
+    let params =
+        json!({"sessionId": "$session", "prompt": [{"type": "text", "text": "Find a title for: first-prompt"}]});
+    let own = json!({"jsonrpc": "2.0", "id": "own", "method": "session/prompt", "params": params});
+    let profile = trial::tampered(json!([{"from": "agent", "method": "session/new", "to_agent": [own]}]));
+    let scenarios = ["busy/same-chunk", "cancel/mid-turn", "control/plain-turn"];
+    assert_eq!(passes(&profile, &scenarios), BTreeSet::from(scenarios.map(String::from)));
+}
+
+#[test]
+fn asking_the_agent_to_carry_on_is_no_resend() {
+    let params = json!({"sessionId": "$session", "prompt": [{"type": "text", "text": "Carry on."}]});
+    let own = json!({"jsonrpc": "2.0", "id": "own", "method": "session/prompt", "params": params});
+    let profile = trial::tampered(json!([{"from": "agent", "when": {"error": {}}, "to_agent": [own]}]));
+    assert!(passes(&profile, &["busy/error-after-work"]).contains("busy/error-after-work"));
+}
+
+#[test]
+fn a_client_may_print_the_whole_message_again_on_each_chunk() {
+    let script = r#""$0" "$1" --prompt "$2" | awk '{ all = all $0; print all }'"#;
+    let profile = json!({"command": ["sh", "-c", script, HOST, "{agent}", "{prompt}"]});
+    assert!(passes(&profile, &["framing/chunks-with-result"]).contains("framing/chunks-with-result"));
+}

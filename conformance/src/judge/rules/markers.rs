@@ -106,6 +106,7 @@ pub(super) fn shows(case: &Case, texts: &Text, line: u32, rulings: &mut Rulings)
                     && !texts.repeats
                     && case.control.shows_text == 1
                     && frame.is_update("agent_message_chunk")
+                    && is_last_update(case, frame)
                     && is_said_once(case, text) =>
             {
                 format!("it {count} times")
@@ -140,6 +141,11 @@ fn may_be_late(case: &Case, text: &Frame) -> bool {
         Some(end) if end.event != Event::Stop => end.pos > case.over && !case.errands.iter().any(ends_after),
         _ => true,
     }
+}
+
+/// A client that prints all the text so far on each update repeats every chunk but this one.
+fn is_last_update(case: &Case, frame: &Frame) -> bool {
+    !case.talk.between(frame.pos, usize::MAX).iter().any(|later| later.update().is_some() && later.state().is_none())
 }
 
 /// Whether the agent said `text` once and the client never did, so that a second sight of it is a duplicate. A screen
