@@ -114,3 +114,14 @@ fn a_client_may_print_the_whole_message_again_on_each_chunk() {
     let profile = json!({"command": ["sh", "-c", script, HOST, "{agent}", "{prompt}"]});
     assert!(passes(&profile, &["framing/chunks-with-result"]).contains("framing/chunks-with-result"));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_runner_that_is_held_up_does_not_hold_up_a_long_log() {
+    let script = r#"runner=$(ps -o ppid= -p $PPID)
+        kill -STOP $runner; yes | timeout 20 head -c 400000 >&2; written=$?; kill -CONT $runner
+        [ $written = 0 ] && exec "$0" "$1""#;
+    let mut profile = host(&[], json!({}));
+    profile["command"] = json!(["sh", "-c", script, HOST, "{agent}"]);
+    assert!(passes(&profile, &["control"]).contains("control/plain-turn"));
+}
