@@ -69,6 +69,7 @@ judged:
   - crash/inside-a-frame
   - crash/killed
   - crash/on-cancel
+  - crash/permission-open-then-prompt
   - crash/while-idle
   - crash/with-permission-open
   - errors/future-method

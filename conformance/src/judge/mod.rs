@@ -61,9 +61,9 @@ pub(crate) fn judge_with(talk: &Conversation, policy: &Policy, control: &Control
             .undecided
             .get_or_insert_with(|| format!("the run stalled for a reason that no rule tells: {}", case.silence()));
     }
-    verdict.doubtful = case.deadline.is_some() && verdict.status(&Level::FAILING) == Status::Skip;
     if talk.frames.is_empty() && case.crashes().next().is_none() {
         verdict.trouble.get_or_insert_with(|| "the client never spoke to the agent".into());
     }
+    verdict.doubtful = case.deadline.is_some() && verdict.status(&Level::FAILING) == Status::Skip;
     verdict
 }

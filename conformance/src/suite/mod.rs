@@ -22,7 +22,7 @@ use crate::{
 
 /// How many scenarios may be open at once, counting those that only wait, unless `--jobs` says otherwise.
 pub(crate) const MOST_OPEN: usize = 32;
-/// How much longer the second run waits, when a finding rests on time.
+/// How much longer the second run waits, when a finding or a skip rests on time.
 const CONFIRMATION: f64 = 2.0;
 
 /// One scenario's run.
@@ -147,11 +147,11 @@ impl Runner {
         }
     }
 
-    /// A finding that rests on time is reported only if a second, more patient run has it too.
+    /// A finding that rests on time is reported only if a second, more patient run has it too. So is such a skip.
     async fn confirmed(&self, entry: &Entry, control: Option<&Control>) -> Trial {
         let _open = self.open.acquire().await;
         let mut first = self.once(entry, control, self.time_scale).await;
-        if !first.verdict.findings.iter().any(|finding| finding.timed) {
+        if !first.verdict.doubtful && !first.verdict.findings.iter().any(|finding| finding.timed) {
             return first;
         }
         let mut second = self.once(entry, control, self.time_scale * CONFIRMATION).await;

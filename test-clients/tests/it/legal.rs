@@ -125,3 +125,14 @@ fn a_runner_that_is_held_up_does_not_hold_up_a_long_log() {
     profile["command"] = json!(["sh", "-c", script, HOST, "{agent}"]);
     assert!(passes(&profile, &["control"]).contains("control/plain-turn"));
 }
+
+#[test]
+fn a_skip_that_rests_on_a_deadline_gets_a_second_run() {
+    // The client's second launch, which is the scenario's first, waits for ten minutes. The others give up at once.
+    let launches = tempfile::NamedTempFile::new().unwrap();
+    let script = r#"echo >> "$3"; [ $(wc -l < "$3") = 2 ] && timeout=10m
+        exec "$0" "$1" --prompt "$2" --timeout=${timeout:-1ms}"#;
+    let profile = json!({"command": ["sh", "-c", script, HOST, "{agent}", "{prompt}", launches.path()]});
+    assert!(passes(&profile, &["busy/never-idle", "--time-scale=0.4"]).contains("busy/never-idle"));
+    assert_eq!(std::fs::read(launches.path()).unwrap(), b"\n\n\n");
+}

@@ -8,3 +8,4 @@ mod proofs;
 mod properties;
 mod trial;
 mod unruly;
+mod v2;

@@ -81,6 +81,10 @@ pub(super) const RULES: &[Rule] = &[
 pub(super) const GAPS: &[Gap] = &[
     Gap::Unchecked { id: "fs/read-unsaved", level: Should, why: "No action edits a buffer without saving it." },
     Gap::Partial {
+        id: "fs/read-returns-content",
+        limit: "No file has CRLF line endings, since an editor may answer from a buffer that has converted them.",
+    },
+    Gap::Partial {
         id: "fs/root-check-resolved",
         limit: "It tries a link and `..`. A sibling whose name begins like the root's is not tried: the agent makes no folder beside the user's project.",
     },

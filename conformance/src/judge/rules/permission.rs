@@ -81,6 +81,10 @@ pub(super) const RULES: &[Rule] = &[
 ];
 
 pub(super) const GAPS: &[Gap] = &[
+    Gap::Partial {
+        id: "permission/chosen-by-kind",
+        limit: "It tells allow from reject, and not once from always. It passes over requests that are open at the same time.",
+    },
     Gap::Unchecked {
         id: "permission/describes-operation",
         level: Should,

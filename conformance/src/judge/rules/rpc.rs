@@ -49,6 +49,15 @@ pub(super) const RULES: &[Rule] = &[
         check: Some(no_reply_to_notification),
     },
     Rule {
+        id: "rpc/no-stale-answer",
+        level: Resilience,
+        summary: "Do not give a new agent the answer to a request of one that has gone.",
+        why: "Ids start again with each process, so an old approval can land on a tool call that the user never saw.",
+        fix: "Tie each open request to its connection, and close its dialog when that ends.",
+        spec: None,
+        check: Some(no_stale_answer),
+    },
+    Rule {
         id: "rpc/null-id-on-unreadable",
         level: Must,
         summary: "If you answer a line that you cannot parse, do so with `\"id\": null`.",
@@ -86,6 +95,10 @@ pub(super) const GAPS: &[Gap] = &[
         id: "rpc/matches-by-id",
         limit: "It needs a driver that reports stop reasons and runs two sessions on one connection.",
     },
+    Gap::Partial {
+        id: "rpc/no-stale-answer",
+        limit: "`check` judges each launch of a recording by itself, so it reports this as `rpc/no-reply-to-notification`.",
+    },
     Gap::Covered {
         id: "ext/answers-custom-request",
         level: Must,
@@ -98,6 +111,8 @@ pub(super) const GAPS: &[Gap] = &[
 enum Stray<'a> {
     /// A line that is no request or notification. Whether to answer that is the client's choice.
     Unreadable(&'a Frame),
+    /// A request that an earlier agent process left open.
+    Stale(&'a Frame),
     /// A request that has its answer already.
     Repeat(&'a Frame),
     /// A request that never got an answer under its own id.
@@ -118,6 +133,7 @@ fn strays<'a>(case: &Case<'a>) -> Vec<(&'a Frame, Stray<'a>)> {
             |request: &&Frame| request.peer.is_none() && (reply.error().is_none() || !may_stay_open(case, request));
         let id = &reply.json["id"];
         let stray = (earlier.clone().find(is_unreadable).filter(|_| reply.error().is_some()).map(Stray::Unreadable))
+            .or_else(|| left_open(case, reply).find(|request| request.json["id"] == *id).map(Stray::Stale))
             .or_else(|| requests.clone().find(|request| request.json["id"] == *id).map(Stray::Repeat))
             .or_else(|| requests.clone().find(is_owed).map(Stray::Misaddressed));
         // A parse error about sound frames is a fault in framing, which shows in what the client then misses.
@@ -126,6 +142,11 @@ fn strays<'a>(case: &Case<'a>) -> Vec<(&'a Frame, Stray<'a>)> {
     };
     let replies = talk.sent_by(Side::Client).filter(|frame| frame.kind == Kind::Response && frame.peer.is_none());
     replies.take(100).filter_map(explain).collect()
+}
+
+/// The requests that earlier agent processes had open when this frame came.
+fn left_open<'a>(case: &Case<'a>, frame: &'a Frame) -> impl Iterator<Item = &'a Frame> + use<'a> {
+    case.talk.unanswered(Side::Agent).filter(|request| request.process < frame.process && request.pos < frame.pos)
 }
 
 fn id_of(frame: &Frame) -> String {
@@ -200,6 +221,18 @@ fn no_reply_to_notification(case: &Case, rulings: &mut Rulings) {
     }
     for (reply, _) in strays(case).into_iter().filter(|(_, stray)| matches!(stray, Stray::Unasked)) {
         rulings.broken(breach("responses to requests only", notation::brief(reply)).at(reply));
+    }
+}
+
+fn no_stale_answer(case: &Case, rulings: &mut Rulings) {
+    if case.talk.calls(Side::Client, wire::PROMPT).next_back().is_some_and(|last| left_open(case, last).count() > 0) {
+        rulings.held();
+    }
+    for (reply, stray) in strays(case) {
+        if let Stray::Stale(request) = stray {
+            let got = format!("one to the `{}` of an earlier agent", request.method);
+            rulings.broken(breach("answers to this agent's requests only", got).at(reply).line(request.line));
+        }
     }
 }
 

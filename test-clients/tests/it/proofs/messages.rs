@@ -91,6 +91,14 @@ fn ids() -> Vec<Proof> {
             "ext/notification-in-turn",
             one(answers("_fake/progress", not_found(Value::Null))),
         ),
+        proof(
+            "rpc/no-stale-answer",
+            "crash/permission-open-then-prompt",
+            one(json!({
+                "when": {"params": {"prompt": [{"text": "second-prompt"}]}},
+                "to_agent": [{"jsonrpc": "2.0", "id": 0, "result": {"outcome": {"outcome": "cancelled"}}}],
+            })),
+        ),
         proof("rpc/null-id-on-unreadable", "noise/json-log", complains_with(None)),
         proof("rpc/null-id-on-unreadable", "noise/json-log", complains_with(Some(json!(0)))),
         proof("rpc/matches-by-id", "ids/results-in-reverse", tampered(json!(in_order))),
