@@ -21,6 +21,8 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(60);
 const START: Duration = Duration::from_secs(20);
 /// How long a scenario may go on at all. Twenty attempts, 5 s apart, are within it.
 const WHOLE_RUN: Duration = Duration::from_secs(300);
+/// How much longer a client that is at work may take for each frame of the agent's, which it may still be drawing.
+const WORK_FOR_A_FRAME: Duration = Duration::from_millis(25);
 /// A scenario that has been quiet for this long may be waiting, not working.
 const GLANCE: Duration = Duration::from_millis(10);
 
@@ -59,7 +61,7 @@ impl<'a> Patience<'a> {
                 stage.record(0, Event::Abandoned(reason));
             } else if quiet >= bound && !acts_by_itself(stage, quiet) {
                 // A client that is short of CPU has not hung, and one that is being built has not failed to start.
-                if (started && quiet > bound * 4) || !stays_working(stage).await {
+                if (started && quiet > bound * 4 + self.backlog(stage)) || !stays_working(stage).await {
                     // The runner itself may have been held up, with the client's news still unread.
                     stage.advance(Instant::now() + GLANCE).await;
                     stage.read_trace();
@@ -90,6 +92,10 @@ impl<'a> Patience<'a> {
             stage.advance(Instant::now() + most.saturating_sub(start.elapsed()).clamp(GLANCE, GLANCE * 5)).await;
         }
         done(stage)
+    }
+
+    fn backlog(&self, stage: &Stage) -> Duration {
+        self.scaled(WORK_FOR_A_FRAME * stage.evidence.talk.sent_by(Side::Agent).count() as u32)
     }
 
     fn bound(&self, stage: &Stage) -> Duration {

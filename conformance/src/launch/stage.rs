@@ -133,6 +133,10 @@ impl Stage {
 
     fn keep(&mut self, record: Record) {
         match &record.event {
+            Event::Note(note) if self.is_second_telling(record.pid, note) => {
+                let reason = "the client took a later prompt to a new agent process, in which the script began again";
+                self.keep(Record::new(record.at(), 0, Event::Abandoned(reason.into())));
+            }
             Event::Note(Note::Wants(action)) => self.wanted.push_back((record.pid, action.clone())),
             Event::Note(Note::WantsOnceGone(action)) => self.wanted_once_gone.push_back((record.pid, action.clone())),
             Event::Abandoned(_) | Event::Trouble(_) => self.abandoned = true,
@@ -158,6 +162,14 @@ impl Stage {
         if self.evidence.talk.frames[known..].iter().any(|frame| frame.calls(wire::PROMPT)) && !self.turns.is_empty() {
             self.display.forget(Cue::Ready);
         }
+    }
+
+    /// Whether an agent wants a prompt that another's script has wanted. Each would then bring about the next, for good.
+    fn is_second_telling(&self, pid: u32, note: &Note) -> bool {
+        let talk = &self.evidence.talk;
+        let is_another = |process: usize| talk.processes[process].pid != pid;
+        matches!(note, Note::Wants(Action::Prompt(_)) | Note::WantsOnceGone(Action::Prompt(_)))
+            && talk.notes().any(|(moment, earlier)| earlier == note && moment.process.is_some_and(is_another))
     }
 
     fn open_requests(&self) -> usize {

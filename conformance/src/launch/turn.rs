@@ -6,7 +6,7 @@ use acp_fake_agent::{
     wire,
 };
 
-use crate::conversation::{Conversation, Frame};
+use crate::conversation::{Conversation, Frame, Moment};
 
 #[derive(Debug)]
 pub(crate) struct Turn {
@@ -18,16 +18,25 @@ pub(crate) struct Turn {
 }
 
 impl Turn {
-    /// What ended the last prompt since the turn began.
-    pub fn answer<'a>(&self, talk: &'a Conversation) -> Option<&'a Frame> {
-        talk.turn_end(talk.between(self.pos, usize::MAX).iter().rfind(|frame| frame.calls(wire::PROMPT))?)
+    fn last_prompt<'a>(&self, talk: &'a Conversation) -> Option<&'a Frame> {
+        talk.between(self.pos, usize::MAX).iter().rfind(|frame| frame.calls(wire::PROMPT))
     }
 
-    /// Whether the user has stopped it, or the agent has left it.
+    /// What ended the last prompt since the turn began.
+    pub fn answer<'a>(&self, talk: &'a Conversation) -> Option<&'a Frame> {
+        talk.turn_end(self.last_prompt(talk)?)
+    }
+
+    /// Whether the user has stopped it, or its agent has left it. Another agent of the client's may come and go.
     pub fn is_cut_short(&self, talk: &Conversation) -> bool {
-        let ends =
-            |event: &Event| matches!(event, Event::User(Action::Cancel(_)) | Event::Exit(_) | Event::ClosedStdout);
-        talk.moment_after(self.pos, |moment| ends(&moment.event)).is_some()
+        let ends = |moment: &Moment| match moment.event {
+            Event::User(Action::Cancel(_)) => true,
+            Event::Exit(_) | Event::ClosedStdout => {
+                self.last_prompt(talk).is_none_or(|prompt| moment.process == Some(prompt.process))
+            }
+            _ => false,
+        };
+        talk.moment_after(self.pos, ends).is_some()
     }
 
     /// Whether a script wanted the user's next action while it held this prompt open, and so means to overlap them. A

@@ -136,3 +136,35 @@ fn a_skip_that_rests_on_a_deadline_gets_a_second_run() {
     assert!(passes(&profile, &["busy/never-idle", "--time-scale=0.4"]).contains("busy/never-idle"));
     assert_eq!(std::fs::read(launches.path()).unwrap(), b"\n\n\n");
 }
+
+#[test]
+fn a_client_may_start_an_agent_only_to_read_its_capabilities() {
+    let params = json!({"protocolVersion": 1, "clientCapabilities": {}, "clientInfo": {"name": "a", "version": "1"}});
+    let probe = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params});
+    let script = format!(r#"echo '{probe}' | "$1" > /dev/null; exec "$0" "$1""#);
+    let mut profile = host(&[], json!({}));
+    profile["command"] = json!(["sh", "-c", script, HOST, "{agent}"]);
+    assert!(passes(&profile, &["busy/dialect-copilot"]).contains("busy/dialect-copilot"));
+}
+
+#[test]
+fn a_client_may_start_an_agent_for_each_prompt() {
+    let profile = json!({"actions": {"prompt": {"command": [HOST, "{agent}", "--prompt", "{prompt}"]}}});
+    let (report, printed) = trial::run(&profile, &["busy/dialect-copilot", "busy/stale-idle"]);
+    assert_eq!(report.results.len(), 2, "{printed}");
+    for outcome in report.results {
+        assert_eq!(outcome.status, Status::Skip, "{printed}");
+        assert!(outcome.reason.unwrap().contains("the script began again"), "{printed}");
+    }
+}
+
+#[test]
+fn a_client_that_works_through_a_flood_has_not_hung() {
+    // The work outlasts four deadlines of both runs.
+    let script = r#""$0" "$1" | while read -r line; do
+        case $line in *FLOOD-END*) nice timeout 6 sh -c 'while :; do :; done'; esac
+        printf '%s\n' "$line"; done"#;
+    let mut profile = host(&[], json!({}));
+    profile["command"] = json!(["sh", "-c", script, HOST, "{agent}"]);
+    assert!(passes(&profile, &["pipes/update-flood", "--time-scale=0.2"]).contains("pipes/update-flood"));
+}

@@ -1,6 +1,6 @@
 //! The handshake, and a connection or a session that fails to open.
 
-use acp_fake_agent::{trace::Event, wire::Kind};
+use acp_fake_agent::wire::Kind;
 
 use super::{Gap, Rule, errors::has_unknown_code, payload::custom_keys};
 use crate::{
@@ -215,8 +215,7 @@ fn gives_up(case: &Case, rulings: &mut Rulings) {
 fn setup_timeout(case: &Case, rulings: &mut Rulings) {
     let Some(timeout) = case.policy.setup_timeout else { return };
     let Some(request) = case.talk.unanswered(Side::Client).find(|request| request.is_setup()) else { return };
-    let agent_left = |event: &Event| matches!(event, Event::Exit(_) | Event::ClosedStdout);
-    if case.talk.first(agent_left).is_some_and(|moment| moment.pos < case.over) && case.client_left(request).is_none() {
+    if case.crashes().any(|crash| crash.process == Some(request.process)) {
         return;
     }
     for errand in case.errands.iter().filter(|errand| errand.attempts.is_empty()) {

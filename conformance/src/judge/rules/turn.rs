@@ -61,9 +61,12 @@ fn ends(case: &Case, rulings: &mut Rulings) {
         }
         let Some(deadline) = case.stalled(errand) else { continue };
         let answer = errand.attempts.last().and_then(|attempt| attempt.response);
+        let is_its_agent = |process| {
+            errand.attempts.last().map_or(case.talk.is_principal(process), |last| last.request.process == process)
+        };
         let gone = case.talk.moments.iter().rfind(|moment| {
             let ends = matches!(moment.event, Event::Exit(_) | Event::ClosedStdout);
-            ends && moment.pos < deadline.pos && moment.process.is_some_and(|process| case.talk.is_principal(process))
+            ends && moment.pos < deadline.pos && moment.process.is_some_and(is_its_agent)
         });
         let (after, pos, line) = match (answer, gone) {
             (Some(answer), _) => ("the agent's answer", answer.pos, answer.line),
