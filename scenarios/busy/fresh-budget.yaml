@@ -1,4 +1,5 @@
 about: Two prompts in a row are each rejected once, so each needs a budget of its own.
+needs: [stays_connected]
 steps:
   - expect: session/prompt
   - reject: busy

@@ -1,4 +1,5 @@
 about: An idle signal from the turn before must not count for a prompt that is rejected later.
+needs: [stays_connected]
 steps:
   - expect: session/prompt
   - idle

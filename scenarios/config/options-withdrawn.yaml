@@ -1,5 +1,5 @@
 about: An update takes each option away before the user's second prompt.
-needs: [calls: session/set_config_option]
+needs: [calls: session/set_config_option, stays_connected]
 steps:
   - expect: session/prompt
   - update: { sessionUpdate: config_option_update, configOptions: [] }

@@ -1,4 +1,5 @@
 about: The user prompts again while a subagent is live, and the agent holds that prompt until it has settled.
+needs: [stays_connected]
 agent:
   dialect: prime-agent-terminal
   single_session: false

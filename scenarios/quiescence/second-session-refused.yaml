@@ -1,4 +1,5 @@
 about: The agent hosts one session, so a second session/new fails and the first must go on.
+needs: [stays_connected]
 agent:
   dialect: prime-agent
 steps:

@@ -1,6 +1,6 @@
 about: The wake is for the first session, and the user has moved on to a second.
 protocol: 1
-needs: [wake]
+needs: [wake, stays_connected]
 steps:
   - expect: { as: first }
   - start_jobs

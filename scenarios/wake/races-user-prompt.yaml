@@ -1,6 +1,6 @@
 about: The wake crosses a prompt of the user's, so a prompt that answers it at once is rejected as busy.
 protocol: 1
-needs: [wake]
+needs: [wake, stays_connected]
 steps:
   - expect: session/prompt
   - end_turn

@@ -10,7 +10,7 @@ use crate::trial::{self, HOST, host};
 const RACES: [&str; 4] = ["busy", "wake", "quiescence", "framing"];
 
 /// Returns the scenarios that passed.
-fn passes(profile: &Value, areas: &[&str]) -> BTreeSet<String> {
+pub fn passes(profile: &Value, areas: &[&str]) -> BTreeSet<String> {
     let (report, printed) = trial::run(profile, areas);
     assert!(report.results.iter().all(|outcome| outcome.findings.is_empty()), "{}\n{printed}", profile["command"]);
     assert_eq!(report.exit_code(), 0, "{printed}");
@@ -135,27 +135,6 @@ fn a_skip_that_rests_on_a_deadline_gets_a_second_run() {
     let profile = json!({"command": ["sh", "-c", script, HOST, "{agent}", "{prompt}", launches.path()]});
     assert!(passes(&profile, &["busy/never-idle", "--time-scale=0.4"]).contains("busy/never-idle"));
     assert_eq!(std::fs::read(launches.path()).unwrap(), b"\n\n\n");
-}
-
-#[test]
-fn a_client_may_start_an_agent_only_to_read_its_capabilities() {
-    let params = json!({"protocolVersion": 1, "clientCapabilities": {}, "clientInfo": {"name": "a", "version": "1"}});
-    let probe = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params});
-    let script = format!(r#"echo '{probe}' | "$1" > /dev/null; exec "$0" "$1""#);
-    let mut profile = host(&[], json!({}));
-    profile["command"] = json!(["sh", "-c", script, HOST, "{agent}"]);
-    assert!(passes(&profile, &["busy/dialect-copilot"]).contains("busy/dialect-copilot"));
-}
-
-#[test]
-fn a_client_may_start_an_agent_for_each_prompt() {
-    let profile = json!({"actions": {"prompt": {"command": [HOST, "{agent}", "--prompt", "{prompt}"]}}});
-    let (report, printed) = trial::run(&profile, &["busy/dialect-copilot", "busy/stale-idle"]);
-    assert_eq!(report.results.len(), 2, "{printed}");
-    for outcome in report.results {
-        assert_eq!(outcome.status, Status::Skip, "{printed}");
-        assert!(outcome.reason.unwrap().contains("the script began again"), "{printed}");
-    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod latency;
 mod legal;
 mod proofs;
 mod properties;
+mod several_agents;
 mod trial;
 mod unruly;
 mod v2;

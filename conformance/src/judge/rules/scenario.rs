@@ -115,13 +115,10 @@ fn expectations(case: &Case, rulings: &mut Rulings) {
         });
         let Some(Some(owed)) = last else { continue };
         // A client may start one agent to open a session or to read its capabilities, and another for the prompt.
-        match case.talk.calls(Side::Client, wire::PROMPT).map(|prompt| prompt.process).min() {
-            Some(next) if next > process && case.talk.is_principal(next) => continue,
-            Some(next) if next > process => {
-                let reason = "the client took its prompt to a later agent process, in which the script did not begin";
-                return rulings.undecided(Some(Ending::Named), reason);
-            }
-            _ => {}
+        let first_prompted = case.talk.calls(Side::Client, wire::PROMPT).map(|prompt| prompt.process).min();
+        if first_prompted.is_some_and(|next| next > process) {
+            let reason = "the client took its prompt to a later agent process, in which the script did not begin";
+            return rulings.undecided(Some(Ending::Named), reason);
         }
         let is_over = case.talk.first(|event| *event == Event::Stop).is_some()
             || case
