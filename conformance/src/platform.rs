@@ -7,7 +7,7 @@ pub(crate) use self::portable::*;
 
 #[cfg(target_os = "linux")]
 mod linux {
-    use std::{fs, io};
+    use std::{fs, io, os::fd::AsFd};
 
     use rustix::process::{Pid, Signal, getpid, kill_process, set_child_subreaper};
 
@@ -54,6 +54,11 @@ mod linux {
         }
     }
 
+    /// Has a pipe hold this many bytes. A refusal leaves the usual size.
+    pub(crate) fn widen_pipe(pipe: impl AsFd, bytes: usize) {
+        let _ = rustix::pipe::fcntl_setpipe_size(pipe, bytes);
+    }
+
     /// Whether any thread of these processes or their descendants is running, as opposed to waiting for something.
     pub(crate) fn is_working(roots: impl Iterator<Item = u32>) -> bool {
         let mut open: Vec<_> = roots.collect();
@@ -86,6 +91,8 @@ mod portable {
     pub(crate) fn kill_children(client: Pid) {
         let _ = kill_process_group(client, Signal::KILL).or_else(|_| kill_process(client, Signal::KILL));
     }
+
+    pub(crate) fn widen_pipe(_: impl std::os::fd::AsFd, _bytes: usize) {}
 
     pub(crate) fn is_working(_: impl Iterator<Item = u32>) -> bool {
         false

@@ -170,12 +170,11 @@ impl Conversation {
     /// Whether a process's script counts. A client may start an agent that it hardly uses, as a spare or only to make a
     /// session; that one's script is left waiting through no fault.
     pub fn is_principal(&self, process: usize) -> bool {
-        let prompted = self.calls(Side::Client, wire::PROMPT).map(|prompt| prompt.process);
-        let mut in_use = prompted.filter(|&own| self.processes[own].scripted).peekable();
-        match self.processes.iter().any(|process| process.scripted) {
-            true if in_use.peek().is_some() => in_use.any(|own| own == process),
-            true => self.processes[process].scripted,
-            false => process + 1 == self.processes.len(),
+        if !self.processes.iter().any(|process| process.scripted) {
+            return process + 1 == self.processes.len();
         }
+        let is_scripted = |process: usize| self.processes[process].scripted;
+        let prompted = || self.calls(Side::Client, wire::PROMPT).map(|prompt| prompt.process);
+        is_scripted(process) && (prompted().any(|own| own == process) || !prompted().any(is_scripted))
     }
 }

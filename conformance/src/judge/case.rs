@@ -106,6 +106,11 @@ impl<'a> Case<'a> {
         ends.filter(move |end| end.pos < over && matches!(end.event, Event::Exit(_) | Event::ClosedStdout))
     }
 
+    /// Whether the agent process that a frame belongs to is among the [`crashes`](Self::crashes).
+    pub fn agent_crashed(&self, frame: &Frame) -> bool {
+        self.crashes().any(|crash| crash.process == Some(frame.process))
+    }
+
     /// Whether the user stopped anything between two places.
     pub fn user_stopped(&self, from: usize, to: usize) -> bool {
         let stops = |moment: &Moment| matches!(moment.event, Event::User(Action::Cancel(_) | Action::Quit));

@@ -136,9 +136,8 @@ fn connect(command: &mut Command, input: Input) -> io::Result<Ends> {
     }
     let (stdin, stdout, stderr) = (pipe::pipe()?, pipe::pipe()?, pipe::pipe()?);
     // The agent's stderr is often the client's own. With room for the log of `pipes/stderr-before-handshake`, a runner
-    // that is slow to read does not hold the agent up while the client's timer runs. A refusal leaves the usual size.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::pipe::fcntl_setpipe_size(&stderr.1, 512 << 10);
+    // that is slow to read does not hold the agent up while the client's timer runs.
+    crate::platform::widen_pipe(&stderr.1, 512 << 10);
     command.stdin(if input == Input::Pipe { stdin.1.into_blocking_fd()?.into() } else { Stdio::null() });
     command.stdout(stdout.0.into_blocking_fd()?).stderr(stderr.0.into_blocking_fd()?);
     Ok(((input == Input::Pipe).then_some(stdin.0), [Some(stdout.1), Some(stderr.1)]))

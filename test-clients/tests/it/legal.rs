@@ -76,8 +76,7 @@ fn a_runner_that_is_held_up_does_not_call_a_timeout_late() {
         "$0" "$1" --timeout=300ms | { trap 'kill -CONT $runner' EXIT; while read -r line; do
             case $line in *'"error"'*) kill -STOP $runner; sleep 3.5; esac
             printf '%s\n' "$line"; kill -CONT $runner; done; }"#;
-    let mut profile = host(&[], json!({"retry": {"times": 1, "timeout": "300ms"}}));
-    profile["command"] = json!(["sh", "-c", script, HOST, "{agent}"]);
+    let profile = trial::wrapped_host(script, json!({"retry": {"times": 1, "timeout": "300ms"}}));
     let (report, printed) = trial::run(&profile, &["busy/never-idle"]);
     assert!(report.results[0].held.contains("policy/timeout"), "{printed}");
 }
@@ -121,8 +120,7 @@ fn a_runner_that_is_held_up_does_not_hold_up_a_long_log() {
     let script = r#"runner=$(ps -o ppid= -p $PPID)
         kill -STOP $runner; yes | timeout 20 head -c 400000 >&2; written=$?; kill -CONT $runner
         [ $written = 0 ] && exec "$0" "$1""#;
-    let mut profile = host(&[], json!({}));
-    profile["command"] = json!(["sh", "-c", script, HOST, "{agent}"]);
+    let profile = trial::wrapped_host(script, json!({}));
     assert!(passes(&profile, &["control"]).contains("control/plain-turn"));
 }
 
@@ -143,7 +141,6 @@ fn a_client_that_works_through_a_flood_has_not_hung() {
     let script = r#""$0" "$1" | while read -r line; do
         case $line in *FLOOD-END*) nice timeout 6 sh -c 'while :; do :; done'; esac
         printf '%s\n' "$line"; done"#;
-    let mut profile = host(&[], json!({}));
-    profile["command"] = json!(["sh", "-c", script, HOST, "{agent}"]);
+    let profile = trial::wrapped_host(script, json!({}));
     assert!(passes(&profile, &["pipes/update-flood", "--time-scale=0.2"]).contains("pipes/update-flood"));
 }

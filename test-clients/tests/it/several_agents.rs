@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::{
     legal::passes,
-    trial::{self, HOST, host},
+    trial::{self, HOST},
 };
 
 fn initialize() -> Value {
@@ -16,8 +16,7 @@ fn initialize() -> Value {
 #[test]
 fn a_client_may_start_an_agent_only_to_read_its_capabilities() {
     let script = format!(r#"echo '{}' | "$1" > /dev/null; exec "$0" "$1""#, initialize());
-    let mut profile = host(&[], json!({}));
-    profile["command"] = json!(["sh", "-c", script, HOST, "{agent}"]);
+    let profile = trial::wrapped_host(&script, json!({}));
     assert!(passes(&profile, &["busy/dialect-copilot"]).contains("busy/dialect-copilot"));
 }
 
@@ -30,8 +29,7 @@ fn a_client_may_keep_a_spare_agent_that_it_starts_after_the_real_one() {
             printf '%s\n' "$line"; cat; exec 3>&-; cat <&4 > /dev/null; wait; }}"#,
         initialize()
     );
-    let mut profile = host(&[], json!({}));
-    profile["command"] = json!(["sh", "-c", script, HOST, "{agent}"]);
+    let profile = trial::wrapped_host(&script, json!({}));
     assert!(passes(&profile, &["framing/split-handshake"]).contains("framing/split-handshake"));
 }
 

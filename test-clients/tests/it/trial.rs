@@ -33,6 +33,13 @@ pub fn host(args: &[&str], policy: Value) -> Value {
     json!({"command": command, "actions": {"prompt": "driver", "cancel": "driver", "new_session": "driver"}, "policy": policy})
 }
 
+/// The same, started by a shell script that gets the host as `$0` and the agent as `$1`.
+pub fn wrapped_host(script: &str, policy: Value) -> Value {
+    let mut profile = host(&[], policy);
+    profile["command"] = json!(["sh", "-c", script, HOST, "{agent}"]);
+    profile
+}
+
 /// The profile of the reference client, made faulty by edits to its frames. See `src/bin/tamper.rs`.
 pub fn tampered(edits: Value) -> Value {
     let mut profile = json!(Profile::find("reference").unwrap());

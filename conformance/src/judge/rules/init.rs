@@ -215,7 +215,7 @@ fn gives_up(case: &Case, rulings: &mut Rulings) {
 fn setup_timeout(case: &Case, rulings: &mut Rulings) {
     let Some(timeout) = case.policy.setup_timeout else { return };
     let Some(request) = case.talk.unanswered(Side::Client).find(|request| request.is_setup()) else { return };
-    if case.crashes().any(|crash| crash.process == Some(request.process)) {
+    if case.agent_crashed(request) {
         return;
     }
     for errand in case.errands.iter().filter(|errand| errand.attempts.is_empty()) {

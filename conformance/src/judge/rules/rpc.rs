@@ -225,7 +225,12 @@ fn no_reply_to_notification(case: &Case, rulings: &mut Rulings) {
 }
 
 fn no_stale_answer(case: &Case, rulings: &mut Rulings) {
-    if case.talk.calls(Side::Client, wire::PROMPT).next_back().is_some_and(|last| left_open(case, last).count() > 0) {
+    if case
+        .talk
+        .calls(Side::Client, wire::PROMPT)
+        .next_back()
+        .is_some_and(|last| left_open(case, last).next().is_some())
+    {
         rulings.held();
     }
     for (reply, stray) in strays(case) {

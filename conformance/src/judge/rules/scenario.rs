@@ -58,8 +58,7 @@ fn check(case: &Case, rulings: &mut Rulings) {
 /// The answer that the script was left waiting for. Without it, the rest of the script has put nothing to the test.
 fn awaited(case: &Case, rulings: &mut Rulings) {
     let Some((request, owed)) = case.talk.awaited() else { return };
-    let has_gone =
-        case.client_left(request).is_some() || case.crashes().any(|end| end.process == Some(request.process));
+    let has_gone = case.client_left(request).is_some() || case.agent_crashed(request);
     let is_overdue = case.deadline.is_some() && !has_gone;
     match (&owed.rule, &owed.or_skip) {
         (Some(rule), _) if is_overdue => rulings.on_behalf(Some(rule), |rulings| {

@@ -61,8 +61,9 @@ fn ends(case: &Case, rulings: &mut Rulings) {
         }
         let Some(deadline) = case.stalled(errand) else { continue };
         let answer = errand.attempts.last().and_then(|attempt| attempt.response);
-        let is_its_agent = |process| {
-            errand.attempts.last().map_or(case.talk.is_principal(process), |last| last.request.process == process)
+        let is_its_agent = |process| match errand.attempts.last() {
+            Some(last) => last.request.process == process,
+            None => case.talk.is_principal(process),
         };
         let gone = case.talk.moments.iter().rfind(|moment| {
             let ends = matches!(moment.event, Event::Exit(_) | Event::ClosedStdout);

@@ -153,9 +153,10 @@ fn key_random(case: &Case, rulings: &mut Rulings) {
 
 /// Each attempt whose agent went away before it had responded, and the attempt after it.
 fn cut_off<'a>(case: &'a Case) -> impl Iterator<Item = (Attempt<'a>, Option<Attempt<'a>>)> {
-    case.errands.iter().flat_map(Errand::steps).filter(|(attempt, _)| {
-        attempt.request.peer.is_none() && case.crashes().any(|crash| crash.process == Some(attempt.request.process))
-    })
+    case.errands
+        .iter()
+        .flat_map(Errand::steps)
+        .filter(|(attempt, _)| attempt.request.peer.is_none() && case.agent_crashed(attempt.request))
 }
 
 fn retry_same_key(case: &Case, rulings: &mut Rulings) {
