@@ -89,7 +89,7 @@ type Verdicts = Vec<(String, Status, Vec<String>, bool)>;
 
 fn verdicts(folder: &Path, client: &str, options: &[&str]) -> Verdicts {
     let verdict = |outcome: &Outcome| {
-        let rules = outcome.findings.iter().map(|exhibit| exhibit.finding.rule.clone()).collect();
+        let rules = outcome.findings.iter().map(|reported| reported.finding.rule.clone()).collect();
         (outcome.scenario.clone(), outcome.status, rules, outcome.has_drift())
     };
     run(folder, &[&["--client", client, "--snapshots=steady"], options].concat())

@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::{
     conversation::{Conversation, Side},
     judge::{self, output},
-    profile::{Profile, Way},
+    profile::{Delivery, Profile},
 };
 
 /// The scenario that runs first.
@@ -24,7 +24,7 @@ const MARKER: &str = "PLAIN-ANSWER";
 /// The traits of a client. The default assumes nothing, so that no output is judged.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
-pub struct Control {
+pub struct ClientTraits {
     /// The version of ACP that it and the agent agree on.
     pub protocol: Version,
     /// The params of its `initialize`.
@@ -38,7 +38,8 @@ pub struct Control {
     pub prompts: usize,
     /// A piece of each prompt that it sends of its own accord, such as for a title. Those are no part of any scenario.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub asides: Vec<String>,
+    #[serde(rename = "asides")]
+    pub client_prompts: Vec<String>,
     /// It exits by itself when its turn is over.
     pub exits: bool,
     /// It keeps the agent when its turn is over.
@@ -68,8 +69,8 @@ fn is_zero(number: &u64) -> bool {
 }
 
 /// A piece of each prompt in a plain turn that is not the user's. The user's is the shortest that holds what was typed.
-pub(crate) fn asides(talk: &Conversation, typed: &str) -> Vec<String> {
-    let texts = || talk.calls(Side::Client, wire::PROMPT).map(|prompt| wire::prompt_text(prompt.params()));
+pub(crate) fn client_prompts(conversation: &Conversation, typed: &str) -> Vec<String> {
+    let texts = || conversation.calls(Side::Client, wire::PROMPT).map(|prompt| wire::prompt_text(prompt.params()));
     let Some(users) = texts().filter(|text| text.contains(typed)).min_by_key(|text| text.len()) else {
         return Vec::new();
     };
@@ -82,11 +83,11 @@ pub(crate) fn asides(talk: &Conversation, typed: &str) -> Vec<String> {
     texts().filter_map(|text| piece(&text)).collect()
 }
 
-impl Control {
+impl ClientTraits {
     /// What is known of a client before it has run.
     pub(crate) fn assumed(profile: &Profile) -> Self {
-        let tells_turn_end =
-            profile.ready_text.is_some() || matches!(profile.actions.prompt, Some(Way::Driver | Way::Command(_)));
+        let tells_turn_end = profile.ready_text.is_some()
+            || matches!(profile.actions.prompt, Some(Delivery::Driver | Delivery::Command(_)));
         Self {
             protocol: profile.protocol.unwrap_or_default(),
             quits: true,
@@ -97,40 +98,41 @@ impl Control {
         }
     }
 
-    pub(crate) fn observe(talk: &Conversation, profile: &Profile) -> Self {
-        let prompt = talk.calls(Side::Client, wire::PROMPT).next();
-        let over =
-            talk.first(|event| matches!(event, Event::User(Action::Quit) | Event::Stop)).map_or(usize::MAX, |m| m.pos);
+    pub(crate) fn observe(conversation: &Conversation, profile: &Profile) -> Self {
+        let prompt = conversation.calls(Side::Client, wire::PROMPT).next();
+        let over = conversation
+            .first(|event| matches!(event, Event::User(Action::Quit) | Event::Stop))
+            .map_or(usize::MAX, |m| m.pos);
         let before_the_end = |fits: fn(&Event) -> bool, process: Option<usize>| {
-            talk.moments.iter().any(|moment| moment.pos < over && moment.process == process && fits(&moment.event))
+            conversation.events.iter().any(|timed| timed.pos < over && timed.process == process && fits(&timed.event))
         };
         let agent_left =
             before_the_end(|event| matches!(event, Event::Eof | Event::Gone), prompt.map(|prompt| prompt.process));
         let exits = before_the_end(|event| matches!(event, Event::ClientExit(_)), None);
-        let calls = talk.sent_by(Side::Client).filter(|frame| frame.calls(&frame.method));
-        let started = talk.moments.first().zip(prompt).map(|(start, prompt)| prompt.at.saturating_sub(start.at));
+        let calls = conversation.sent_by(Side::Client).filter(|frame| frame.calls(&frame.method));
+        let started = conversation.events.first().zip(prompt).map(|(start, prompt)| prompt.at.saturating_sub(start.at));
         Self {
-            protocol: profile.protocol.unwrap_or(talk.version()),
+            protocol: profile.protocol.unwrap_or(conversation.version()),
             initialize: prompt
-                .and_then(|prompt| talk.initialize(prompt.process))
+                .and_then(|prompt| conversation.initialize(prompt.process))
                 .map(|frame| frame.params().clone())
                 .into(),
             startup_ms: started.unwrap_or_default().as_millis() as u64,
-            prompts: talk.calls(Side::Client, wire::PROMPT).count(),
-            asides: talk.asides.clone(),
+            prompts: conversation.calls(Side::Client, wire::PROMPT).count(),
+            client_prompts: conversation.client_prompts.clone(),
             exits,
             stays_connected: !agent_left && (!exits || profile.actions.prompt.is_some()),
-            shows_text: output::shown(talk, ..).count(MARKER),
-            succeeds: talk.first(|event| matches!(event, Event::TurnEnded { error: None, .. })).is_some(),
-            quits: talk
+            shows_text: output::shown(conversation, ..).count(MARKER),
+            succeeds: conversation.first(|event| matches!(event, Event::TurnEnded { error: None, .. })).is_some(),
+            quits: conversation
                 .first(|event| matches!(event, Event::ClientExit(_) | Event::Stop))
                 .is_some_and(|m| m.event != Event::Stop),
-            tells_turn_end: talk
+            tells_turn_end: conversation
                 .first(|event| matches!(event, Event::TurnEnded { .. }))
                 .is_some_and(|ended| ended.pos < over),
             methods: calls.map(|call| call.method.clone()).collect(),
-            capabilities_used: judge::capabilities_used(talk),
-            usual_lines: output::line_shapes(talk).take(200).collect(),
+            capabilities_used: judge::capabilities_used(conversation),
+            usual_lines: output::line_shapes(conversation).take(200).collect(),
             ..Self::assumed(profile)
         }
     }
@@ -150,9 +152,10 @@ impl Control {
         let can = |action: &&Action| match action {
             Action::Allow => true,
             Action::Quit => {
-                profile.is_driver() || profile.actions.quit.as_ref().is_some_and(|way| !matches!(way, Way::Line(_)))
+                profile.is_driver()
+                    || profile.actions.quit.as_ref().is_some_and(|delivery| !matches!(delivery, Delivery::Line(_)))
             }
-            _ => profile.actions.way(action).is_some(),
+            _ => profile.actions.delivery(action).is_some(),
         };
         let steps = scenario.all_steps();
         let undrivable = steps.iter().filter_map(|step| step.action()).find(|action| !can(action));
@@ -181,7 +184,7 @@ impl Control {
             Need::Quiescence => (profile.policy.waits_for_quiescence, "no profile sets `policy.waits_for_quiescence`"),
             Need::StaysConnected => (self.stays_connected, "the client leaves the agent when its turn is over"),
             Need::StaysOpen => (
-                self.stays_connected && !self.exits && !matches!(profile.actions.prompt, Some(Way::Command(_))),
+                self.stays_connected && !self.exits && !matches!(profile.actions.prompt, Some(Delivery::Command(_))),
                 "the client does not keep running when its turn is over",
             ),
             Need::Console => (self.shows_text > 0 && !profile.is_driver(), "the client prints no text of its own"),

@@ -63,13 +63,13 @@ pub(crate) fn brief(frame: &Frame) -> String {
 }
 
 /// A frame's line: its direction, its place in a write, `text`, and how it was cut.
-pub(crate) fn line(talk: &Conversation, index: usize, text: &str) -> String {
-    let frame = &talk.frames[index];
+pub(crate) fn line(conversation: &Conversation, index: usize, text: &str) -> String {
+    let frame = &conversation.frames[index];
     // How a client's bytes fall into the agent's reads is chance, and so are the writes of a burst.
     let chosen = frame.side == Side::Agent && !frame.burst;
     let neighbour = |other: Option<usize>| {
         other
-            .and_then(|other| talk.frames.get(other))
+            .and_then(|other| conversation.frames.get(other))
             .filter(|other| chosen && other.side == frame.side && other.process == frame.process)
     };
     let joins_last = neighbour(index.checked_sub(1)).is_some_and(|last| last.chunks.end() == frame.chunks.start());
@@ -143,35 +143,41 @@ enum Item {
 }
 
 /// The places and times of everything that is worth a row, up to the runner's stop.
-fn items(talk: &Conversation) -> Vec<(usize, f64, Item)> {
-    let start =
-        talk.moments.first().map(|moment| moment.at).into_iter().chain(talk.frames.first().map(|frame| frame.at)).min();
+fn items(conversation: &Conversation) -> Vec<(usize, f64, Item)> {
+    let start = conversation
+        .events
+        .first()
+        .map(|timed| timed.at)
+        .into_iter()
+        .chain(conversation.frames.first().map(|frame| frame.at))
+        .min();
     let ms = |at: std::time::Duration| at.saturating_sub(start.unwrap_or_default()).as_micros() as f64 / 1000.0;
-    let frames = talk.frames.iter().enumerate().map(|(index, frame)| (frame.pos, ms(frame.at), Item::Frame(index)));
-    let moments = talk.moments.iter().take_while(|moment| moment.event != Event::Stop);
-    let events = moments.filter_map(|moment| Some((moment.pos, ms(moment.at), Item::Event(event(&moment.event)?))));
+    let frames =
+        conversation.frames.iter().enumerate().map(|(index, frame)| (frame.pos, ms(frame.at), Item::Frame(index)));
+    let events = conversation.events.iter().take_while(|timed| timed.event != Event::Stop);
+    let events = events.filter_map(|timed| Some((timed.pos, ms(timed.at), Item::Event(event(&timed.event)?))));
     let mut items: Vec<_> = frames.chain(events).collect();
     items.sort_by_key(|(pos, ..)| *pos);
     items
 }
 
-fn row(talk: &Conversation, (_, ms, item): &(usize, f64, Item), width: usize, marked: bool) -> Row {
+fn row(conversation: &Conversation, (_, ms, item): &(usize, f64, Item), width: usize, marked: bool) -> Row {
     let text = match item {
-        Item::Frame(index) => line(talk, *index, &wire::shorten(&whole(&talk.frames[*index]), width)),
+        Item::Frame(index) => line(conversation, *index, &wire::shorten(&whole(&conversation.frames[*index]), width)),
         Item::Event(text) => text.clone(),
     };
     Row { ms: *ms, text, marked }
 }
 
 /// The conversation with the rows at `places` marked. Of a long one, only what is near those rows and its two ends.
-pub(crate) fn overview(talk: &Conversation, places: &[usize]) -> Vec<Row> {
+pub(crate) fn overview(conversation: &Conversation, places: &[usize]) -> Vec<Row> {
     const NEAR: usize = 30;
-    let items = items(talk);
+    let items = items(conversation);
     let marks: Vec<_> = places.iter().map(|&pos| row_at(&items, pos)).collect();
     let is_near = |index: usize| marks.iter().chain(&[0, items.len()]).any(|at| at.abs_diff(index) <= NEAR);
     let indices: Vec<_> = (0..items.len()).collect();
     let rows = |run: &[usize]| match is_near(run[0]) {
-        true => run.iter().map(|index| row(talk, &items[*index], 600, marks.contains(index))).collect(),
+        true => run.iter().map(|index| row(conversation, &items[*index], 600, marks.contains(index))).collect(),
         false => {
             vec![Row { ms: items[run[0]].1, text: format!("      (rows left out: {})", run.len()), marked: false }]
         }
@@ -185,11 +191,11 @@ fn row_at(items: &[(usize, f64, Item)], pos: usize) -> usize {
 }
 
 /// The few rows around a place.
-pub fn excerpt(talk: &Conversation, pos: usize) -> Vec<Row> {
-    let items = items(talk);
+pub fn excerpt(conversation: &Conversation, pos: usize) -> Vec<Row> {
+    let items = items(conversation);
     let at = row_at(&items, pos);
     let near = items.iter().enumerate().take(at + 4).skip(at.saturating_sub(5));
-    near.map(|(index, item)| row(talk, item, 200, index == at)).collect()
+    near.map(|(index, item)| row(conversation, item, 200, index == at)).collect()
 }
 
 impl std::fmt::Display for Row {

@@ -51,7 +51,7 @@ pub(crate) fn words() -> impl Iterator<Item = String> {
 pub trait Schemas: Sized {
     /// The version that a frame has to be in: for `initialize` the one that it offers, and after that the agent's choice.
     /// A client that carries on with a newer agent is held to its own. `None` if that version has no schema.
-    fn of(talk: &Conversation, frame: &Frame) -> Option<Self>;
+    fn of(conversation: &Conversation, frame: &Frame) -> Option<Self>;
 
     /// The schema of the params of a method that `caller` calls, or for [`Kind::Response`] that of its result.
     fn payload(self, caller: Side, method: &str, kind: Kind) -> Option<&'static Payload>;
@@ -64,9 +64,9 @@ pub trait Schemas: Sized {
 }
 
 impl Schemas for Version {
-    fn of(talk: &Conversation, frame: &Frame) -> Option<Self> {
-        let handshake = talk.handshake(frame).filter(|_| !frame.calls("initialize"));
-        let offer = handshake.map_or(Some(frame), |result| talk.peer(result));
+    fn of(conversation: &Conversation, frame: &Frame) -> Option<Self> {
+        let handshake = conversation.handshake(frame).filter(|_| !frame.calls("initialize"));
+        let offer = handshake.map_or(Some(frame), |result| conversation.peer(result));
         let offered = offer.and_then(|offer| field(offer.params(), "protocolVersion").as_u64());
         let chosen = handshake.and_then(|result| field(field(&result.json, "result"), "protocolVersion").as_u64());
         match offered.into_iter().chain(chosen).min() {
@@ -107,7 +107,7 @@ pub struct Payload {
 
 /// One way in which a value departs from its schema.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Misfit {
+pub struct SchemaError {
     /// A JSON pointer to the value, or to where a missing one belongs.
     pub path: String,
     /// What is wrong there.
@@ -139,11 +139,11 @@ impl Payload {
     }
 
     /// Each way in which a value departs from the schema.
-    pub fn misfits(&self, value: &Value) -> Vec<Misfit> {
+    pub fn errors(&self, value: &Value) -> Vec<SchemaError> {
         let validator = &self.compiled().1;
         match self.is_small_and_exact(value) || validator.is_valid(value) {
             true => Vec::new(),
-            false => validator.iter_errors(value).map(|error| misfit(&error)).collect(),
+            false => validator.iter_errors(value).map(|error| describe(&error)).collect(),
         }
     }
 
@@ -183,7 +183,7 @@ fn size(value: &Value) -> usize {
 }
 
 /// "It fits no variant" helps nobody, so this reports what is wrong with the variant that was most likely meant.
-fn misfit(error: &ValidationError) -> Misfit {
+fn describe(error: &ValidationError) -> SchemaError {
     let path = error.instance_path().to_string();
     let meant = match error.kind() {
         ValidationErrorKind::AnyOf { context } | ValidationErrorKind::OneOfNotValid { context } => {
@@ -194,7 +194,7 @@ fn misfit(error: &ValidationError) -> Misfit {
         }
         ValidationErrorKind::Required { property } => {
             let path = format!("{path}/{}", property.as_str().unwrap_or_default());
-            return Misfit { path, problem: "it is missing".into() };
+            return SchemaError { path, problem: "it is missing".into() };
         }
         _ => None,
     };
@@ -205,9 +205,9 @@ fn misfit(error: &ValidationError) -> Misfit {
                 "anyOf" | "oneOf" => format!("{value} is none of the variants"),
                 _ => error.masked_with(value).to_string(),
             };
-            Misfit { path, problem }
+            SchemaError { path, problem }
         },
-        misfit,
+        describe,
     )
 }
 
@@ -281,12 +281,12 @@ mod tests {
 
     #[test]
     fn a_misfit_names_the_field_of_the_variant_that_was_meant() {
-        let misfits = |block| request(wire::PROMPT).misfits(&json!({"sessionId": "s", "prompt": [block]}));
-        let only = |path: &str, problem: &str| vec![Misfit { path: path.into(), problem: problem.into() }];
-        assert_eq!(misfits(json!({"type": "text", "text": "hi"})), []);
-        assert_eq!(misfits(json!({"type": "image", "data": ""})), only("/prompt/0/mimeType", "it is missing"));
-        assert_eq!(misfits(json!({"type": "text", "text": 1})), only("/prompt/0/text", r#"1 is not of type "string""#));
-        assert_eq!(misfits(json!({"type": "x"})), only("/prompt/0", r#"{"type":"x"} is none of the variants"#));
+        let errors = |block| request(wire::PROMPT).errors(&json!({"sessionId": "s", "prompt": [block]}));
+        let only = |path: &str, problem: &str| vec![SchemaError { path: path.into(), problem: problem.into() }];
+        assert_eq!(errors(json!({"type": "text", "text": "hi"})), []);
+        assert_eq!(errors(json!({"type": "image", "data": ""})), only("/prompt/0/mimeType", "it is missing"));
+        assert_eq!(errors(json!({"type": "text", "text": 1})), only("/prompt/0/text", r#"1 is not of type "string""#));
+        assert_eq!(errors(json!({"type": "x"})), only("/prompt/0", r#"{"type":"x"} is none of the variants"#));
     }
 
     #[test]

@@ -13,7 +13,7 @@ use clap::Parser;
 use crate::{
     knobs::Knobs,
     scenario::{Scenario, Source},
-    stdio::{self, Ending, Myself, helper, login},
+    stdio::{self, CurrentExe, Ending, helper, login},
 };
 
 const EXAMPLES: &str = "\
@@ -64,7 +64,7 @@ pub fn key_value(text: &str) -> Result<(String, String), String> {
     Ok((key.to_owned(), value.to_owned()))
 }
 
-/// Runs the agent with this process's arguments, less the program name and `prefix` (see [`Myself::new`]).
+/// Runs the agent with this process's arguments, less the program name and `prefix` (see [`CurrentExe::new`]).
 pub fn main(prefix: &'static [&'static str]) -> ExitCode {
     let args: Vec<_> = env::args_os().skip(1 + prefix.len()).collect();
     let cli = Cli::parse_from([OsString::from("acp-fake-agent")].iter().chain(&args));
@@ -108,12 +108,12 @@ impl Cli {
             None if self.login.is_some() => return Err("--login needs a scenario with `login` under `agent`".into()),
             None => {}
         }
-        let myself = Myself::new(prefix)?;
+        let current_exe = CurrentExe::new(prefix)?;
         if scenario.agent.wrapper && !self.wrapped {
-            let status = myself.command().arg("--wrapped").args(args).status()?;
+            let status = current_exe.command().arg("--wrapped").args(args).status()?;
             return Ok(Ending::Code(status.code().map_or(1, |code| code as u8)));
         }
-        Ok(stdio::run(self.scenario.as_deref(), &scenario, &self.options, myself)?)
+        Ok(stdio::run(self.scenario.as_deref(), &scenario, &self.options, current_exe)?)
     }
 
     fn scenario(&self) -> Result<Scenario, crate::scenario::Error> {

@@ -13,13 +13,13 @@ pub const QUIESCENCE_KEY: &str = "ai.primeintellect.prime-agent";
 
 /// One agent's habits.
 #[derive(Debug, PartialEq)]
-pub struct Habits {
+pub struct DialectData {
     /// What `--dialect` takes.
     pub name: &'static str,
     /// A prompt that meets work which no prompt owns.
-    pub busy: Treatment,
+    pub busy: OnBusy,
     /// A prompt that meets the turn of an earlier prompt.
-    pub overlap: Treatment,
+    pub overlap: OnBusy,
     /// What follows such work.
     pub idle: IdleSignal,
     /// Such work streams its output.
@@ -32,7 +32,7 @@ pub struct Habits {
 
 /// What becomes of a prompt that cannot start at once.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Treatment {
+pub enum OnBusy {
     /// It fails with this error, given as JSON.
     Reject(&'static str),
     /// It waits its turn.
@@ -68,27 +68,27 @@ pub enum Quiescence {
     Hold,
 }
 
-const SESSION_BUSY: Treatment = Treatment::Reject(
+const SESSION_BUSY: OnBusy = OnBusy::Reject(
     r#"{"code":-32003,"message":"Agent is already processing. Use steer() or followUp() to queue messages, or wait for completion.","data":{"reason":"session_busy","hint":"steer|followUp|wait"}}"#,
 );
-const OMP_LEGACY: Treatment = Treatment::Reject(
+const OMP_LEGACY: OnBusy = OnBusy::Reject(
     r#"{"code":-32603,"message":"Internal error","data":{"details":"Agent is already processing. Use steer() or followUp() to queue messages, or wait for completion."}}"#,
 );
-const KIMI: Treatment = Treatment::Reject(
+const KIMI: OnBusy = OnBusy::Reject(
     r#"{"code":-32600,"message":"Invalid request: Cannot launch a new turn while another turn (ID 1) is active","data":{"code":"turn.agent_busy"}}"#,
 );
-const GOOSE: Treatment = Treatment::Reject(
+const GOOSE: OnBusy = OnBusy::Reject(
     r#"{"code":-32602,"message":"Invalid params","data":"session already has active run `run_1`; use _goose/unstable/session/steer"}"#,
 );
-const KIRO: Treatment =
-    Treatment::Reject(r#"{"code":-32603,"message":"Internal error","data":"Prompt already in progress"}"#);
-const PRIME_OVERLAP: Treatment = Treatment::Reject(
+const KIRO: OnBusy =
+    OnBusy::Reject(r#"{"code":-32603,"message":"Internal error","data":"Prompt already in progress"}"#);
+const PRIME_OVERLAP: OnBusy = OnBusy::Reject(
     r#"{"code":-32603,"message":"Internal error","data":{"details":"A prompt turn is already running for this ACP session"}}"#,
 );
-const CANCEL_EARLIER: Treatment = Treatment::Abort("cancelled");
+const CANCEL_EARLIER: OnBusy = OnBusy::Abort("cancelled");
 
-const fn agent(name: &'static str, busy: Treatment) -> Habits {
-    Habits {
+const fn agent(name: &'static str, busy: OnBusy) -> DialectData {
+    DialectData {
         name,
         busy,
         overlap: busy,
@@ -99,28 +99,28 @@ const fn agent(name: &'static str, busy: Treatment) -> Habits {
     }
 }
 
-const fn prime(name: &'static str, quiescence: Quiescence) -> Habits {
-    Habits { overlap: PRIME_OVERLAP, quiescence: Some(quiescence), ..agent(name, Treatment::Queue) }
+const fn prime(name: &'static str, quiescence: Quiescence) -> DialectData {
+    DialectData { overlap: PRIME_OVERLAP, quiescence: Some(quiescence), ..agent(name, OnBusy::Queue) }
 }
 
 /// Every dialect. The first is the default.
-pub static DIALECTS: [Habits; 16] = [
-    Habits { idle: IdleSignal::Pair, ..agent("bb", SESSION_BUSY) },
-    Habits { overlap: CANCEL_EARLIER, chatty: true, ..agent("omp", SESSION_BUSY) },
-    Habits { overlap: CANCEL_EARLIER, chatty: true, ..agent("omp-legacy", OMP_LEGACY) },
-    Habits { idle: IdleSignal::Usage, streams_own_turns: true, ..agent("kimi-code", KIMI) },
+pub static DIALECTS: [DialectData; 16] = [
+    DialectData { idle: IdleSignal::Pair, ..agent("bb", SESSION_BUSY) },
+    DialectData { overlap: CANCEL_EARLIER, chatty: true, ..agent("omp", SESSION_BUSY) },
+    DialectData { overlap: CANCEL_EARLIER, chatty: true, ..agent("omp-legacy", OMP_LEGACY) },
+    DialectData { idle: IdleSignal::Usage, streams_own_turns: true, ..agent("kimi-code", KIMI) },
     agent("goose", GOOSE),
     agent("kiro-cli", KIRO),
     prime("prime-agent", Quiescence::Report),
     prime("prime-agent-terminal", Quiescence::Terminal),
     prime("prime-agent-hold", Quiescence::Hold),
-    agent("claude-agent-acp", Treatment::Queue),
-    agent("codex-acp", Treatment::Queue),
+    agent("claude-agent-acp", OnBusy::Queue),
+    agent("codex-acp", OnBusy::Queue),
     agent("gemini-cli", CANCEL_EARLIER),
-    agent("copilot", Treatment::Abort("end_turn")),
-    agent("cursor", Treatment::Merge),
-    agent("opencode", Treatment::Merge),
-    agent("hermes", Treatment::Defer),
+    agent("copilot", OnBusy::Abort("end_turn")),
+    agent("cursor", OnBusy::Merge),
+    agent("opencode", OnBusy::Merge),
+    agent("hermes", OnBusy::Defer),
 ];
 
 /// Whether some agent means "busy" by this JSON-RPC error.
@@ -136,7 +136,7 @@ pub fn is_busy_error(error: &Value) -> bool {
 
 /// One of [`DIALECTS`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Dialect(&'static Habits);
+pub struct Dialect(&'static DialectData);
 
 impl Dialect {
     /// Each in turn.
@@ -152,9 +152,9 @@ impl Default for Dialect {
 }
 
 impl Deref for Dialect {
-    type Target = Habits;
+    type Target = DialectData;
 
-    fn deref(&self) -> &Habits {
+    fn deref(&self) -> &DialectData {
         self.0
     }
 }
@@ -205,8 +205,8 @@ mod tests {
 
     #[test]
     fn every_dialects_rejection_is_recognised_and_other_errors_are_not() {
-        for treatment in DIALECTS.iter().flat_map(|habits| [habits.busy, habits.overlap]) {
-            if let Treatment::Reject(error) = treatment {
+        for on_busy in DIALECTS.iter().flat_map(|habits| [habits.busy, habits.overlap]) {
+            if let OnBusy::Reject(error) = on_busy {
                 assert!(is_busy_error(&serde_json::from_str(error).unwrap()), "{error}");
             }
         }

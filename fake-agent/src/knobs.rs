@@ -151,7 +151,7 @@ impl Knobs {
         agent.hidden_turn = self.hidden_turn.or(agent.hidden_turn);
         agent.quiescence = self.quiescence.or(agent.quiescence);
         self.wake_names.iter().for_each(|names| agent.wake.clone_from(names));
-        agent.asides.clone_from(&self.aside);
+        agent.client_prompts.clone_from(&self.aside);
 
         let [jobs, subagents] = self.work();
         if subagents.is_some() && agent.dialect.quiescence.is_none() {

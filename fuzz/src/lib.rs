@@ -16,7 +16,7 @@ use acp_conformance::{
     },
 };
 use acp_fake_agent::{
-    engine::{Effect, Engine, FileEffect, Surroundings},
+    engine::{Effect, Engine, EngineConfig, FileEffect},
     scenario::{Scenario, Source, Span},
     trace::{Bytes, Event, Masker, Record},
 };
@@ -30,32 +30,34 @@ const CLIENT: &str = r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{
 
 /// The start of a scenario's conversation with a client that sends these reads.
 fn play<'a>(scenario: &Scenario, reads: impl Iterator<Item = &'a [u8]>) -> Conversation {
-    let (mut engine, mut talk) = (Engine::new(scenario, Surroundings::default()), Conversation::default());
+    let (mut engine, mut conversation) = (Engine::new(scenario, EngineConfig::default()), Conversation::default());
     for read in reads {
         engine.handle_input(read);
-        talk.push(Record::new(Duration::ZERO, 1, Event::Read(Bytes(read.into()))));
+        conversation.push(Record::new(Duration::ZERO, 1, Event::Read(Bytes(read.into()))));
     }
     let mut now = Duration::ZERO;
     for _ in 0..300 {
         match engine.poll(now) {
             Some(Effect::Write { bytes, line, .. }) => {
-                talk.push(Record::new(now, 1, Event::Write { data: Bytes(bytes), line, burst: false }));
+                conversation.push(Record::new(now, 1, Event::Write { data: Bytes(bytes), line, burst: false }));
             }
-            Some(Effect::Note(note)) => talk.push(Record::new(now, 1, Event::Note(note))),
+            Some(Effect::Note(note)) => conversation.push(Record::new(now, 1, Event::Note(note))),
             Some(Effect::File(FileEffect::Read(_))) => engine.handle_file(None),
             Some(_) => {}
             None => now = engine.deadline().unwrap_or(now),
         }
     }
-    talk
+    conversation
 }
 
 /// There is a verdict, and each finding can be shown.
-fn rule_on(talk: &Conversation) {
+fn rule_on(conversation: &Conversation) {
     let retry = Retry { timeout: Some(Span::millis(1000)), ..Retry::new(1, Trigger::Idle) };
     for policy in [Policy::default(), Policy { retry: Some(retry), waits_for_quiescence: true, setup_timeout: None }] {
-        for finding in judge(talk, &policy).findings {
-            assert!(finding.pos.is_none_or(|pos| talk.frames.is_empty() || !excerpt(talk, pos).is_empty()));
+        for finding in judge(conversation, &policy).findings {
+            assert!(
+                finding.pos.is_none_or(|pos| conversation.frames.is_empty() || !excerpt(conversation, pos).is_empty())
+            );
         }
     }
 }

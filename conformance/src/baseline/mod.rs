@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::file::update;
 use crate::{
     judge::{self, Level, Status},
-    report::{Exhibit, Outcome},
+    report::{Outcome, ReportedFinding},
 };
 
 /// The version of the baseline format.
@@ -84,14 +84,14 @@ impl Entry {
     fn is_fixed(&self, outcome: &Outcome, failing: &[Level]) -> bool {
         self.scenarios.contains(&outcome.scenario)
             && !self.flaky
-            && outcome.findings.iter().all(|exhibit| exhibit.finding.rule != self.rule)
+            && outcome.findings.iter().all(|reported| reported.finding.rule != self.rule)
             && judge::rule(&self.rule).is_none_or(|rule| failing.contains(&rule.level))
     }
 }
 
 /// Whether an outcome shows what the client does. One that the set-up, the control turn or load spoiled does not.
 fn is_telling(outcome: &Outcome) -> bool {
-    outcome.status != Status::Error && !outcome.is_blocked() && !outcome.doubtful
+    outcome.status != Status::Error && !outcome.is_blocked() && !outcome.timing_dependent
 }
 
 impl Baseline {
@@ -106,10 +106,10 @@ impl Baseline {
     /// Excuses an outcome's known findings, and notes where the baseline is out of date.
     pub fn apply(&self, outcome: &mut Outcome, failing: &[Level]) {
         let name = &outcome.scenario;
-        for exhibit in &mut outcome.findings {
-            exhibit.known = self.entry(name, &exhibit.finding.rule).map(|entry| entry.reason.clone());
+        for reported in &mut outcome.findings {
+            reported.known = self.entry(name, &reported.finding.rule).map(|entry| entry.reason.clone());
         }
-        let is_new = |exhibit: &Exhibit| exhibit.known.is_none() && exhibit.gates;
+        let is_new = |reported: &ReportedFinding| reported.known.is_none() && reported.gates;
         if outcome.status == Status::Fail && !outcome.findings.iter().any(is_new) {
             outcome.status = Status::Pass;
         }
@@ -132,8 +132,8 @@ impl Baseline {
     pub fn accept(&mut self, outcome: &Outcome, failing: &[Level]) {
         let name = &outcome.scenario;
         if outcome.status != Status::Error {
-            for exhibit in outcome.findings.iter().filter(|exhibit| exhibit.gates) {
-                self.accept_finding(name, exhibit, exhibit.seen < outcome.runs);
+            for reported in outcome.findings.iter().filter(|reported| reported.gates) {
+                self.accept_finding(name, reported, reported.seen < outcome.runs);
             }
         }
         let is_skip = outcome.status == Status::Skip;
@@ -153,8 +153,8 @@ impl Baseline {
     }
 
     /// A user's reason is about the scenarios that they saw, so a new finding never joins an entry that has one.
-    fn accept_finding(&mut self, scenario: &str, exhibit: &Exhibit, flaky: bool) {
-        let rule = &exhibit.finding.rule;
+    fn accept_finding(&mut self, scenario: &str, reported: &ReportedFinding, flaky: bool) {
+        let rule = &reported.finding.rule;
         let reason = match self.entry(scenario, rule) {
             Some(entry) if entry.flaky || !flaky => return,
             Some(entry) => entry.reason.clone(),

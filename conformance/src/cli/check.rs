@@ -9,7 +9,7 @@ use acp_fake_agent::scenario;
 
 use super::{Failure, outputs::ReportArgs};
 use crate::{
-    control::Control,
+    control::ClientTraits,
     profile::Profile,
     recording::{
         Source,
@@ -39,7 +39,7 @@ pub(super) fn check(args: &Args) -> Result<u8, Failure> {
     args.report.check_inputs(args.traces.iter().map(|path| ("TRACE", path.as_path())))?;
     args.report.check_inputs(args.client.iter().map(|name| ("--client", Path::new(name))))?;
     let (mut client, mut results) = (profile.name.clone(), Vec::new());
-    let mut control = Control::default();
+    let mut control = ClientTraits::default();
     for path in &args.traces {
         let began = Instant::now();
         let mut checked = check::check(Source::open(path)?, &profile.policy, args.window)?;
@@ -47,8 +47,8 @@ pub(super) fn check(args: &Args) -> Result<u8, Failure> {
         let source = scenario::Source::built_in().find(|source| Some(&source.origin) == checked.scenario.as_ref());
         let name = source.as_ref().map_or_else(|| path.display().to_string(), |source| source.origin.clone());
         let mut outcome = Outcome::new(&name, source.as_ref(), checked.verdict, None, &args.report.fail_on);
-        for exhibit in &mut outcome.findings {
-            exhibit.frames = checked.excerpts.remove(&exhibit.finding.rule).unwrap_or_default();
+        for reported in &mut outcome.findings {
+            reported.frames = checked.excerpts.remove(&reported.finding.rule).unwrap_or_default();
         }
         (outcome.remarks, outcome.trace) = (checked.remarks, Some(path.clone()));
         outcome.duration_ms = began.elapsed().as_millis() as u64;

@@ -6,9 +6,9 @@ use acp_fake_agent::{trace::Masker, wire::Version};
 
 use super::{Failure, outputs::Input, project};
 use crate::{
-    control::Control,
+    control::ClientTraits,
     profile::Profile,
-    suite::{Entry, Runner, Trial},
+    suite::{Entry, RunResult, Runner},
 };
 
 #[derive(Clone, Debug, clap::Args)]
@@ -69,7 +69,7 @@ impl ClientArgs {
     }
 
     /// Runs the control turn on a client, with these limits.
-    pub async fn start(&self, profile: Profile) -> (Runner, Entry, Trial) {
+    pub async fn start(&self, profile: Profile) -> (Runner, Entry, RunResult) {
         Runner::start(profile, self.jobs.map(Into::into), self.time_scale).await
     }
 
@@ -93,7 +93,7 @@ impl ClientArgs {
 }
 
 /// The profile's name, or the one that the client gives the agent, or its program's.
-pub(super) fn name(profile: &Profile, control: &Control) -> String {
+pub(super) fn name(profile: &Profile, control: &ClientTraits) -> String {
     let introduced = control.info()["name"].as_str().filter(|name| !name.is_empty());
     let program = || Path::new(profile.command.first()?).file_stem()?.to_str();
     profile.name.as_deref().or(introduced).or_else(program).unwrap_or("client").to_owned()

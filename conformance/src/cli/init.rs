@@ -48,11 +48,11 @@ pub(super) async fn init(args: Args) -> Result<u8, Failure> {
     check_folder("init:", Path::new(FOLDER))?;
     select(&args.scenarios, &[])?;
 
-    let (runner, entry, trial) = args.client.start(args.client.profile()?).await;
+    let (runner, entry, result) = args.client.start(args.client.profile()?).await;
     let name = client::name(&runner.profile, &runner.control);
     if runner.is_blocked() {
-        let talk = trial.evidence.as_ref().map(|evidence| &evidence.talk);
-        let outcome = Outcome::new(CONTROL, Some(&entry.source), trial.verdict, talk, &Level::FAILING);
+        let conversation = result.trace.as_ref().map(|trace| &trace.conversation);
+        let outcome = Outcome::new(CONTROL, Some(&entry.source), result.verdict, conversation, &Level::FAILING);
         terminal::print(&terminal::conclusion(&Report::new(name, runner.control, vec![outcome])));
         terminal::print("\nThe client did not get through a plain turn, so nothing was written.\n");
         return Ok(3);

@@ -17,7 +17,7 @@ use crate::{
     notation::printable,
     profile::Profile,
     report::{Outcome, Report, progress::Progress, terminal},
-    shrink::{self, Bench},
+    shrink::{self, Runners},
     suite::{Runner, select},
 };
 
@@ -60,9 +60,9 @@ pub(super) struct ShrinkArgs {
 }
 
 /// The client's runner, and beside it the reference client's.
-pub(super) async fn bench(client: Rc<Runner>, args: &ClientArgs) -> Result<Bench, Failure> {
+pub(super) async fn runners(client: Rc<Runner>, args: &ClientArgs) -> Result<Runners, Failure> {
     let (reference, ..) = args.start(Profile::find("reference")?).await;
-    Ok(Bench { client, reference: Rc::new(reference) })
+    Ok(Runners { client, reference: Rc::new(reference) })
 }
 
 pub(super) async fn minimize(args: Args) -> Result<u8, Failure> {
@@ -76,21 +76,21 @@ pub(super) async fn minimize(args: Args) -> Result<u8, Failure> {
     }
 
     let progress = Progress::new(0, &entry.name);
-    let (runner, control, mut trial) = args.client.start(profile).await;
+    let (runner, control, mut result) = args.client.start(profile).await;
     let (runner, name) = (Rc::new(runner), &entry.name);
     let is_wanted = |rule: &str| args.rule.as_ref().is_none_or(|wanted| wanted == rule);
     let (original, mut rule) = (shrink::entry(name, &entry.scenario)?, None);
     for _ in (0..TRIES).take_while(|_| !runner.is_blocked()) {
-        trial = runner.run(&original).await;
-        rule = trial.verdict.findings.iter().map(|finding| finding.rule.clone()).find(|rule| is_wanted(rule));
-        if rule.is_some() || trial.verdict.status(&Level::FAILING) != Status::Pass {
+        result = runner.run(&original).await;
+        rule = result.verdict.findings.iter().map(|finding| finding.rule.clone()).find(|rule| is_wanted(rule));
+        if rule.is_some() || result.verdict.status(&Level::FAILING) != Status::Pass {
             break;
         }
     }
     let Some(rule) = rule else {
         drop(progress);
-        if trial.verdict.trouble.is_none() && trial.verdict.undecided.is_none() && !runner.is_blocked() {
-            let (wanted, found) = (args.rule.as_deref().unwrap_or("any rule"), &trial.verdict.findings);
+        if result.verdict.trouble.is_none() && result.verdict.undecided.is_none() && !runner.is_blocked() {
+            let (wanted, found) = (args.rule.as_deref().unwrap_or("any rule"), &result.verdict.findings);
             let others =
                 (!found.is_empty()).then(|| format!(" It breaks: {}.", choices(found.iter().map(|f| &f.rule))));
             let (name, others) = (printable(name), others.unwrap_or_default());
@@ -99,8 +99,9 @@ pub(super) async fn minimize(args: Args) -> Result<u8, Failure> {
             ));
             return Ok(1);
         }
-        let (name, talk) = (if runner.is_blocked() { &control.name } else { name }, trial.evidence.map(|e| e.talk));
-        let outcome = Outcome::new(name, None, trial.verdict, talk.as_ref(), &Level::FAILING);
+        let (name, conversation) =
+            (if runner.is_blocked() { &control.name } else { name }, result.trace.map(|e| e.conversation));
+        let outcome = Outcome::new(name, None, result.verdict, conversation.as_ref(), &Level::FAILING);
         let report = Report::new(client::name(&runner.profile, &runner.control), runner.control.clone(), vec![outcome]);
         terminal::print(&terminal::conclusion(&report));
         return Ok(3);
@@ -111,8 +112,8 @@ pub(super) async fn minimize(args: Args) -> Result<u8, Failure> {
         printable(name),
         entry.scenario.all_steps().len()
     ));
-    let failure = shrink::Failure { scenario: entry.scenario, trial, rule };
-    let shrunk = bench(runner, &args.client).await?.shrink(failure, args.shrink.shrink_time.0).await;
+    let failure = shrink::Failure { scenario: entry.scenario, result, rule };
+    let shrunk = runners(runner, &args.client).await?.shrink(failure, args.shrink.shrink_time.0).await;
     drop(progress);
     let mut outcome = shrunk.save(name, &args.out, &format!("This is {name}"), &Level::FAILING)?;
     outcome.reproduce = Some(args.client.command_line(&["run".into(), args.out.display().to_string()]));

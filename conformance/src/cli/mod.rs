@@ -28,11 +28,11 @@ use tokio::{
     task::LocalSet,
 };
 
-use crate::{launch::keeper, notation::printable, reference, report::terminal::inert};
+use crate::{launch::supervisor, notation::printable, reference, report::terminal::inert};
 
 /// The subcommand that is `acp-fake-agent`, which the runner carries inside it.
 pub(crate) const AGENT: &str = "agent";
-pub(crate) const KEEPER: &str = "keeper";
+pub(crate) const SUPERVISOR: &str = "supervisor";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -98,8 +98,8 @@ enum Command {
     /// Be the reference client, which takes the driver protocol on stdin
     #[command(hide = true)]
     Reference(reference::Args),
-    #[command(name = KEEPER, hide = true)]
-    Keeper(keeper::Args),
+    #[command(name = SUPERVISOR, hide = true)]
+    Supervisor(supervisor::Args),
 }
 
 /// Runs the command that this process's arguments name.
@@ -122,7 +122,7 @@ pub fn main() -> ExitCode {
         Command::Import(args) => import::import(args),
         Command::Show(args) => show::show(args),
         Command::Reference(args) => until_interrupted(async { Ok(reference::run(args).await.map(|()| 0)?) }),
-        Command::Keeper(args) => keeper::run(&args).map(|()| 0).map_err(Into::into),
+        Command::Supervisor(args) => supervisor::run(&args).map(|()| 0).map_err(Into::into),
     };
     outcome.map_or_else(
         |failure| {

@@ -1,13 +1,13 @@
 //! `acp-conformance run`.
 
-mod ledger;
+mod results;
 
 use std::{collections::BTreeMap, num::NonZeroU16, path::PathBuf, rc::Rc};
 
 use acp_fake_agent::cli::key_value;
 use clap::{Args as _, FromArgMatches};
 
-use self::ledger::Ledger;
+use self::results::Results;
 use super::{
     Failure,
     client::{self, ClientArgs},
@@ -21,7 +21,7 @@ use crate::{
     profile::Profile,
     report::{Report, progress::Progress, terminal},
     shard::{Part, Shard},
-    suite::{Entry, Trial, select},
+    suite::{Entry, RunResult, select},
 };
 
 pub(super) const EXAMPLES: &str = "\
@@ -95,30 +95,30 @@ pub(super) async fn run(mut args: Args) -> Result<u8, Failure> {
     let repeat = if runner.is_blocked() { 1 } else { repeat };
     let mut runs: Vec<_> = (0..listed.len()).flat_map(|index| std::iter::repeat_n(index, repeat)).collect();
 
-    let mut ledger =
-        Ledger { args: &args, runner: &runner, client: &client, baseline, results: BTreeMap::new(), failure: None };
-    let mut finish = |index: usize, trial: Trial| {
+    let mut results =
+        Results { args: &args, runner: &runner, client: &client, baseline, results: BTreeMap::new(), failure: None };
+    let mut finish = |index: usize, result: RunResult| {
         let is_selected = selects_control || !lists_control || index > 0;
-        let outcome = ledger.enter(index, &listed[index], trial, is_selected);
+        let outcome = results.enter(index, &listed[index], result, is_selected);
         if outcome.runs == repeat {
-            let outcome = ledger.close(index);
+            let outcome = results.close(index);
             // Skips are listed at the end, by reason.
             if !outcome.is_blocked() && (outcome.status != Status::Skip || outcome.fails()) {
                 progress.print(&terminal::line(outcome));
             }
         }
         let left =
-            (0..listed.len()).filter(|index| ledger.results.get(index).is_none_or(|so_far| so_far.runs < repeat));
+            (0..listed.len()).filter(|index| results.results.get(index).is_none_or(|so_far| so_far.runs < repeat));
         progress.advance(left.take(3).map(|index| listed[index].name.as_str()).collect::<Vec<_>>().join(", "));
     };
     if lists_control {
         finish(runs.remove(0), control_trial);
     }
     let queue: Vec<_> = runs.iter().map(|&index| listed[index].clone()).collect();
-    runner.run_all(&queue, |at, trial| finish(runs[at], trial)).await;
+    runner.run_all(&queue, |at, result| finish(runs[at], result)).await;
     drop(progress);
 
-    let Ledger { results, mut failure, .. } = ledger;
+    let Results { results, mut failure, .. } = results;
     let report = Report { shard, ..Report::new(client, runner.control.clone(), results.into_values().collect()) };
     if let Some(path) = args.baseline.as_ref().filter(|_| args.update) {
         let said = match report.has_judged().then(|| baseline::update(path, &report.results, &args.report.fail_on)) {

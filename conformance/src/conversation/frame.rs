@@ -52,7 +52,7 @@ pub struct Frame {
     /// It ended with a newline.
     pub terminated: bool,
     /// It is a prompt that the client sends of its own accord in every turn or session, and so begins no turn.
-    pub is_aside: bool,
+    pub is_client_prompt: bool,
 }
 
 impl Frame {
@@ -69,7 +69,7 @@ impl Frame {
     /// Whether it is a request or notification of this method. A v2 call also goes by the v1 name of what it asks for.
     pub fn calls(&self, method: &str) -> bool {
         matches!(self.kind, Kind::Request | Kind::Notification)
-            && !self.is_aside
+            && !self.is_client_prompt
             && (self.method == method
                 || self.version == Version::V2 && self.version.intent(&self.method, self.params()) == method)
     }

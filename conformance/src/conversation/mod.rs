@@ -19,7 +19,7 @@ use self::reading::Stream;
 
 /// An event that is not a read or a write.
 #[derive(Clone, Debug)]
-pub struct Moment {
+pub struct TimedEvent {
     /// Its place among all frames and moments.
     pub pos: usize,
     /// When.
@@ -54,11 +54,11 @@ pub struct Conversation {
     /// The frames.
     pub frames: Vec<Frame>,
     /// The other events.
-    pub moments: Vec<Moment>,
+    pub events: Vec<TimedEvent>,
     /// The agent processes, in the order that they started.
     pub processes: Vec<Process>,
     /// What the control turn showed the client's own prompts to hold.
-    pub(crate) asides: Vec<String>,
+    pub(crate) client_prompts: Vec<String>,
     /// How many frames and moments have been let go.
     forgotten: usize,
     parser: Parser,
@@ -67,7 +67,7 @@ pub struct Conversation {
 impl Conversation {
     /// The place that the next frame or moment will have.
     pub fn next_pos(&self) -> usize {
-        self.forgotten + self.frames.len() + self.moments.len()
+        self.forgotten + self.frames.len() + self.events.len()
     }
 
     /// The frame at a place, if it is a frame's.
@@ -111,28 +111,28 @@ impl Conversation {
     }
 
     /// The first moment after `from` that `fits`.
-    pub fn moment_after(&self, from: usize, fits: impl Fn(&Moment) -> bool) -> Option<&Moment> {
-        self.moments[self.moments.partition_point(|moment| moment.pos <= from)..].iter().find(|moment| fits(moment))
+    pub fn event_after(&self, from: usize, fits: impl Fn(&TimedEvent) -> bool) -> Option<&TimedEvent> {
+        self.events[self.events.partition_point(|timed| timed.pos <= from)..].iter().find(|timed| fits(timed))
     }
 
     /// The first moment whose event `fits`.
-    pub fn first(&self, fits: impl Fn(&Event) -> bool) -> Option<&Moment> {
-        self.moments.iter().find(|moment| fits(&moment.event))
+    pub fn first(&self, fits: impl Fn(&Event) -> bool) -> Option<&TimedEvent> {
+        self.events.iter().find(|timed| fits(&timed.event))
     }
 
     /// The script's notes.
-    pub fn notes(&self) -> impl DoubleEndedIterator<Item = (&Moment, &Note)> {
-        self.moments.iter().filter_map(|moment| match &moment.event {
-            Event::Note(note) => Some((moment, note)),
+    pub fn notes(&self) -> impl DoubleEndedIterator<Item = (&TimedEvent, &Note)> {
+        self.events.iter().filter_map(|timed| match &timed.event {
+            Event::Note(note) => Some((timed, note)),
             _ => None,
         })
     }
 
     /// The last request that a script has come to wait for and judge, of those that have no answer.
     pub fn awaited(&self) -> Option<(&Frame, &Expectation)> {
-        self.notes().rev().find_map(|(moment, note)| {
+        self.notes().rev().find_map(|(timed, note)| {
             let Note::Awaits { id, owed } = note else { return None };
-            let is_meant = |request: &&Frame| Some(request.process) == moment.process && request.json["id"] == *id;
+            let is_meant = |request: &&Frame| Some(request.process) == timed.process && request.json["id"] == *id;
             Some((self.unanswered(Side::Agent).find(is_meant)?, owed))
         })
     }
@@ -169,7 +169,7 @@ impl Conversation {
 
     /// Whether a process's script counts. A client may start an agent that it hardly uses, as a spare or only to make a
     /// session; that one's script is left waiting through no fault.
-    pub fn is_principal(&self, process: usize) -> bool {
+    pub fn is_primary(&self, process: usize) -> bool {
         if !self.processes.iter().any(|process| process.scripted) {
             return process + 1 == self.processes.len();
         }

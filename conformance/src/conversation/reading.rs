@@ -10,7 +10,7 @@ use acp_fake_agent::{
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Conversation, Frame, Moment, Process, Side};
+use super::{Conversation, Frame, Process, Side, TimedEvent};
 
 /// What one side of one process has sent so far.
 #[derive(Debug, Default)]
@@ -36,7 +36,7 @@ impl FromIterator<Record> for Conversation {
 impl Conversation {
     /// An empty one for a short run.
     pub(crate) fn with_parser(parser: Parser) -> Self {
-        Self { frames: Vec::with_capacity(32), moments: Vec::with_capacity(64), parser, ..Self::default() }
+        Self { frames: Vec::with_capacity(32), events: Vec::with_capacity(64), parser, ..Self::default() }
     }
 
     /// Takes the trace's next record.
@@ -47,7 +47,9 @@ impl Conversation {
             (Event::Write { data, line, burst }, Some(process)) => {
                 return self.feed(at, process, Side::Agent, &data.0, (*line, *burst));
             }
-            (Event::Run { control, .. }, _) => self.asides = Vec::deserialize(&control["asides"]).unwrap_or_default(),
+            (Event::Run { control, .. }, _) => {
+                self.client_prompts = Vec::deserialize(&control["asides"]).unwrap_or_default()
+            }
             (Event::Eof, Some(process)) => self.finish_line(at, process, Side::Client),
             (Event::Exit(_) | Event::ClosedStdout | Event::Gone, Some(process)) => {
                 self.finish_line(at, process, Side::Agent)
@@ -61,7 +63,7 @@ impl Conversation {
             }
             _ => {}
         }
-        self.moments.push(Moment { pos: self.next_pos(), at, process, event: record.event });
+        self.events.push(TimedEvent { pos: self.next_pos(), at, process, event: record.event });
     }
 
     /// Lets go of all but the frames and moments at some places, which stay what they were. A request and its response
@@ -83,8 +85,8 @@ impl Conversation {
             process.received.retain_mut(|(_, index)| follow(index));
             process.streams.iter_mut().for_each(|stream| stream.open.retain_mut(follow));
         }
-        self.moments.retain(|moment| keep(moment.pos));
-        self.forgotten = places - self.frames.len() - self.moments.len();
+        self.events.retain(|timed| keep(timed.pos));
+        self.forgotten = places - self.frames.len() - self.events.len();
     }
 
     fn process_of(&mut self, record: &Record) -> Option<usize> {
@@ -161,7 +163,7 @@ impl Conversation {
         }
         let version = *version;
         let holds = |text: &String| method == wire::PROMPT && wire::prompt_text(&json["params"]).contains(text);
-        let is_aside = self.asides.iter().any(holds);
+        let is_client_prompt = self.client_prompts.iter().any(holds);
         let (pos, line, taken, chunks, burst, terminated) = (self.next_pos(), 0, None, 0..=0, false, true);
         self.frames.push(Frame {
             pos,
@@ -181,7 +183,7 @@ impl Conversation {
             cuts: Vec::new(),
             burst,
             terminated,
-            is_aside,
+            is_client_prompt,
         });
         &mut self.frames[index]
     }

@@ -10,7 +10,7 @@ use proptest::{collection::vec, strategy::Strategy};
 
 use super::{Schedule, case, script::*};
 use crate::{
-    control::Control,
+    control::ClientTraits,
     conversation::{Conversation, Side},
     judge::output,
 };
@@ -91,9 +91,9 @@ pub(crate) struct Chunking {
 }
 
 impl Chunking {
-    /// `talk` is the client's run of `base`, which [`uncut`] has made.
-    pub fn new(mut base: Scenario, talk: &Conversation, control: &Control) -> Self {
-        base.then.extend(observed(talk, control).into_iter().map(Into::into));
+    /// `conversation` is the client's run of `base`, which [`uncut`] has made.
+    pub fn new(mut base: Scenario, conversation: &Conversation, control: &ClientTraits) -> Self {
+        base.then.extend(observed(conversation, control).into_iter().map(Into::into));
         let mut units = Vec::new();
         recut(&base, &mut |step, can_join| {
             let text = serde_json::json!(step).to_string();
@@ -101,7 +101,7 @@ impl Chunking {
             units.push((can_join, wide.into_iter().take(4).collect()));
             Choice::default()
         });
-        let bytes: usize = talk.sent_by(Side::Agent).map(|frame| frame.json.to_string().len()).sum();
+        let bytes: usize = conversation.sent_by(Side::Agent).map(|frame| frame.json.to_string().len()).sum();
         Self { base, units, is_small: bytes <= SMALL }
     }
 
@@ -152,24 +152,25 @@ impl Chunking {
 }
 
 /// What the client sent and showed, as outcomes. They hold it to the same under `run`, which has no run to compare with.
-fn observed(talk: &Conversation, control: &Control) -> Vec<Outcome> {
-    let (shown, mut from, mut text) = (output::shown(talk, ..), 0, Vec::new());
-    let chunks = talk.frames.iter().filter(|frame| control.shows_text > 0 && frame.is_update("agent_message_chunk"));
+fn observed(conversation: &Conversation, control: &ClientTraits) -> Vec<Outcome> {
+    let (shown, mut from, mut text) = (output::shown(conversation, ..), 0, Vec::new());
+    let chunks =
+        conversation.frames.iter().filter(|frame| control.shows_text > 0 && frame.is_update("agent_message_chunk"));
     for chunk in chunks.filter_map(|frame| frame.update()?["content"]["text"].as_str()) {
         if let Some(end) = shown.end_of(chunk, from).filter(|end| *end > from) {
             from = end;
             text.push(escape(chunk.trim()));
         }
     }
-    let completed = talk.first(|event| matches!(event, Event::TurnEnded { .. })).is_some()
-        && talk.open_turns().next().is_none()
-        && talk.first(|event| matches!(event, Event::TurnEnded { error: Some(_), .. })).is_none();
+    let completed = conversation.first(|event| matches!(event, Event::TurnEnded { .. })).is_some()
+        && conversation.open_turns().next().is_none()
+        && conversation.first(|event| matches!(event, Event::TurnEnded { error: Some(_), .. })).is_none();
     // Wakes that share a read may rightly be answered with one prompt.
-    let wakes = talk.sent_by(Side::Agent).filter(|frame| talk.is_wake(frame));
+    let wakes = conversation.sent_by(Side::Agent).filter(|frame| conversation.is_wake(frame));
     let outcomes = [
         completed.then(|| Outcome::Completes("stdio/reassembles-frames".into())),
         (!text.is_empty()).then(|| Outcome::Shows(Text { text, ..Text::default() })),
-        (wakes.count() < 2).then(|| Outcome::Sends(output::sent(talk))),
+        (wakes.count() < 2).then(|| Outcome::Sends(output::sent(conversation))),
     ];
     outcomes.into_iter().flatten().collect()
 }

@@ -16,95 +16,123 @@ use crate::conversation::{Conversation, Frame, Side};
 pub(crate) type Feature = (&'static str, fn(&Conversation) -> bool);
 
 pub(crate) const BUSY: &[Feature] = &[
-    ("a prompt rejected as busy", |talk| waits(talk).next().is_some()),
-    ("another dialect or reason", |talk| {
-        waits(talk).any(|wait| wait.rejection.json["error"]["data"]["reason"] != "session_busy")
+    ("a prompt rejected as busy", |conversation| waits(conversation).next().is_some()),
+    ("another dialect or reason", |conversation| {
+        waits(conversation).any(|wait| wait.rejection.json["error"]["data"]["reason"] != "session_busy")
     }),
-    ("idle before the rejection", |talk| {
-        waits(talk).any(|wait| wait.idles().any(|idle| idle.pos < wait.rejection.pos))
+    ("idle before the rejection", |conversation| {
+        waits(conversation).any(|wait| wait.idles().any(|idle| idle.pos < wait.rejection.pos))
     }),
-    ("idle in the rejection's write", |talk| {
-        waits(talk).any(|wait| wait.idles().any(|idle| share_a_write(idle, wait.rejection)))
+    ("idle in the rejection's write", |conversation| {
+        waits(conversation).any(|wait| wait.idles().any(|idle| share_a_write(idle, wait.rejection)))
     }),
-    ("idle after a pause", |talk| waits(talk).any(|wait| wait.idles().any(|idle| idle.at > wait.rejection.at + PAUSE))),
-    ("idle repeated", |talk| {
-        let idles: Vec<_> = talk.frames.iter().filter(|frame| is_idle(frame) || is_rejection(frame)).collect();
+    ("idle after a pause", |conversation| {
+        waits(conversation).any(|wait| wait.idles().any(|idle| idle.at > wait.rejection.at + PAUSE))
+    }),
+    ("idle repeated", |conversation| {
+        let idles: Vec<_> = conversation.frames.iter().filter(|frame| is_idle(frame) || is_rejection(frame)).collect();
         idles.windows(3).any(|run| is_rejection(run[0]) && is_idle(run[1]) && is_idle(run[2]))
     }),
-    ("idle for another session", |talk| {
-        waits(talk).any(|wait| wait.frames.iter().any(|frame| is_idle(frame) && frame.session() != wait.session))
+    ("idle for another session", |conversation| {
+        waits(conversation)
+            .any(|wait| wait.frames.iter().any(|frame| is_idle(frame) && frame.session() != wait.session))
     }),
-    ("no idle", |talk| waits(talk).any(|wait| wait.idles().next().is_none())),
-    ("other updates during the wait", |talk| {
+    ("no idle", |conversation| waits(conversation).any(|wait| wait.idles().next().is_none())),
+    ("other updates during the wait", |conversation| {
         let kinds = ["agent_message_chunk", "available_commands_update"];
-        waits(talk)
+        waits(conversation)
             .flat_map(|wait| wait.frames)
             .any(|frame| frame.line > 0 && kinds.iter().any(|kind| frame.is_update(kind)))
     }),
-    ("a resend", |talk| waits(talk).any(|wait| wait.resend.is_some())),
-    ("a resend rejected too", |talk| waits(talk).filter_map(|wait| talk.peer(wait.resend?)).any(is_rejection)),
-    ("an error that is not busy", |talk| answers(talk).any(|answer| answer.error().is_some() && !is_rejection(answer))),
+    ("a resend", |conversation| waits(conversation).any(|wait| wait.resend.is_some())),
+    ("a resend rejected too", |conversation| {
+        waits(conversation).filter_map(|wait| conversation.peer(wait.resend?)).any(is_rejection)
+    }),
+    ("an error that is not busy", |conversation| {
+        answers(conversation).any(|answer| answer.error().is_some() && !is_rejection(answer))
+    }),
     SEVERAL_PROMPTS,
-    ("a second session", |talk| user_did(talk, |action| *action == Action::NewSession) > 0),
+    ("a second session", |conversation| user_did(conversation, |action| *action == Action::NewSession) > 0),
     CANCEL,
 ];
 
 pub(crate) const WAKE: &[Feature] = &[
-    ("a wake during a turn", |talk| wakes(talk).any(|wake| is_in_turn(talk, wake))),
-    ("a wake in a result's write", |talk| wakes(talk).any(|wake| answers(talk).any(|end| share_a_write(end, wake)))),
-    ("a wake after the result", |talk| wakes(talk).any(|wake| !is_in_turn(talk, wake))),
-    ("a batch announced twice", |talk| {
-        wakes(talk).any(|wake| wakes(talk).any(|again| again.pos > wake.pos && again.params() == wake.params()))
+    ("a wake during a turn", |conversation| wakes(conversation).any(|wake| is_in_turn(conversation, wake))),
+    ("a wake in a result's write", |conversation| {
+        wakes(conversation).any(|wake| answers(conversation).any(|end| share_a_write(end, wake)))
     }),
-    ("several batches", |talk| wakes(talk).any(|wake| wakes(talk).any(|other| is_later_batch(wake, other)))),
-    ("a wake for an unknown session", |talk| {
-        wakes(talk).any(|wake| prompts(talk).all(|prompt| prompt.session() != wake.session()))
+    ("a wake after the result", |conversation| wakes(conversation).any(|wake| !is_in_turn(conversation, wake))),
+    ("a batch announced twice", |conversation| {
+        wakes(conversation)
+            .any(|wake| wakes(conversation).any(|again| again.pos > wake.pos && again.params() == wake.params()))
     }),
-    ("a prompt after a wake", |talk| wakes(talk).any(|wake| prompts(talk).any(|prompt| prompt.pos > wake.pos))),
+    ("several batches", |conversation| {
+        wakes(conversation).any(|wake| wakes(conversation).any(|other| is_later_batch(wake, other)))
+    }),
+    ("a wake for an unknown session", |conversation| {
+        wakes(conversation).any(|wake| prompts(conversation).all(|prompt| prompt.session() != wake.session()))
+    }),
+    ("a prompt after a wake", |conversation| {
+        wakes(conversation).any(|wake| prompts(conversation).any(|prompt| prompt.pos > wake.pos))
+    }),
     BUSY[0],
     SEVERAL_PROMPTS,
     BUSY[13],
 ];
 
 pub(crate) const QUIESCENCE: &[Feature] = &[
-    ("a subagent's end inside the turn", |talk| ends(talk).any(|end| is_in_turn(talk, end))),
-    ("an end in the result's write", |talk| ends(talk).any(|end| answers(talk).any(|last| share_a_write(last, end)))),
-    ("an end after the result", |talk| ends(talk).any(|end| !is_in_turn(talk, end))),
-    ("an end as error or cancelled", |talk| ends(talk).any(|end| !matches!(status(end), Some("done" | "end_turn")))),
-    ("a status that is no end", |talk| {
-        talk.frames.iter().any(|frame| signal(frame)["subagents"][0]["status"] == "running")
+    ("a subagent's end inside the turn", |conversation| ends(conversation).any(|end| is_in_turn(conversation, end))),
+    ("an end in the result's write", |conversation| {
+        ends(conversation).any(|end| answers(conversation).any(|last| share_a_write(last, end)))
     }),
-    ("an end in another session", |talk| {
-        ends(talk).any(|end| prompts(talk).all(|prompt| prompt.session() != end.session()))
+    ("an end after the result", |conversation| ends(conversation).any(|end| !is_in_turn(conversation, end))),
+    ("an end as error or cancelled", |conversation| {
+        ends(conversation).any(|end| !matches!(status(end), Some("done" | "end_turn")))
     }),
-    ("unspent continuations", |talk| {
-        talk.frames
+    ("a status that is no end", |conversation| {
+        conversation.frames.iter().any(|frame| signal(frame)["subagents"][0]["status"] == "running")
+    }),
+    ("an end in another session", |conversation| {
+        ends(conversation).any(|end| prompts(conversation).all(|prompt| prompt.session() != end.session()))
+    }),
+    ("unspent continuations", |conversation| {
+        conversation
+            .frames
             .iter()
             .any(|frame| signal(frame)["quiescence"]["remainingAutonomousContinuations"].as_u64() > Some(0))
     }),
-    ("a terminal frame", |talk| talk.frames.iter().any(|frame| signal(frame)["phase"] == "terminalQuiescence")),
+    ("a terminal frame", |conversation| {
+        conversation.frames.iter().any(|frame| signal(frame)["phase"] == "terminalQuiescence")
+    }),
     SEVERAL_PROMPTS,
     CANCEL,
 ];
 
 pub(crate) const CHUNKING: &[Feature] = &[
-    ("several frames in one write", |talk| {
-        talk.sent_by(Side::Agent).zip(talk.sent_by(Side::Agent).skip(1)).any(|(first, next)| share_a_write(first, next))
+    ("several frames in one write", |conversation| {
+        conversation
+            .sent_by(Side::Agent)
+            .zip(conversation.sent_by(Side::Agent).skip(1))
+            .any(|(first, next)| share_a_write(first, next))
     }),
-    ("an update in a result's write", |talk| {
-        let updates = || talk.frames.iter().filter(|frame| frame.update().is_some());
-        answers(talk).any(|answer| updates().any(|update| share_a_write(update, answer)))
+    ("an update in a result's write", |conversation| {
+        let updates = || conversation.frames.iter().filter(|frame| frame.update().is_some());
+        answers(conversation).any(|answer| updates().any(|update| share_a_write(update, answer)))
     }),
-    ("a frame in several writes", |talk| talk.sent_by(Side::Agent).any(is_cut)),
-    ("a frame with wide characters in several writes", |talk| {
-        talk.sent_by(Side::Agent).any(|frame| is_cut(frame) && !frame.json.to_string().is_ascii())
+    ("a frame in several writes", |conversation| conversation.sent_by(Side::Agent).any(is_cut)),
+    ("a frame with wide characters in several writes", |conversation| {
+        conversation.sent_by(Side::Agent).any(|frame| is_cut(frame) && !frame.json.to_string().is_ascii())
     }),
-    ("a response in several writes", |talk| talk.sent_by(Side::Agent).any(|f| is_cut(f) && f.kind == Kind::Response)),
+    ("a response in several writes", |conversation| {
+        conversation.sent_by(Side::Agent).any(|f| is_cut(f) && f.kind == Kind::Response)
+    }),
 ];
 
-const SEVERAL_PROMPTS: Feature =
-    ("several prompts of the user's", |talk| user_did(talk, |action| matches!(action, Action::Prompt(_))) > 1);
-const CANCEL: Feature = ("a cancel", |talk| user_did(talk, |action| matches!(action, Action::Cancel(_))) > 0);
+const SEVERAL_PROMPTS: Feature = ("several prompts of the user's", |conversation| {
+    user_did(conversation, |action| matches!(action, Action::Prompt(_))) > 1
+});
+const CANCEL: Feature =
+    ("a cancel", |conversation| user_did(conversation, |action| matches!(action, Action::Cancel(_))) > 0);
 
 /// Less than a schedule's shortest pause.
 const PAUSE: Duration = Duration::from_millis(90);
@@ -123,29 +151,29 @@ impl Wait<'_> {
     }
 }
 
-fn waits(talk: &Conversation) -> impl Iterator<Item = Wait<'_>> {
-    prompts(talk).filter_map(|prompt| {
-        let (session, rejection) = (prompt.session(), talk.peer(prompt).filter(|answer| is_rejection(answer))?);
-        let next = prompts(talk).find(|next| next.pos > rejection.pos && next.session() == session);
-        let frames = talk.between(prompt.pos, next.map_or(usize::MAX, |next| next.pos));
+fn waits(conversation: &Conversation) -> impl Iterator<Item = Wait<'_>> {
+    prompts(conversation).filter_map(|prompt| {
+        let (session, rejection) = (prompt.session(), conversation.peer(prompt).filter(|answer| is_rejection(answer))?);
+        let next = prompts(conversation).find(|next| next.pos > rejection.pos && next.session() == session);
+        let frames = conversation.between(prompt.pos, next.map_or(usize::MAX, |next| next.pos));
         let resend = next.filter(|next| next.params()["prompt"] == prompt.params()["prompt"]);
         Some(Wait { session, rejection, frames, resend })
     })
 }
 
-fn prompts(talk: &Conversation) -> impl Iterator<Item = &Frame> {
-    talk.calls(Side::Client, wire::PROMPT)
+fn prompts(conversation: &Conversation) -> impl Iterator<Item = &Frame> {
+    conversation.calls(Side::Client, wire::PROMPT)
 }
 
-fn answers(talk: &Conversation) -> impl Iterator<Item = &Frame> {
-    prompts(talk).filter_map(|prompt| talk.turn_end(prompt))
+fn answers(conversation: &Conversation) -> impl Iterator<Item = &Frame> {
+    prompts(conversation).filter_map(|prompt| conversation.turn_end(prompt))
 }
 
 /// In v2, the end of a job is what wakes the agent.
-fn wakes(talk: &Conversation) -> impl Iterator<Item = &Frame> {
-    talk.sent_by(Side::Agent).filter(|frame| {
+fn wakes(conversation: &Conversation) -> impl Iterator<Item = &Frame> {
+    conversation.sent_by(Side::Agent).filter(|frame| {
         let ends_job = frame.is_update("tool_call_update") && frame.params()["update"]["status"] == "completed";
-        frame.version.pick(talk.is_wake(frame), ends_job)
+        frame.version.pick(conversation.is_wake(frame), ends_job)
     })
 }
 
@@ -165,8 +193,8 @@ fn status(frame: &Frame) -> Option<&str> {
         .as_str()
 }
 
-fn ends(talk: &Conversation) -> impl Iterator<Item = &Frame> {
-    talk.frames.iter().filter(|frame| status(frame).is_some_and(|status| status != "running"))
+fn ends(conversation: &Conversation) -> impl Iterator<Item = &Frame> {
+    conversation.frames.iter().filter(|frame| status(frame).is_some_and(|status| status != "running"))
 }
 
 fn is_rejection(frame: &Frame) -> bool {
@@ -177,8 +205,9 @@ fn is_idle(frame: &Frame) -> bool {
     frame.is_idle_signal()
 }
 
-fn is_in_turn(talk: &Conversation, frame: &Frame) -> bool {
-    prompts(talk).any(|prompt| prompt.pos < frame.pos && talk.turn_end(prompt).is_none_or(|end| end.pos > frame.pos))
+fn is_in_turn(conversation: &Conversation, frame: &Frame) -> bool {
+    prompts(conversation)
+        .any(|prompt| prompt.pos < frame.pos && conversation.turn_end(prompt).is_none_or(|end| end.pos > frame.pos))
 }
 
 fn is_cut(frame: &Frame) -> bool {
@@ -189,6 +218,6 @@ fn share_a_write(one: &Frame, other: &Frame) -> bool {
     one.process == other.process && one.chunks.end() == other.chunks.end()
 }
 
-fn user_did(talk: &Conversation, fits: fn(&Action) -> bool) -> usize {
-    talk.moments.iter().filter(|moment| matches!(&moment.event, Event::User(action) if fits(action))).count()
+fn user_did(conversation: &Conversation, fits: fn(&Action) -> bool) -> usize {
+    conversation.events.iter().filter(|timed| matches!(&timed.event, Event::User(action) if fits(action))).count()
 }

@@ -20,7 +20,7 @@ use proptest::{
 };
 
 pub use self::{busy::busy, chunking::streamed_turn, follow_up::follow_up, quiescence::quiescence, wake::wake};
-use crate::{control::Control, profile::Profile};
+use crate::{control::ClientTraits, profile::Profile};
 
 /// A generated scenario. Its `Debug` form is the scenario's file, so that is what proptest prints for a failure.
 #[derive(Clone, PartialEq)]
@@ -57,7 +57,7 @@ impl Scope {
     /// Every action.
     pub const ALL: Self = Self { prompts: true, sessions: true, cancel: true };
 
-    pub(crate) fn of(control: &Control, profile: &Profile) -> Self {
+    pub(crate) fn of(control: &ClientTraits, profile: &Profile) -> Self {
         let can = |step| {
             let scenario = Scenario { steps: steps([step]), ..Scenario::default() };
             control.obstacle(&scenario, profile).is_none()

@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, task::Waker, time::Duration};
 
 use acp_fake_agent::{
-    engine::{Effect, Engine, Surroundings},
+    engine::{Effect, Engine, EngineConfig},
     scenario::{Action, Pace, Scenario},
     stdio::READ_DEADLINE,
     trace::{self, Activity, Bytes, Event, Note, Record},
@@ -31,11 +31,15 @@ pub(super) struct Agent {
 }
 
 impl Agent {
-    pub fn start(scenario: &Scenario, parser: wire::Parser, end: AgentEnd, talk: &mut Conversation) -> Self {
+    pub fn start(scenario: &Scenario, parser: wire::Parser, end: AgentEnd, conversation: &mut Conversation) -> Self {
         let wake = scenario.agent.wake.unusual();
-        talk.push(Record::new(Duration::ZERO, PID, Event::Start { format: trace::FORMAT, scenario: None, wake }));
+        conversation.push(Record::new(
+            Duration::ZERO,
+            PID,
+            Event::Start { format: trace::FORMAT, scenario: None, wake },
+        ));
         Self {
-            engine: Engine::new(scenario, Surroundings { attended: true, parser, ..Surroundings::default() }),
+            engine: Engine::new(scenario, EngineConfig { attended: true, parser, ..EngineConfig::default() }),
             end,
             held: None,
             last_was_apart: false,
@@ -68,21 +72,21 @@ impl Agent {
     }
 
     /// Takes what the client has sent.
-    pub fn read(&mut self, now: Duration, talk: &mut Conversation) {
+    pub fn read(&mut self, now: Duration, conversation: &mut Conversation) {
         let (bytes, closed) = self.end.read();
         if !bytes.is_empty() && !self.gone {
             self.engine.handle_input(&bytes);
-            self.record(now, talk, Event::Read(Bytes(bytes)));
+            self.record(now, conversation, Event::Read(Bytes(bytes)));
         }
         if closed && !self.gone && !std::mem::replace(&mut self.stdin_closed, true) {
             self.engine.handle_eof();
-            self.record(now, talk, Event::Eof);
+            self.record(now, conversation, Event::Eof);
         }
     }
 
     /// Does what is due, until the conversation has grown to `most` entries.
-    pub fn work(&mut self, now: Duration, talk: &mut Conversation, most: usize) {
-        while !self.gone && talk.next_pos() < most {
+    pub fn work(&mut self, now: Duration, conversation: &mut Conversation, most: usize) {
+        while !self.gone && conversation.next_pos() < most {
             let Some((effect, until)) =
                 self.held.take().or_else(|| Some((self.engine.poll(now)?, now + READ_DEADLINE)))
             else {
@@ -93,13 +97,13 @@ impl Agent {
                 if now < until {
                     return self.held = Some((effect, until));
                 }
-                self.record(now, talk, Event::Unread);
+                self.record(now, conversation, Event::Unread);
             }
-            self.apply(effect, now, talk);
+            self.apply(effect, now, conversation);
         }
     }
 
-    fn apply(&mut self, effect: Effect, now: Duration, talk: &mut Conversation) {
+    fn apply(&mut self, effect: Effect, now: Duration, conversation: &mut Conversation) {
         let events = match effect {
             Effect::Write { bytes, pace, line } => {
                 self.last_was_apart = pace == Pace::Apart;
@@ -125,8 +129,8 @@ impl Agent {
                 (Event::Abandoned(format!("the scenario needs a real agent process for {what}")), None)
             }
         };
-        self.record(now, talk, events.0);
-        events.1.into_iter().for_each(|event| self.record(now, talk, event));
+        self.record(now, conversation, events.0);
+        events.1.into_iter().for_each(|event| self.record(now, conversation, event));
     }
 
     fn exit(&mut self, code: Option<u8>) -> Event {
@@ -135,11 +139,11 @@ impl Agent {
         Event::Exit(code)
     }
 
-    fn record(&mut self, now: Duration, talk: &mut Conversation, event: Event) {
+    fn record(&mut self, now: Duration, conversation: &mut Conversation, event: Event) {
         self.activity = match event {
             Event::Note(Note::Paused(activity)) => Some(activity),
             _ => None,
         };
-        talk.push(Record::new(now, PID, event));
+        conversation.push(Record::new(now, PID, event));
     }
 }

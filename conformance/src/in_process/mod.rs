@@ -24,7 +24,7 @@
 //! ```
 
 mod agent;
-mod stage;
+mod state;
 mod stream;
 
 use std::{fmt, pin::Pin};
@@ -46,7 +46,7 @@ use tokio::{
 
 pub use self::stream::Stream;
 use crate::{
-    control::{self, Control},
+    control::{self, ClientTraits},
     conversation::Conversation,
     driver::{Command, Report},
     explore::{
@@ -72,7 +72,7 @@ type Start<'a> = dyn Fn(Stream, Commands, Reports) -> Pin<Box<dyn Future<Output 
 pub struct Client<'a> {
     start: Box<Start<'a>>,
     profile: Profile,
-    control: Control,
+    control: ClientTraits,
     /// The first event of each trace.
     opening: Event,
     parser: Parser,
@@ -84,7 +84,7 @@ pub struct Run {
     /// What the judge says.
     pub verdict: Verdict,
     /// What happened, in the paused clock's time.
-    pub talk: Conversation,
+    pub conversation: Conversation,
 }
 
 impl<'a> Client<'a> {
@@ -122,15 +122,15 @@ impl<'a> Client<'a> {
             let running = start(stream, commands, reports);
             Box::pin(async { drop(running.await) })
         });
-        let opening = |control: &Control| Event::Run {
+        let opening = |control: &ClientTraits| Event::Run {
             format: trace::FORMAT,
             scenario: String::new(),
             control: serde_json::json!(control).into(),
         };
-        let control = Control::assumed(&profile);
+        let control = ClientTraits::assumed(&profile);
         let mut client = Self { start, opening: opening(&control), parser: Parser::remembering(), control, profile };
         let plain = Source::find(control::SCENARIO).and_then(|source| source.parse(&[])).expect("it is built in");
-        client.control = Control::observe(&client.run(&plain).talk, &client.profile);
+        client.control = ClientTraits::observe(&client.run(&plain).conversation, &client.profile);
         client.opening = opening(&client.control);
         client
     }
@@ -146,19 +146,19 @@ impl<'a> Client<'a> {
     pub fn chunking(&self, scenario: &Scenario) -> impl Strategy<Value = Schedule> + Clone + use<> {
         let base = uncut(scenario);
         let run = self.run(&base);
-        Chunking::new(base, &run.talk, &self.control).strategy()
+        Chunking::new(base, &run.conversation, &self.control).strategy()
     }
 
     /// Runs a scenario and judges it.
     pub fn run(&self, scenario: &Scenario) -> Run {
         if let Some(obstacle) = self.control.obstacle(scenario, &self.profile) {
             let verdict = Verdict { undecided: Some(obstacle), ..Verdict::default() };
-            return Run { verdict, talk: Conversation::default() };
+            return Run { verdict, conversation: Conversation::default() };
         }
         let runtime = runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
-        let play = stage::play(self, scenario);
-        let talk = LocalSet::new().block_on(&runtime.expect("a runtime without I/O needs no resources"), play);
-        Run { verdict: judge_with(&talk, &self.profile.policy, &self.control), talk }
+        let play = state::play(self, scenario);
+        let conversation = LocalSet::new().block_on(&runtime.expect("a runtime without I/O needs no resources"), play);
+        Run { verdict: judge_with(&conversation, &self.profile.policy, &self.control), conversation }
     }
 
     /// Runs a scenario as the body of a property.
@@ -187,7 +187,7 @@ impl fmt::Display for Run {
         self.verdict.trouble.iter().try_for_each(|trouble| writeln!(f, "{trouble}"))?;
         for finding in self.verdict.findings.iter().filter(|finding| Level::FAILING.contains(&finding.level)) {
             writeln!(f, "{}: {}", finding.rule, notation::printable(&finding.message))?;
-            for row in finding.pos.iter().flat_map(|&pos| notation::excerpt(&self.talk, pos)) {
+            for row in finding.pos.iter().flat_map(|&pos| notation::excerpt(&self.conversation, pos)) {
                 writeln!(f, "{}", notation::printable(&row.to_string()))?;
             }
         }

@@ -3,51 +3,51 @@
 //! The trace holds the scenario's expectations as notes, and what the control turn showed. Live runs, recordings and
 //! in-process tests therefore get the same verdict from the same code.
 
-mod case;
-mod errand;
+mod context;
 pub(crate) mod output;
+mod results;
 mod rules;
-mod ruling;
 mod shown;
+mod submission;
 mod verdict;
 
 use acp_fake_agent::trace::{Event, Note};
 use serde::Deserialize;
 
-pub(crate) use self::errand::FASTER_THAN_A_PERSON;
 pub(crate) use self::rules::{MOST_RESTARTS, capabilities_used, reused_key};
-use self::{case::Case, ruling::Rulings};
+pub(crate) use self::submission::FASTER_THAN_A_PERSON;
+use self::{context::Context, results::RuleResults};
 pub use self::{
     rules::{Gap, Rule, gaps, rule, rules},
     verdict::{Finding, Level, Status, Verdict},
 };
-use crate::{control::Control, conversation::Conversation, profile::Policy};
+use crate::{control::ClientTraits, conversation::Conversation, profile::Policy};
 
 /// Whether the client has yet to show a text that it will be judged by.
-pub(crate) fn lacks_text(talk: &Conversation, policy: &Policy, control: &Control) -> bool {
-    rules::lacks_text(&Case::new(talk, policy, control))
+pub(crate) fn lacks_text(conversation: &Conversation, policy: &Policy, traits: &ClientTraits) -> bool {
+    rules::lacks_text(&Context::new(conversation, policy, traits))
 }
 
 /// Judges a conversation by every rule.
-pub fn judge(talk: &Conversation, policy: &Policy) -> Verdict {
-    let control = talk.moments.iter().find_map(|moment| match &moment.event {
-        Event::Run { control, .. } => Control::deserialize(&**control).ok(),
+pub fn judge(conversation: &Conversation, policy: &Policy) -> Verdict {
+    let traits = conversation.events.iter().find_map(|timed| match &timed.event {
+        Event::Run { control: traits, .. } => ClientTraits::deserialize(&**traits).ok(),
         _ => None,
     });
-    judge_with(talk, policy, &control.unwrap_or_default())
+    judge_with(conversation, policy, &traits.unwrap_or_default())
 }
 
 /// For a caller that has at hand what the trace says of the control turn.
-pub(crate) fn judge_with(talk: &Conversation, policy: &Policy, control: &Control) -> Verdict {
-    let case = Case::new(talk, policy, control);
-    let mut rulings = Rulings::new(case.version);
-    for (check, rule) in rules::checks(case.version) {
-        rulings.rule = rule;
-        check(&case, &mut rulings);
+pub(crate) fn judge_with(conversation: &Conversation, policy: &Policy, traits: &ClientTraits) -> Verdict {
+    let context = Context::new(conversation, policy, traits);
+    let mut results = RuleResults::new(context.version);
+    for (check, rule) in rules::checks(context.version) {
+        results.rule = rule;
+        check(&context, &mut results);
     }
-    let mut verdict = rulings.into_verdict();
-    for moment in &talk.moments {
-        match &moment.event {
+    let mut verdict = results.into_verdict();
+    for timed in &conversation.events {
+        match &timed.event {
             Event::Trouble(trouble) => drop(verdict.trouble.get_or_insert_with(|| trouble.clone())),
             Event::Abandoned(reason) => verdict.undecided = Some(reason.clone()),
             Event::Note(Note::Checked { rule: Some(id), .. }) if rule(id).is_none() => {
@@ -56,14 +56,14 @@ pub(crate) fn judge_with(talk: &Conversation, policy: &Policy, control: &Control
             _ => {}
         }
     }
-    if case.deadline.is_some() && verdict.findings.is_empty() {
+    if context.deadline.is_some() && verdict.findings.is_empty() {
         verdict
             .undecided
-            .get_or_insert_with(|| format!("the run stalled for a reason that no rule tells: {}", case.silence()));
+            .get_or_insert_with(|| format!("the run stalled for a reason that no rule tells: {}", context.silence()));
     }
-    if talk.frames.is_empty() && case.crashes().next().is_none() {
+    if conversation.frames.is_empty() && context.crashes().next().is_none() {
         verdict.trouble.get_or_insert_with(|| "the client never spoke to the agent".into());
     }
-    verdict.doubtful = case.deadline.is_some() && verdict.status(&Level::FAILING) == Status::Skip;
+    verdict.timing_dependent = context.deadline.is_some() && verdict.status(&Level::FAILING) == Status::Skip;
     verdict
 }

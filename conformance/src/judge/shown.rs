@@ -57,11 +57,11 @@ impl Shown {
         // What is left of the text, for each way to tell it from prefixes and borders.
         let mut rests = BTreeSet::from([rest]);
         for number in first..self.bounds.len() - 1 {
-            let ways = || self.unprefixed(number).flat_map(|start| rests.iter().map(move |&rest| (start, rest)));
-            if let Some((start, rest)) = ways().find(|(start, rest)| start.starts_with(rest)) {
+            let deliveries = || self.unprefixed(number).flat_map(|start| rests.iter().map(move |&rest| (start, rest)));
+            if let Some((start, rest)) = deliveries().find(|(start, rest)| start.starts_with(rest)) {
                 return Some(self.bounds[number + 1] - start.len() + rest.len());
             }
-            let parts = ways().flat_map(|(start, rest)| unbordered(start).map(move |part| (part, rest)));
+            let parts = deliveries().flat_map(|(start, rest)| unbordered(start).map(move |part| (part, rest)));
             rests = parts.filter_map(|(part, rest)| rest.strip_prefix(part).filter(|_| !part.is_empty())).collect();
             rests.first()?;
         }

@@ -90,7 +90,7 @@ pub struct Verdict {
     /// Why the trace does not decide what it was meant to.
     pub undecided: Option<String>,
     /// That may be the machine's load: a deadline passed, or a second run did not confirm a finding.
-    pub doubtful: bool,
+    pub timing_dependent: bool,
     /// What went wrong on the kit's side.
     pub trouble: Option<String>,
 }

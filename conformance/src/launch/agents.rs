@@ -10,7 +10,7 @@ use tokio::{
     task::{self, JoinHandle, JoinSet},
 };
 
-use super::stage::Happening;
+use super::state::ProcessEvent;
 
 #[derive(Debug)]
 pub(super) struct Agents {
@@ -35,18 +35,18 @@ struct Agent {
 }
 
 impl Agents {
-    pub fn listen(listener: UnixListener, happenings: mpsc::Sender<Happening>) -> Self {
+    pub fn listen(listener: UnixListener, events: mpsc::Sender<ProcessEvent>) -> Self {
         let listener = task::spawn_local(async move {
             let mut links = JoinSet::new();
             while let Ok((stream, _)) = listener.accept().await {
-                let (happenings, (mut reader, writer)) = (happenings.clone(), stream.into_split());
+                let (events, (mut reader, writer)) = (events.clone(), stream.into_split());
                 links.spawn_local(async move {
                     let pid = reader.read_u32().await.ok()?;
-                    happenings.send(Happening::Joined(pid, writer)).await.ok()?;
+                    events.send(ProcessEvent::Joined(pid, writer)).await.ok()?;
                     while let Ok(1..) = reader.read(&mut [0; 4096]).await {
-                        happenings.send(Happening::Traced).await.ok()?;
+                        events.send(ProcessEvent::Traced).await.ok()?;
                     }
-                    happenings.send(Happening::Gone(pid)).await.ok()
+                    events.send(ProcessEvent::Gone(pid)).await.ok()
                 });
             }
         });

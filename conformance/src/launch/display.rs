@@ -7,7 +7,7 @@ use acp_fake_agent::{
     wire::Lines,
 };
 
-use super::terminal::{SCROLLBACK, Sign, Terminal};
+use super::terminal::{SCROLLBACK, Terminal, TextWatcher};
 use crate::{driver::Report, profile::Profile};
 
 /// How much is kept of what the client prints on stdout, in bytes and in events. More than that ends the run.
@@ -17,7 +17,7 @@ const MOST_STDERR: (usize, usize) = (4 << 20, 100_000);
 
 /// A text that the user looks out for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Cue {
+pub(super) enum WatchedText {
     /// The profile's `ready_text`.
     Ready,
     /// Its `permission_text`.
@@ -29,7 +29,7 @@ pub(super) enum Cue {
 pub(super) struct Display {
     driver_lines: Option<Lines>,
     terminal: Option<Terminal>,
-    signs: HashMap<Cue, Sign>,
+    watchers: HashMap<WatchedText, TextWatcher>,
     maskers: HashMap<(usize, bool), Masker>,
     stdout: (usize, usize),
     stderr: (usize, usize),
@@ -44,11 +44,14 @@ pub(super) enum Seen {
 
 impl Display {
     pub fn new(profile: &Profile) -> Self {
-        let texts = [(Cue::Ready, &profile.ready_text), (Cue::Question, &profile.permission_text)];
+        let texts = [(WatchedText::Ready, &profile.ready_text), (WatchedText::Question, &profile.permission_text)];
         Self {
             driver_lines: profile.is_driver().then(Lines::default),
             terminal: profile.terminal.then(Terminal::new),
-            signs: texts.into_iter().filter_map(|(cue, text)| Some((cue, Sign::new(text.as_ref()?, None)))).collect(),
+            watchers: texts
+                .into_iter()
+                .filter_map(|(watched, text)| Some((watched, TextWatcher::new(text.as_ref()?, None))))
+                .collect(),
             maskers: HashMap::new(),
             stdout: (0, 0),
             stderr: (0, 0),
@@ -77,7 +80,7 @@ impl Display {
             _ => output = bytes,
         }
         if !output.is_empty() {
-            self.signs.values_mut().for_each(|sign| sign.look(&output, self.terminal.as_ref()));
+            self.watchers.values_mut().for_each(|watcher| watcher.look(&output, self.terminal.as_ref()));
             self.maskers.entry((command, is_stderr)).or_default().mask(&mut output);
             seen.insert(0, Seen::Event(Event::Output { stream, data: Bytes(output) }));
         }
@@ -98,20 +101,20 @@ impl Display {
         Some(Event::Output { stream: Stream::Screen, data: Bytes(text.into()) })
     }
 
-    pub fn watch(&mut self, cue: Cue, text: &str) {
-        self.signs.insert(cue, Sign::new(text, self.terminal.as_ref()));
+    pub fn watch(&mut self, watched: WatchedText, text: &str) {
+        self.watchers.insert(watched, TextWatcher::new(text, self.terminal.as_ref()));
     }
 
     /// From now on, only a new appearance of the text counts.
-    pub fn forget(&mut self, cue: Cue) {
-        if let Some(sign) = self.signs.get_mut(&cue) {
-            sign.reset(self.terminal.as_ref());
+    pub fn forget(&mut self, watched: WatchedText) {
+        if let Some(watcher) = self.watchers.get_mut(&watched) {
+            watcher.reset(self.terminal.as_ref());
         }
     }
 
     /// `None` if there is no such text to look out for.
-    pub fn shows(&self, cue: Cue) -> Option<bool> {
-        self.signs.get(&cue).map(|sign| sign.seen)
+    pub fn shows(&self, watched: WatchedText) -> Option<bool> {
+        self.watchers.get(&watched).map(|watcher| watcher.seen)
     }
 }
 

@@ -1,12 +1,12 @@
 //! Runs one client through one scenario, and returns what happened.
 
 mod agents;
+mod deadlines;
 mod display;
-pub(crate) mod keeper;
-mod patience;
 mod process;
 pub(crate) mod scratch;
-mod stage;
+mod state;
+pub(crate) mod supervisor;
 mod terminal;
 pub(crate) mod turn;
 mod user;
@@ -18,12 +18,12 @@ use acp_fake_agent::{
 use tokio::sync::OwnedSemaphorePermit;
 
 use self::{
-    patience::Patience,
+    deadlines::Deadlines,
     scratch::Scratch,
-    stage::Stage,
+    state::RunState,
     user::{Halt, User},
 };
-use crate::{control::Control, conversation::Conversation, profile::Profile};
+use crate::{control::ClientTraits, conversation::Conversation, profile::Profile};
 
 /// What to run.
 #[derive(Clone, Copy, Debug)]
@@ -35,62 +35,62 @@ pub(crate) struct Plan<'a> {
     pub scenario: &'a Scenario,
     pub profile: &'a Profile,
     /// `None` for the control turn itself.
-    pub control: Option<&'a Control>,
-    /// See [`Control::asides`].
-    pub asides: &'a [String],
+    pub control: Option<&'a ClientTraits>,
+    /// See [`ClientTraits::client_prompts`].
+    pub client_prompts: &'a [String],
     /// The factor on every upper bound.
     pub time_scale: f64,
 }
 
 /// A trace, as written and as read.
 #[derive(Debug, Default)]
-pub(crate) struct Evidence {
+pub(crate) struct Trace {
     pub records: Vec<Record>,
-    pub talk: Conversation,
+    pub conversation: Conversation,
 }
 
-impl Evidence {
+impl Trace {
     pub fn push(&mut self, record: Record) {
-        self.talk.push(record.clone());
+        self.conversation.push(record.clone());
         self.records.push(record);
     }
 }
 
 /// Must run on a `LocalSet`. Whether it returns or is dropped, it leaves no process or file behind.
-pub(crate) async fn launch(plan: &Plan<'_>, slot: Option<OwnedSemaphorePermit>) -> Evidence {
-    let mut control = plan.control.cloned().unwrap_or_else(|| Control::assumed(plan.profile));
-    control.asides = plan.asides.into();
+pub(crate) async fn launch(plan: &Plan<'_>, slot: Option<OwnedSemaphorePermit>) -> Trace {
+    let mut control = plan.control.cloned().unwrap_or_else(|| ClientTraits::assumed(plan.profile));
+    control.client_prompts = plan.client_prompts.into();
     control.slack_ms = (plan.time_scale * 1000.0) as u64;
     let run =
         Event::Run { format: trace::FORMAT, scenario: plan.name.into(), control: serde_json::json!(control).into() };
-    let stage = match Scratch::new(plan).and_then(|scratch| Stage::new(scratch, plan.profile)) {
-        Ok(stage) => stage,
+    let state = match Scratch::new(plan).and_then(|scratch| RunState::new(scratch, plan.profile)) {
+        Ok(state) => state,
         Err(cause) => {
-            let mut evidence = Evidence::default();
+            let mut trace = Trace::default();
             for event in [run, Event::Trouble(format!("cannot make a scratch folder: {cause}"))] {
-                evidence.push(Record::new(trace::now(), 0, event));
+                trace.push(Record::new(trace::now(), 0, event));
             }
-            return evidence;
+            return trace;
         }
     };
-    let mut user = User { plan, control: &control, stage, patience: Patience::new(plan, slot) };
-    user.stage.record(0, run);
+    let mut user = User { plan, control: &control, state, deadlines: Deadlines::new(plan, slot) };
+    user.state.record(0, run);
     let left = match user.play().await {
-        Ok(()) if !user.stage.abandoned => user.leave().await,
+        Ok(()) if !user.state.abandoned => user.leave().await,
         Ok(()) => user.tear_down().await,
         Err(Halt::Expired(expired)) => {
-            user.stage.record(0, Event::Deadline(expired.0.as_millis() as u64));
+            user.state.record(0, Event::Deadline(expired.0.as_millis() as u64));
             user.tear_down().await
         }
         Err(Halt::Stuck(reason)) => {
-            user.stage.record(0, Event::Abandoned(reason));
+            user.state.record(0, Event::Abandoned(reason));
             user.tear_down().await
         }
         Err(Halt::Trouble(trouble)) => Err(trouble),
     };
     if let Err(trouble) = left {
-        user.stage.record(0, Event::Trouble(trouble));
+        user.state.record(0, Event::Trouble(trouble));
     }
     user.stop().await;
-    std::mem::take(&mut user.stage.evidence)
+    std::mem::take(&mut user.state.trace)
 }

@@ -1,4 +1,4 @@
-//! One command of a client's, under its keeper.
+//! One command of a client's, under its supervisor.
 
 use std::{
     env, future, io,
@@ -19,9 +19,9 @@ use tokio::{
 };
 
 use super::{
-    keeper::News,
     scratch::Scratch,
-    stage::Happening,
+    state::ProcessEvent,
+    supervisor::SupervisorEvent,
     terminal::{COLUMNS, ROWS},
 };
 
@@ -35,8 +35,8 @@ pub(super) enum Input {
 
 #[derive(Debug)]
 pub(super) struct Process {
-    keeper: Child,
-    to_keeper: OwnedWriteHalf,
+    supervisor: Child,
+    to_supervisor: OwnedWriteHalf,
     pid: u32,
     stdin: Option<mpsc::UnboundedSender<Vec<u8>>>,
     watcher: JoinHandle<()>,
@@ -49,38 +49,38 @@ impl Process {
     pub async fn spawn(
         words: &[String],
         input: Input,
-        (scratch, keepers): (&Scratch, &UnixListener),
-        (number, happenings): (usize, mpsc::Sender<Happening>),
+        (scratch, supervisors): (&Scratch, &UnixListener),
+        (number, events): (usize, mpsc::Sender<ProcessEvent>),
     ) -> io::Result<Self> {
         let mut command = Command::new(env::current_exe()?);
-        command.arg(crate::cli::KEEPER).arg(&scratch.path).args((input == Input::Terminal).then_some("--terminal"));
+        command.arg(crate::cli::SUPERVISOR).arg(&scratch.path).args((input == Input::Terminal).then_some("--terminal"));
         command.env("TERM", if input == Input::Terminal { "xterm-256color" } else { "dumb" });
         command.arg("--").args(words).envs(scratch.env.iter().cloned());
         let (stdin, outputs) = connect(&mut command, input)?;
-        let mut keeper = command.spawn()?;
+        let mut supervisor = command.spawn()?;
         drop(command);
 
-        let accepted = tokio::time::timeout(std::time::Duration::from_secs(60), keepers.accept()).await;
-        let (from_keeper, to_keeper) =
-            accepted.inspect_err(|_| drop(keeper.kill().and(keeper.wait())))??.0.into_split();
-        let mut news = BufReader::new(from_keeper).lines();
-        let pid = match next(&mut news).await {
-            Some(News::Started(pid)) => pid,
+        let accepted = tokio::time::timeout(std::time::Duration::from_secs(60), supervisors.accept()).await;
+        let (from_supervisor, to_supervisor) =
+            accepted.inspect_err(|_| drop(supervisor.kill().and(supervisor.wait())))??.0.into_split();
+        let mut message = BufReader::new(from_supervisor).lines();
+        let pid = match next(&mut message).await {
+            Some(SupervisorEvent::Started(pid)) => pid,
             failure => {
-                keeper.wait()?;
-                return Err(io::Error::other(if let Some(News::Failed(cause)) = failure {
+                supervisor.wait()?;
+                return Err(io::Error::other(if let Some(SupervisorEvent::Failed(cause)) = failure {
                     cause
                 } else {
-                    "its keeper died".into()
+                    "its supervisor died".into()
                 }));
             }
         };
-        let watcher = task::spawn_local(watch(news, outputs, number, happenings));
-        Ok(Self { keeper, to_keeper, pid, stdin: stdin.map(feed), watcher, exit: None })
+        let watcher = task::spawn_local(watch(message, outputs, number, events));
+        Ok(Self { supervisor, to_supervisor, pid, stdin: stdin.map(feed), watcher, exit: None })
     }
 
-    pub fn keeper_pid(&self) -> u32 {
-        self.keeper.id()
+    pub fn supervisor_pid(&self) -> u32 {
+        self.supervisor.id()
     }
 
     pub fn has_stdin(&self) -> bool {
@@ -103,9 +103,9 @@ impl Process {
         }
     }
 
-    /// Has the keeper end the command and all that it started.
+    /// Has the supervisor end the command and all that it started.
     pub fn kill(&self) {
-        let _ = rustix::io::write(self.to_keeper.as_ref(), b".");
+        let _ = rustix::io::write(self.to_supervisor.as_ref(), b".");
     }
 
     pub fn is_finished(&self) -> bool {
@@ -117,7 +117,7 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
         self.watcher.abort();
-        let _ = self.keeper.wait();
+        let _ = self.supervisor.wait();
     }
 }
 
@@ -154,8 +154,8 @@ fn feed(mut stdin: pipe::Sender) -> mpsc::UnboundedSender<Vec<u8>> {
     sender
 }
 
-async fn next(news: &mut Lines<BufReader<OwnedReadHalf>>) -> Option<News> {
-    serde_json::from_str(&news.next_line().await.ok()??).ok()
+async fn next(message: &mut Lines<BufReader<OwnedReadHalf>>) -> Option<SupervisorEvent> {
+    serde_json::from_str(&message.next_line().await.ok()??).ok()
 }
 
 fn read_now(fd: &pipe::Receiver) -> io::Result<Vec<u8>> {
@@ -178,29 +178,29 @@ async fn read(pipe: &mut Option<pipe::Receiver>) -> Vec<u8> {
 }
 
 async fn watch(
-    mut news: Lines<BufReader<OwnedReadHalf>>,
+    mut message: Lines<BufReader<OwnedReadHalf>>,
     [mut stdout, mut stderr]: [Option<pipe::Receiver>; 2],
     number: usize,
-    happenings: mpsc::Sender<Happening>,
+    events: mpsc::Sender<ProcessEvent>,
 ) {
-    let send = async |happening| drop(happenings.send(happening).await);
+    let send = async |event| drop(events.send(event).await);
     loop {
-        let news = tokio::select! {
-            bytes = read(&mut stdout) => { send(Happening::Output(number, Stream::Stdout, bytes)).await; continue }
-            bytes = read(&mut stderr) => { send(Happening::Output(number, Stream::Stderr, bytes)).await; continue }
-            news = next(&mut news) => news,
+        let message = tokio::select! {
+            bytes = read(&mut stdout) => { send(ProcessEvent::Output(number, Stream::Stdout, bytes)).await; continue }
+            bytes = read(&mut stderr) => { send(ProcessEvent::Output(number, Stream::Stderr, bytes)).await; continue }
+            message = next(&mut message) => message,
         };
         // What it printed comes before its exit. The pipes may stay open, held by a daemon, so their end is not awaited.
         for (stream, pipe) in [(Stream::Stdout, &stdout), (Stream::Stderr, &stderr)] {
             let rest =
                 pipe.iter().cycle().take(64).map_while(|pipe| read_now(pipe).ok().filter(|bytes| !bytes.is_empty()));
             for bytes in rest {
-                send(Happening::Output(number, stream, bytes)).await;
+                send(ProcessEvent::Output(number, stream, bytes)).await;
             }
         }
-        match news {
-            Some(News::Exited(code)) => send(Happening::Exited(number, code)).await,
-            _ => return send(Happening::Exited(number, None)).await,
+        match message {
+            Some(SupervisorEvent::Exited(code)) => send(ProcessEvent::Exited(number, code)).await,
+            _ => return send(ProcessEvent::Exited(number, None)).await,
         }
     }
 }

@@ -11,7 +11,7 @@ use std::{
 
 use acp_fake_agent::{
     login,
-    stdio::{FOLDER_PREFIX, Myself},
+    stdio::{CurrentExe, FOLDER_PREFIX},
     trace::{Event, Reader},
 };
 
@@ -20,7 +20,7 @@ use crate::profile::{Placeholders, is_plain};
 
 pub(super) const TRACE: &str = "trace.jsonl";
 pub(super) const AGENTS: &str = "agents";
-pub(super) const KEEPERS: &str = "keepers";
+pub(super) const SUPERVISORS: &str = "supervisors";
 /// How the name of each scratch folder begins.
 pub(crate) const PREFIX: &str = "acp-run-";
 
@@ -100,9 +100,9 @@ impl Scratch {
         args.extend(wake.map(|names| format!("--wake-names={}", serde_json::json!(names))));
         args.extend(plan.profile.protocol.map(|version| format!("--protocol={version}")));
         args.extend(plan.set.iter().map(|(key, value)| format!("--set={key}={value}")));
-        args.extend(plan.asides.iter().map(|text| format!("--aside={text}")));
+        args.extend(plan.client_prompts.iter().map(|text| format!("--aside={text}")));
         args.push("--".into());
-        fs::write(file("agent"), Myself::new(&[crate::cli::AGENT])?.script(&args))?;
+        fs::write(file("agent"), CurrentExe::new(&[crate::cli::AGENT])?.script(&args))?;
         fs::set_permissions(file("agent"), fs::Permissions::from_mode(0o700))
     }
 

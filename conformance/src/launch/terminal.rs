@@ -86,7 +86,7 @@ impl Terminal {
 }
 
 /// Watches for a text to appear anew. The screen may still show it from the last time, which does not count.
-pub(super) struct Sign {
+pub(super) struct TextWatcher {
     text: String,
     /// Has only what was drawn since the watch began. This finds a text that is drawn over itself.
     blank: Parser,
@@ -95,11 +95,11 @@ pub(super) struct Sign {
     pub seen: bool,
 }
 
-impl Sign {
+impl TextWatcher {
     pub fn new(text: &str, terminal: Option<&Terminal>) -> Self {
-        let mut sign = Self { text: squeeze(text), blank: Parser::new(ROWS, COLUMNS, 0), fewest: 0, seen: false };
-        sign.fewest = terminal.map_or(0, |terminal| sign.times_on(terminal.screen()));
-        sign
+        let mut watcher = Self { text: squeeze(text), blank: Parser::new(ROWS, COLUMNS, 0), fewest: 0, seen: false };
+        watcher.fewest = terminal.map_or(0, |terminal| watcher.times_on(terminal.screen()));
+        watcher
     }
 
     pub fn reset(&mut self, terminal: Option<&Terminal>) {
@@ -143,12 +143,12 @@ mod tests {
         let seen = |frames: &[&str]| {
             let mut terminal = Terminal::new();
             terminal.draw(b"Ready");
-            let mut sign = Sign::new("Ready", Some(&terminal));
+            let mut watcher = TextWatcher::new("Ready", Some(&terminal));
             for frame in frames {
                 terminal.draw(frame.as_bytes());
-                sign.look(frame.as_bytes(), Some(&terminal));
+                watcher.look(frame.as_bytes(), Some(&terminal));
             }
-            sign.seen
+            watcher.seen
         };
         assert!(!seen(&["\r\nworking"]));
         assert!(seen(&["\rRe", "\x1b[1mady"]));

@@ -9,27 +9,27 @@ use serde::{Deserialize, Serialize};
 #[serde(default, deny_unknown_fields)]
 pub struct Actions {
     /// Send `{prompt}`. It is used for every prompt but one that `command` carries.
-    pub prompt: Option<Way>,
+    pub prompt: Option<Delivery>,
     /// Stop the turn.
-    pub cancel: Option<Way>,
+    pub cancel: Option<Delivery>,
     /// Allow a permission request. Having this says that the client asks its user.
-    pub allow: Option<Way>,
+    pub allow: Option<Delivery>,
     /// Deny a permission request.
-    pub deny: Option<Way>,
+    pub deny: Option<Delivery>,
     /// Open another session.
-    pub new_session: Option<Way>,
+    pub new_session: Option<Delivery>,
     /// Load the first session again.
-    pub load: Option<Way>,
+    pub load: Option<Delivery>,
     /// Log in by the agent's `terminal` method.
-    pub login: Option<Way>,
+    pub login: Option<Delivery>,
     /// Leave. The default is to close the client's stdin.
-    pub quit: Option<Way>,
+    pub quit: Option<Delivery>,
 }
 
 /// How one action is done.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Way {
+pub enum Delivery {
     /// By a line of the driver protocol.
     Driver,
     /// By another command. For a prompt, its exit is the end of the turn.
@@ -58,7 +58,7 @@ pub enum Signal {
 
 impl Actions {
     /// The way for an action, if the client has one.
-    pub fn way(&self, action: &Action) -> Option<&Way> {
+    pub fn delivery(&self, action: &Action) -> Option<&Delivery> {
         match action {
             Action::Prompt(_) => &self.prompt,
             Action::Cancel(_) => &self.cancel,
@@ -73,9 +73,9 @@ impl Actions {
     }
 
     /// Each way that is set, with its key.
-    pub(super) fn named(&self) -> impl Iterator<Item = (&'static str, &Way)> {
+    pub(super) fn named(&self) -> impl Iterator<Item = (&'static str, &Delivery)> {
         let keys = ["prompt", "cancel", "allow", "deny", "new_session", "load", "login", "quit"];
-        let ways = [
+        let deliveries = [
             &self.prompt,
             &self.cancel,
             &self.allow,
@@ -85,15 +85,15 @@ impl Actions {
             &self.login,
             &self.quit,
         ];
-        keys.into_iter().zip(ways).filter_map(|(key, way)| Some((key, way.as_ref()?)))
+        keys.into_iter().zip(deliveries).filter_map(|(key, delivery)| Some((key, delivery.as_ref()?)))
     }
 
-    pub(crate) fn all(&self) -> impl Iterator<Item = &Way> {
-        self.named().map(|(_, way)| way)
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Delivery> {
+        self.named().map(|(_, delivery)| delivery)
     }
 }
 
-impl Way {
+impl Delivery {
     /// The texts that can hold placeholders.
     pub(crate) fn texts(&self) -> &[String] {
         match self {

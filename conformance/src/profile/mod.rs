@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::placeholders::{Placeholders, is_plain};
 pub use self::{
-    action::{Actions, Signal, Way},
+    action::{Actions, Delivery, Signal},
     policy::{Policy, Retry, Trigger},
 };
 
@@ -134,7 +134,7 @@ impl Profile {
 
     /// Whether the client speaks the driver protocol.
     pub fn is_driver(&self) -> bool {
-        self.actions.prompt == Some(Way::Driver)
+        self.actions.prompt == Some(Delivery::Driver)
     }
 
     /// Whether the first prompt is given by starting `command`.
@@ -151,8 +151,8 @@ impl Profile {
     pub(crate) fn cannot_convey<'a>(&self, first: &str, actions: impl Iterator<Item = &'a Action>) -> Option<String> {
         // A terminal in line mode holds 1024 bytes on macOS, and Linux allows 128 KiB for one argument.
         let fits = |text: &str| match &self.actions.prompt {
-            Some(Way::Driver) => true,
-            Some(Way::Line(_) | Way::Keys(_)) => {
+            Some(Delivery::Driver) => true,
+            Some(Delivery::Line(_) | Delivery::Keys(_)) => {
                 !text.contains(char::is_control) && (!self.terminal || text.len() < 1000)
             }
             _ => !text.contains('\0') && text.len() < 100_000,
@@ -171,8 +171,10 @@ impl Profile {
                 }
                 _ => continue,
             };
-            let is_aimed = |way: &Way| *way == Way::Driver || way.texts().iter().any(|text| text.contains("{session}"));
-            if session != newest && !self.actions.way(action).is_some_and(is_aimed) {
+            let is_aimed = |delivery: &Delivery| {
+                *delivery == Delivery::Driver || delivery.texts().iter().any(|text| text.contains("{session}"))
+            };
+            if session != newest && !self.actions.delivery(action).is_some_and(is_aimed) {
                 return Some(format!("a user has to pick a session: put {{session}} in `actions.{}`", action.name()));
             }
         }
@@ -181,6 +183,6 @@ impl Profile {
 
     fn texts(&self) -> impl Iterator<Item = &String> {
         let commands = self.setup.iter().chain(&self.teardown).flatten().chain(&self.command);
-        commands.chain(self.env.values()).chain(self.files.values()).chain(self.actions.all().flat_map(Way::texts))
+        commands.chain(self.env.values()).chain(self.files.values()).chain(self.actions.all().flat_map(Delivery::texts))
     }
 }

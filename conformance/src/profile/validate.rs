@@ -2,12 +2,12 @@
 
 use std::path::{Component, Path};
 
-use super::{Profile, Way, placeholders};
+use super::{Delivery, Profile, placeholders};
 
 impl Profile {
     /// Checks that the client can be launched, and that it will be given the fake agent. The error names the key.
     pub fn validate(&self) -> Result<(), String> {
-        let by_commands = |way: &Way| matches!(way, Way::Command(_) | Way::Signal(_));
+        let by_commands = |delivery: &Delivery| matches!(delivery, Delivery::Command(_) | Delivery::Signal(_));
         if self.command.is_empty() && !(self.actions.prompt.is_some() && self.actions.all().all(by_commands)) {
             let choices = "give its command after `--`, or `command` in a profile, or --client reference";
             return Err(format!("there is no client to run: {choices}"));
@@ -32,8 +32,8 @@ impl Profile {
         for (key, text) in [("ready_text", &self.ready_text), ("permission_text", &self.permission_text)] {
             at(key, require(text.as_ref().is_none_or(|text| !text.trim().is_empty()), "blank text cannot be seen"))?;
         }
-        for (key, way) in self.actions.named() {
-            at(&format!("actions.{key}"), self.check_way(key, way))?;
+        for (key, delivery) in self.actions.named() {
+            at(&format!("actions.{key}"), self.check_delivery(key, delivery))?;
         }
         require(
             self.agent_name.is_some() || self.texts().any(|text| text.contains("{agent}")),
@@ -42,22 +42,22 @@ impl Profile {
         )
     }
 
-    fn check_way(&self, key: &str, way: &Way) -> Result<(), String> {
-        let fault = match (key, way) {
-            (_, Way::Command(words)) => return command(words),
-            (_, Way::Driver) if !self.is_driver() => "this is `driver`, so `actions.prompt` must be too",
-            (_, Way::Driver) if self.terminal || self.command_carries_prompt() => {
+    fn check_delivery(&self, key: &str, delivery: &Delivery) -> Result<(), String> {
+        let fault = match (key, delivery) {
+            (_, Delivery::Command(words)) => return command(words),
+            (_, Delivery::Driver) if !self.is_driver() => "this is `driver`, so `actions.prompt` must be too",
+            (_, Delivery::Driver) if self.terminal || self.command_carries_prompt() => {
                 "a driver takes its prompts on stdin: it has no `terminal`, and no {prompt} in its command"
             }
-            ("prompt", Way::Signal(_)) => "a signal carries no text. Use one of: driver, command, line, keys",
-            (_, Way::Keys(_)) if !self.terminal => "`keys` need `terminal: true`; without a terminal, use `line`",
-            ("prompt", Way::Keys(_)) if self.ready_text.is_none() => {
+            ("prompt", Delivery::Signal(_)) => "a signal carries no text. Use one of: driver, command, line, keys",
+            (_, Delivery::Keys(_)) if !self.terminal => "`keys` need `terminal: true`; without a terminal, use `line`",
+            ("prompt", Delivery::Keys(_)) if self.ready_text.is_none() => {
                 "keys that come too early are lost: set `ready_text` to what the client shows when it takes a prompt"
             }
-            ("allow" | "deny", Way::Keys(_)) if self.permission_text.is_none() => {
+            ("allow" | "deny", Delivery::Keys(_)) if self.permission_text.is_none() => {
                 "keys that come too early are lost: set `permission_text` to what the client shows when it asks"
             }
-            _ => return way.texts().iter().try_for_each(|text| placeholders::check(text)),
+            _ => return delivery.texts().iter().try_for_each(|text| placeholders::check(text)),
         };
         Err(fault.into())
     }

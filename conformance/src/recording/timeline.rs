@@ -41,11 +41,11 @@ pub(crate) struct View {
 }
 
 impl View {
-    fn takes(&self, talk: &Conversation, frame: &Frame) -> bool {
+    fn takes(&self, conversation: &Conversation, frame: &Frame) -> bool {
         let names = || [frame.method.as_str()].into_iter().chain(update_kind(frame));
         self.from.is_none_or(|side| side == frame.side)
             && (self.methods.is_empty() || names().any(|name| self.methods.is_match(name)))
-            && self.session.as_deref().is_none_or(|id| named(SESSION_ID, frame, talk.peer(frame)) == Some(id))
+            && self.session.as_deref().is_none_or(|id| named(SESSION_ID, frame, conversation.peer(frame)) == Some(id))
     }
 
     fn takes_events(&self) -> bool {
@@ -67,7 +67,7 @@ pub(crate) struct Timeline<P> {
     view: View,
     origin: Origin,
     print: P,
-    talk: Conversation,
+    conversation: Conversation,
     /// The place of the first frame or event that has no row yet, and how many bytes have been read since.
     next: usize,
     bytes: usize,
@@ -82,30 +82,48 @@ pub(crate) struct Timeline<P> {
 impl<P: FnMut(&str) -> bool> Timeline<P> {
     /// `print` returns `false` when nobody reads any more.
     pub fn new(view: View, origin: Origin, print: P) -> Self {
-        let (talk, run, text) = Default::default();
-        Self { view, origin, print, talk, next: 0, bytes: 0, clock: None, launch: 0, run, text, has_stopped: false }
+        let (conversation, run, text) = Default::default();
+        Self {
+            view,
+            origin,
+            print,
+            conversation,
+            next: 0,
+            bytes: 0,
+            clock: None,
+            launch: 0,
+            run,
+            text,
+            has_stopped: false,
+        }
     }
 
     /// Says whether to go on.
     pub fn push(&mut self, record: &Record) -> bool {
-        self.talk.push(record.clone());
+        self.conversation.push(record.clone());
         if let Event::Read(data) | Event::Write { data, .. } | Event::Log(data) | Event::Output { data, .. } =
             &record.event
         {
             self.bytes += data.0.len();
         }
-        if self.talk.next_pos() - self.next < BATCH.0 && self.bytes < BATCH.1 {
+        if self.conversation.next_pos() - self.next < BATCH.0 && self.bytes < BATCH.1 {
             return true;
         }
         // A frame's bracket depends on its neighbours, so the last one waits and the one before it stays.
-        let waits = self.talk.frames.last().filter(|last| last.pos + BATCH.0 / 2 > self.talk.next_pos());
-        self.rows_until(waits.map_or(self.talk.next_pos(), |last| last.pos));
-        let before = self.talk.between(0, self.next).last().map(|frame| frame.pos);
-        let mut open: Vec<_> =
-            self.talk.frames.iter().filter(|f| f.kind == Kind::Request && f.peer.is_none()).map(|f| f.pos).collect();
+        let waits =
+            self.conversation.frames.last().filter(|last| last.pos + BATCH.0 / 2 > self.conversation.next_pos());
+        self.rows_until(waits.map_or(self.conversation.next_pos(), |last| last.pos));
+        let before = self.conversation.between(0, self.next).last().map(|frame| frame.pos);
+        let mut open: Vec<_> = self
+            .conversation
+            .frames
+            .iter()
+            .filter(|f| f.kind == Kind::Request && f.peer.is_none())
+            .map(|f| f.pos)
+            .collect();
         open.drain(..open.len().saturating_sub(MOST_OPEN));
         let next = self.next;
-        self.talk.retain(|pos| pos >= next || Some(pos) == before || open.binary_search(&pos).is_ok());
+        self.conversation.retain(|pos| pos >= next || Some(pos) == before || open.binary_search(&pos).is_ok());
         self.bytes = 0;
         (self.print)(&std::mem::take(&mut self.text))
     }
@@ -117,39 +135,39 @@ impl<P: FnMut(&str) -> bool> Timeline<P> {
     }
 
     fn rows_until(&mut self, end: usize) {
-        let talk = std::mem::take(&mut self.talk);
-        let frames = talk.frames.iter().enumerate().map(|(index, frame)| (frame.pos, Ok(index)));
-        let mut items: Vec<_> = frames.chain(talk.moments.iter().map(|moment| (moment.pos, Err(moment)))).collect();
+        let conversation = std::mem::take(&mut self.conversation);
+        let frames = conversation.frames.iter().enumerate().map(|(index, frame)| (frame.pos, Ok(index)));
+        let mut items: Vec<_> = frames.chain(conversation.events.iter().map(|timed| (timed.pos, Err(timed)))).collect();
         items.retain(|(pos, _)| (self.next..end).contains(pos));
         items.sort_by_key(|(pos, _)| *pos);
         for (_, item) in items {
             match item {
-                Ok(index) => self.frame(&talk, index),
-                Err(moment) => {
-                    self.has_stopped |= moment.event == Event::Stop;
-                    let text = match &moment.event {
+                Ok(index) => self.frame(&conversation, index),
+                Err(timed) => {
+                    self.has_stopped |= timed.event == Event::Stop;
+                    let text = match &timed.event {
                         Event::Alive => Some("      (agent is still running)".into()),
                         event => notation::event(event),
                     };
                     let text = text.filter(|_| !self.has_stopped);
                     if text.is_some() || self.clock.is_none() {
-                        let silence = self.tick(moment.at);
+                        let silence = self.tick(timed.at);
                         let text = text.filter(|text| self.view.takes_events() && self.finds(text));
-                        let kind = matches!(moment.event, Event::Log(_)).then_some("stderr");
-                        text.into_iter().for_each(|text| self.row(moment.process, silence, kind, &text));
+                        let kind = matches!(timed.event, Event::Log(_)).then_some("stderr");
+                        text.into_iter().for_each(|text| self.row(timed.process, silence, kind, &text));
                     }
                 }
             }
         }
-        (self.talk, self.next) = (talk, end.max(self.next));
+        (self.conversation, self.next) = (conversation, end.max(self.next));
     }
 
-    fn frame(&mut self, talk: &Conversation, index: usize) {
-        let frame = &talk.frames[index];
+    fn frame(&mut self, conversation: &Conversation, index: usize) {
+        let frame = &conversation.frames[index];
         let silence = self.tick(frame.at);
-        let whole = self.view.takes(talk, frame).then(|| notation::whole(frame));
+        let whole = self.view.takes(conversation, frame).then(|| notation::whole(frame));
         if let Some(whole) = whole.filter(|whole| self.finds(whole)) {
-            let text = notation::line(talk, index, &wire::shorten(&whole, self.view.width));
+            let text = notation::line(conversation, index, &wire::shorten(&whole, self.view.width));
             self.row(Some(frame.process), silence, update_kind(frame).filter(|_| is_streamed(frame)), &text);
         }
     }

@@ -35,6 +35,6 @@ impl View {
 
 /// The agent's words can hold control sequences and invisible characters, so those are spelled out.
 pub(super) fn line(text: &str) {
-    let spell = |c: char| if "\"'\\".contains(c) { c.to_string() } else { c.escape_debug().to_string() };
-    eprintln!("{}", text.chars().take(2000).map(spell).collect::<String>());
+    let escape = |c: char| if "\"'\\".contains(c) { c.to_string() } else { c.escape_debug().to_string() };
+    eprintln!("{}", text.chars().take(2000).map(escape).collect::<String>());
 }

@@ -1,6 +1,6 @@
 //! One cause is reported once, with the scenarios that it showed in.
 
-use super::{Exhibit, Outcome, Report, Stale};
+use super::{Outcome, Report, ReportedFinding, Stale};
 use crate::{judge::Status, snapshot::State};
 
 /// The outcomes that share one key, in the report's order.
@@ -23,7 +23,7 @@ fn group<'a, K: PartialEq>(pairs: impl Iterator<Item = (K, &'a Outcome)>) -> Vec
 /// A rule that was broken. It is shown by its first exhibit.
 pub(super) struct Cause<'a> {
     pub outcome: &'a Outcome,
-    pub exhibit: &'a Exhibit,
+    pub reported: &'a ReportedFinding,
     /// The other scenarios, with their rates.
     pub others: Vec<String>,
 }
@@ -32,21 +32,21 @@ impl Report {
     /// The broken rules, the lightest first. Those with different reasons in the baseline are different causes.
     pub(super) fn causes(&self) -> Vec<Cause<'_>> {
         let keys = self.results.iter().flat_map(|outcome| {
-            outcome.findings.iter().map(move |exhibit| ((&exhibit.finding.rule, &exhibit.known), outcome))
+            outcome.findings.iter().map(move |reported| ((&reported.finding.rule, &reported.known), outcome))
         });
         let mut causes: Vec<_> = group(keys)
             .into_iter()
             .filter_map(|Group { key: (rule, _), outcomes }| {
-                let mut exhibits = outcomes.into_iter().filter_map(|outcome| {
-                    Some((outcome, outcome.findings.iter().find(|exhibit| exhibit.finding.rule == *rule)?))
+                let mut occurrences = outcomes.into_iter().filter_map(|outcome| {
+                    Some((outcome, outcome.findings.iter().find(|reported| reported.finding.rule == *rule)?))
                 });
-                let (outcome, exhibit) = exhibits.next()?;
+                let (outcome, reported) = occurrences.next()?;
                 let others =
-                    exhibits.map(|(outcome, exhibit)| format!("{}{}", outcome.scenario, outcome.rate(exhibit)));
-                Some(Cause { outcome, exhibit, others: others.collect() })
+                    occurrences.map(|(outcome, reported)| format!("{}{}", outcome.scenario, outcome.rate(reported)));
+                Some(Cause { outcome, reported, others: others.collect() })
             })
             .collect();
-        causes.sort_by_key(|cause| (cause.exhibit.known.is_none(), cause.exhibit.gates));
+        causes.sort_by_key(|cause| (cause.reported.known.is_none(), cause.reported.gates));
         causes
     }
 

@@ -27,11 +27,11 @@ fn notices(report: &Report) -> Vec<Notice<'_>> {
         0 => format!("{what} in {}", outcome.scenario),
         _ => format!("{what} in {} and {others} more", outcome.scenario),
     };
-    let causes = report.causes().into_iter().filter(|cause| cause.exhibit.known.is_none()).map(|cause| {
-        let (outcome, found) = (cause.outcome, &cause.exhibit.finding);
-        let file = cause.exhibit.step.as_ref().map(|(file, _)| file.strip_prefix("./").unwrap_or(file));
+    let causes = report.causes().into_iter().filter(|cause| cause.reported.known.is_none()).map(|cause| {
+        let (outcome, found) = (cause.outcome, &cause.reported.finding);
+        let file = cause.reported.step.as_ref().map(|(file, _)| file.strip_prefix("./").unwrap_or(file));
         Notice {
-            is_warning: !cause.exhibit.gates,
+            is_warning: !cause.reported.gates,
             title: title(&found.rule, outcome, cause.others.len()),
             message: found.message.clone(),
             place: file.filter(|file| Path::new(file).is_file()).zip(found.line),
@@ -96,9 +96,9 @@ pub(crate) fn summary(report: &Report) -> String {
         fold(if notice.is_warning { '⚠' } else { sign(true) }, &notice.title, &terminal::details(notice.outcome))
     });
     let known = report.causes().into_iter().filter_map(|cause| {
-        let title = format!("{}, known in {}", cause.exhibit.finding.rule, cause.others.len() + 1);
+        let title = format!("{}, known in {}", cause.reported.finding.rule, cause.others.len() + 1);
         let scenarios = [vec![cause.outcome.scenario.clone()], cause.others].concat().join("\n");
-        Some(fold('📋', &title, &format!("{}\n\n{scenarios}", cause.exhibit.known.as_ref()?)))
+        Some(fold('📋', &title, &format!("{}\n\n{scenarios}", cause.reported.known.as_ref()?)))
     });
     let skips = report
         .reasons(Status::Skip)

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use minijinja::{Environment, UndefinedBehavior, value::Serde};
 use serde_json::{Value, json};
 
-use super::{Exhibit, Label, Outcome, Report};
+use super::{Label, Outcome, Report, ReportedFinding};
 use crate::{
     judge,
     notation::{Row, printable},
@@ -69,7 +69,7 @@ fn page(report: &Report) -> Value {
 fn rules(report: &Report) -> Vec<Value> {
     let count = |fits: &dyn Fn(&Outcome) -> bool| report.results.iter().filter(|outcome| fits(outcome)).count();
     let row = |rule: &judge::Rule| {
-        let broken = count(&|outcome| outcome.findings.iter().any(|exhibit| exhibit.finding.rule == rule.id));
+        let broken = count(&|outcome| outcome.findings.iter().any(|reported| reported.finding.rule == rule.id));
         let held = count(&|outcome| outcome.held.contains(rule.id));
         json!({"id": rule.id, "level": rule.level_in(report.protocol), "summary": rule.summary, "broken": broken, "held": held})
     };
@@ -79,10 +79,11 @@ fn rules(report: &Report) -> Vec<Value> {
 }
 
 fn scenario(id: usize, outcome: &Outcome) -> Value {
-    let rules = outcome.findings.iter().map(|exhibit| &exhibit.finding.rule).chain(&outcome.held);
+    let rules = outcome.findings.iter().map(|reported| &reported.finding.rule).chain(&outcome.held);
     let drift = outcome.snapshot.as_ref().filter(|snapshot| snapshot.state.is_drift());
     // `check` keeps only the frames around each finding.
-    let excerpts = outcome.findings.iter().flat_map(|exhibit| &exhibit.frames).filter(|_| outcome.timeline.is_empty());
+    let excerpts =
+        outcome.findings.iter().flat_map(|reported| &reported.frames).filter(|_| outcome.timeline.is_empty());
     json!({
         "id": id,
         "name": outcome.scenario,
@@ -90,7 +91,7 @@ fn scenario(id: usize, outcome: &Outcome) -> Value {
         "label": outcome.label(),
         "note": outcome.note(),
         "rules": rules.collect::<Vec<_>>(),
-        "findings": outcome.findings.iter().map(|exhibit| finding(outcome, exhibit)).collect::<Vec<_>>(),
+        "findings": outcome.findings.iter().map(|reported| finding(outcome, reported)).collect::<Vec<_>>(),
         "drift": drift.map(|drift| json!({"state": drift.state, "path": drift.path, "diff": drift.diff})),
         "rows": outcome.timeline.iter().chain(excerpts).map(row).collect::<Vec<_>>(),
         "stderr": outcome.stderr,
@@ -98,16 +99,16 @@ fn scenario(id: usize, outcome: &Outcome) -> Value {
     })
 }
 
-fn finding(outcome: &Outcome, exhibit: &Exhibit) -> Value {
-    let (found, rule) = (&exhibit.finding, judge::rule(&exhibit.finding.rule));
-    let step = exhibit.step.as_ref().zip(found.line).map(|((file, step), line)| format!("{file}:{line}: {step}"));
+fn finding(outcome: &Outcome, reported: &ReportedFinding) -> Value {
+    let (found, rule) = (&reported.finding, judge::rule(&reported.finding.rule));
+    let step = reported.step.as_ref().zip(found.line).map(|((file, step), line)| format!("{file}:{line}: {step}"));
     json!({
         "rule": found.rule,
         "level": found.level,
-        "rate": outcome.rate(exhibit),
+        "rate": outcome.rate(reported),
         "link": rule.and_then(judge::Rule::link),
         "fields": [
-            ("known", exhibit.known.as_deref()),
+            ("known", reported.known.as_deref()),
             ("rule", rule.map(|rule| rule.summary)),
             ("expected", Some(&*found.expected)),
             ("got", Some(&*found.got)),

@@ -15,11 +15,11 @@ use acp_fake_agent::wire::Version;
 use serde::{Deserialize, Serialize};
 
 use self::outcome::Label;
-pub use self::outcome::{Exhibit, Outcome};
+pub use self::outcome::{Outcome, ReportedFinding};
 use crate::judge::{self, Level, Status};
 pub use crate::{
     baseline::Stale,
-    control::Control,
+    control::ClientTraits,
     notation::Row,
     shard::{Part, Shard},
     snapshot::{Comparison, State},
@@ -42,7 +42,7 @@ pub struct Report {
     #[serde(default)]
     pub preview: bool,
     /// What the control turn showed of it.
-    pub control: Control,
+    pub control: ClientTraits,
     /// With `--shard`, which part of the run this is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Part>,
@@ -83,7 +83,7 @@ pub struct Tally {
 }
 
 impl Report {
-    pub(crate) fn new(client: String, control: Control, results: Vec<Outcome>) -> Self {
+    pub(crate) fn new(client: String, control: ClientTraits, results: Vec<Outcome>) -> Self {
         let protocol = control.protocol;
         let count = |status| results.iter().filter(|outcome| outcome.status == status).count();
         let broken: BTreeSet<_> =
@@ -101,7 +101,7 @@ impl Report {
             tally
         };
         let is_excused = |outcome: &&Outcome| {
-            outcome.status == Status::Pass && outcome.findings.iter().any(|exhibit| exhibit.known.is_some())
+            outcome.status == Status::Pass && outcome.findings.iter().any(|reported| reported.known.is_some())
         };
         let summary = Summary {
             pass: count(Status::Pass),

@@ -34,7 +34,7 @@ pub struct Outcome {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub remarks: Vec<String>,
     /// The rules that were broken.
-    pub findings: Vec<Exhibit>,
+    pub findings: Vec<ReportedFinding>,
     /// The rules that were exercised and held.
     pub held: BTreeSet<String>,
     /// Wall time, with the run that confirmed a finding.
@@ -60,7 +60,8 @@ pub struct Outcome {
     pub skipped_runs: usize,
     /// It is undecided by a deadline or by a finding that a second run did not confirm, which may be the machine's load.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub doubtful: bool,
+    #[serde(rename = "doubtful")]
+    pub timing_dependent: bool,
     /// It is the control turn, which was not selected and is listed for what it found.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unselected: bool,
@@ -71,7 +72,7 @@ pub struct Outcome {
 
 /// A finding with its evidence.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-pub struct Exhibit {
+pub struct ReportedFinding {
     /// The finding.
     #[serde(flatten)]
     pub finding: Finding,
@@ -121,18 +122,21 @@ impl Outcome {
         name: &str,
         source: Option<&Source>,
         verdict: Verdict,
-        talk: Option<&Conversation>,
+        conversation: Option<&Conversation>,
         failing: &[Level],
     ) -> Self {
         let status = verdict.status(failing);
-        let exhibit = |finding: Finding| {
-            let line = finding.line.or_else(|| last_line(talk?, finding.pos?));
+        let reported = |finding: Finding| {
+            let line = finding.line.or_else(|| last_line(conversation?, finding.pos?));
             let step = source
                 .zip(line)
                 .and_then(|(source, line)| Some((source.origin.clone(), source.line(line)?.trim().to_owned())));
-            let frames = talk.zip(finding.pos).map(|(talk, pos)| notation::excerpt(talk, pos)).unwrap_or_default();
+            let frames = conversation
+                .zip(finding.pos)
+                .map(|(conversation, pos)| notation::excerpt(conversation, pos))
+                .unwrap_or_default();
             let gates = failing.contains(&finding.level);
-            Exhibit {
+            ReportedFinding {
                 finding: Finding { line, ..finding },
                 step,
                 frames,
@@ -147,15 +151,15 @@ impl Outcome {
         Self {
             scenario: name.to_owned(),
             about: String::new(),
-            timeline: talk.map(|talk| notation::overview(talk, &places)).unwrap_or_default(),
+            timeline: conversation.map(|conversation| notation::overview(conversation, &places)).unwrap_or_default(),
             status,
-            doubtful: verdict.doubtful,
+            timing_dependent: verdict.timing_dependent,
             reason: verdict.trouble.or(verdict.undecided).filter(|_| matches!(status, Status::Skip | Status::Error)),
-            findings: verdict.findings.into_iter().map(exhibit).collect(),
+            findings: verdict.findings.into_iter().map(reported).collect(),
             held: verdict.held.into_iter().map(str::to_owned).collect(),
             remarks: Vec::new(),
             duration_ms: 0,
-            stderr: talk.filter(|_| went_wrong).map(stderr_tail).unwrap_or_default(),
+            stderr: conversation.filter(|_| went_wrong).map(stderr_tail).unwrap_or_default(),
             reproduce: None,
             snapshot: None,
             trace: None,
@@ -193,19 +197,19 @@ impl Outcome {
             _ if !self.stale.is_empty() => Label::Stale,
             Status::Skip => Label::Skip,
             _ if self.findings.is_empty() => Label::Pass,
-            _ if self.findings.iter().all(|exhibit| exhibit.known.is_some()) => Label::Known,
+            _ if self.findings.iter().all(|reported| reported.known.is_some()) => Label::Known,
             _ => Label::Warn,
         }
     }
 
     /// A finding's rate, such as ` (3/10 runs)`, if there was more than one run.
-    pub(crate) fn rate(&self, exhibit: &Exhibit) -> String {
-        if self.runs > 1 { format!(" ({}/{} runs)", exhibit.seen, self.runs) } else { String::new() }
+    pub(crate) fn rate(&self, reported: &ReportedFinding) -> String {
+        if self.runs > 1 { format!(" ({}/{} runs)", reported.seen, self.runs) } else { String::new() }
     }
 
     /// What there is to say of it, in one line.
     pub(crate) fn note(&self) -> String {
-        let rules = self.findings.iter().map(|exhibit| format!("{}{}", exhibit.finding.rule, self.rate(exhibit)));
+        let rules = self.findings.iter().map(|reported| format!("{}{}", reported.finding.rule, self.rate(reported)));
         let drift = self.has_drift().then(|| "the snapshot does not match".to_owned());
         let unsteady = (1..self.runs).contains(&self.skipped_runs);
         let skips = unsteady.then(|| format!("undecided in {}/{} runs", self.skipped_runs, self.runs));
@@ -223,15 +227,15 @@ impl Outcome {
         if other.outweighs(self) {
             std::mem::swap(self, &mut other);
         }
-        for exhibit in other.findings {
-            match self.findings.iter_mut().find(|own| own.finding.rule == exhibit.finding.rule) {
-                Some(own) => own.seen += exhibit.seen,
-                None => self.findings.push(exhibit),
+        for reported in other.findings {
+            match self.findings.iter_mut().find(|own| own.finding.rule == reported.finding.rule) {
+                Some(own) => own.seen += reported.seen,
+                None => self.findings.push(reported),
             }
         }
         self.held.extend(other.held);
-        self.held.retain(|rule| self.findings.iter().all(|exhibit| exhibit.finding.rule != *rule));
-        self.doubtful |= other.doubtful;
+        self.held.retain(|rule| self.findings.iter().all(|reported| reported.finding.rule != *rule));
+        self.timing_dependent |= other.timing_dependent;
         self.duration_ms += other.duration_ms;
         self.runs += other.runs;
         self.skipped_runs += other.skipped_runs;
@@ -239,16 +243,16 @@ impl Outcome {
 }
 
 /// The scenario line that the script had got to by a place.
-fn last_line(talk: &Conversation, pos: usize) -> Option<u32> {
-    talk.between(0, pos.saturating_add(1)).iter().rev().map(|frame| frame.line).find(|&line| line > 0)
+fn last_line(conversation: &Conversation, pos: usize) -> Option<u32> {
+    conversation.between(0, pos.saturating_add(1)).iter().rev().map(|frame| frame.line).find(|&line| line > 0)
 }
 
 /// A client on a terminal has no stderr of its own, and one that failed to start may have said why on stdout.
-fn stderr_tail(talk: &Conversation) -> String {
-    let stop = talk.first(|event| *event == Event::Stop).map_or(usize::MAX, |stop| stop.pos);
-    let mut text = output::printed(talk, Stream::Stderr, &..stop);
-    if text.is_empty() && talk.frames.is_empty() {
-        text = output::printed(talk, Stream::Stdout, &..stop);
+fn stderr_tail(conversation: &Conversation) -> String {
+    let stop = conversation.first(|event| *event == Event::Stop).map_or(usize::MAX, |stop| stop.pos);
+    let mut text = output::printed(conversation, Stream::Stderr, &..stop);
+    if text.is_empty() && conversation.frames.is_empty() {
+        text = output::printed(conversation, Stream::Stdout, &..stop);
     }
     let lines: Vec<_> = text.lines().rev().filter(|line| !line.trim().is_empty()).take(12).collect();
     let plain = |line: &&str| wire::shorten(&anstream::adapter::strip_str(line).to_string(), 240);

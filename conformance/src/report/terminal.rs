@@ -6,9 +6,9 @@ use acp_fake_agent::wire;
 use anstream::adapter::strip_str;
 use anstyle::{AnsiColor, Style};
 
-use super::{Exhibit, Label, Outcome, Report};
+use super::{Label, Outcome, Report, ReportedFinding};
 use crate::{
-    control::Control,
+    control::ClientTraits,
     judge::{self, Status},
     notation::printable,
     snapshot::{Comparison, State},
@@ -39,7 +39,7 @@ pub(crate) fn inert(text: &str) -> String {
 }
 
 /// What the control turn showed, since skips follow from it.
-pub(crate) fn introduction(client: &str, control: &Control) -> String {
+pub(crate) fn introduction(client: &str, control: &ClientTraits) -> String {
     let traits: [&str; _] = [
         &format!("speaks {}", control.protocol.title()),
         &format!("prompts after {} ms", control.startup_ms),
@@ -50,9 +50,11 @@ pub(crate) fn introduction(client: &str, control: &Control) -> String {
             "does not show the agent's text, so no output is judged"
         },
     ];
-    let asides =
-        control.asides.iter().map(|text| format!(", has a prompt of its own that no scenario sees ({text:?}…)"));
-    format!("{BOLD}{}{BOLD:#}: {}{}\n\n", printable(client), traits.join(", "), asides.collect::<String>())
+    let client_prompts = control
+        .client_prompts
+        .iter()
+        .map(|text| format!(", has a prompt of its own that no scenario sees ({text:?}…)"));
+    format!("{BOLD}{}{BOLD:#}: {}{}\n\n", printable(client), traits.join(", "), client_prompts.collect::<String>())
 }
 
 /// One scenario's line.
@@ -80,7 +82,7 @@ pub(crate) fn conclusion(report: &Report) -> String {
         let _ = writeln!(text, "{gap}{DIM}{count:>3} skipped:{DIM:#} {reason} {DIM}({}){DIM:#}", printable(&names));
     }
     for cause in report.causes() {
-        finding(&mut text, cause.outcome, cause.exhibit, &cause.others);
+        finding(&mut text, cause.outcome, cause.reported, &cause.others);
     }
     for group in report.reasons(Status::Error) {
         error(&mut text, group.outcomes[0], &group.names()[1..]);
@@ -106,7 +108,7 @@ pub(crate) fn conclusion(report: &Report) -> String {
 /// All that went wrong in one scenario, without colours.
 pub(crate) fn details(outcome: &Outcome) -> String {
     let mut text = String::new();
-    outcome.findings.iter().for_each(|exhibit| finding(&mut text, outcome, exhibit, &[]));
+    outcome.findings.iter().for_each(|reported| finding(&mut text, outcome, reported, &[]));
     if outcome.status == Status::Error {
         error(&mut text, outcome, &[]);
     }
@@ -148,17 +150,17 @@ fn field(text: &mut String, name: &str, value: &str) {
     }
 }
 
-fn finding(text: &mut String, outcome: &Outcome, exhibit: &Exhibit, others: &[String]) {
-    let found = &exhibit.finding;
-    let (style, known) = match exhibit {
-        Exhibit { just_accepted: true, .. } => (CYAN, ", added to the baseline"),
-        Exhibit { known: Some(_), .. } => (CYAN, ", known"),
-        Exhibit { gates: false, .. } => (YELLOW, ""),
+fn finding(text: &mut String, outcome: &Outcome, reported: &ReportedFinding, others: &[String]) {
+    let found = &reported.finding;
+    let (style, known) = match reported {
+        ReportedFinding { just_accepted: true, .. } => (CYAN, ", added to the baseline"),
+        ReportedFinding { known: Some(_), .. } => (CYAN, ", known"),
+        ReportedFinding { gates: false, .. } => (YELLOW, ""),
         _ => (RED, ""),
     };
-    let (id, scenario, rate) = (printable(&found.rule), printable(&outcome.scenario), outcome.rate(exhibit));
+    let (id, scenario, rate) = (printable(&found.rule), printable(&outcome.scenario), outcome.rate(reported));
     let _ = writeln!(text, "\n{style}{id}{style:#} ({}{known}) in {BOLD}{scenario}{BOLD:#}{rate}", found.level);
-    if let Some(reason) = exhibit.known.as_ref().filter(|_| !exhibit.just_accepted) {
+    if let Some(reason) = reported.known.as_ref().filter(|_| !reported.just_accepted) {
         field(text, "reason", reason);
         return field(text, "also in", &list(others));
     }
@@ -166,12 +168,12 @@ fn finding(text: &mut String, outcome: &Outcome, exhibit: &Exhibit, others: &[St
     field(text, "rule", rule.map_or("", |rule| rule.summary));
     field(text, "expected", &printable(&found.expected));
     field(text, "got", &printable(&found.got));
-    if let (Some((file, step)), Some(line)) = (&exhibit.step, found.line) {
+    if let (Some((file, step)), Some(line)) = (&reported.step, found.line) {
         field(text, "scenario", &format!("{file}:{line}: {}", wire::shorten(step, 120)));
     }
-    if !exhibit.frames.is_empty() {
+    if !reported.frames.is_empty() {
         text.push('\n');
-        for row in &exhibit.frames {
+        for row in &reported.frames {
             let style = if row.marked { BOLD } else { Style::new() };
             let _ = writeln!(text, "  {style}{}{style:#}", printable(&row.to_string()));
         }

@@ -10,7 +10,7 @@ use acp_fake_agent::{
     wire,
 };
 
-use super::lessen;
+use super::reduce;
 
 #[derive(Clone, Debug)]
 pub(super) enum Edit {
@@ -21,7 +21,7 @@ pub(super) enum Edit {
     /// The first form of a step by the second, unless another edit has changed it.
     Replace(u32, Box<[Step; 2]>),
     /// A change to what is not a step.
-    Other(lessen::Other),
+    Other(reduce::Other),
 }
 
 /// What is removed in bulk, in the order tried.
@@ -117,12 +117,12 @@ impl Draft {
         for step in self.scenario.all_steps() {
             edits.extend((0..step.children().len()).map(|branch| Edit::Unwrap(step.line, branch)));
             edits.extend(
-                lessen::step(step)
+                reduce::step(step)
                     .into_iter()
                     .map(|less| Edit::Replace(step.line, Box::new([step.value.clone(), less]))),
             );
         }
-        edits.extend(lessen::others(&self.scenario).into_iter().map(Edit::Other));
+        edits.extend(reduce::others(&self.scenario).into_iter().map(Edit::Other));
         edits
     }
 

@@ -7,7 +7,7 @@ use acp_fake_agent::{
     wire,
 };
 
-use super::{Shrunk, Witness};
+use super::{Oracle, Shrunk};
 use crate::{
     atomic,
     judge::Level,
@@ -35,10 +35,10 @@ impl Shrunk {
 
     /// The file's text, and its outcome under `name`. `origin` says where the scenario is from.
     fn render(&self, name: &str, path: &Path, origin: &str, failing: &[Level]) -> (String, Outcome) {
-        let talk = self.trial.evidence.as_ref().map(|evidence| &evidence.talk);
+        let conversation = self.result.trace.as_ref().map(|trace| &trace.conversation);
         let outcome = |text: &str| {
             let source = Source::new(path.display().to_string(), text.to_owned());
-            Outcome::new(name, Some(&source), self.trial.verdict.clone(), talk, failing)
+            Outcome::new(name, Some(&source), self.result.verdict.clone(), conversation, failing)
         };
         let findings = outcome("").findings;
         let finding = &findings.iter().find(|found| found.finding.rule == self.rule).expect("it failed").finding;
@@ -47,10 +47,10 @@ impl Shrunk {
             format!("The client breaks {} ({}).", finding.rule, finding.level),
             format!("  expected: {}", finding.expected),
             format!("  got:      {}", finding.got),
-            match self.witness {
-                Witness::Reference => "The reference client passes.".into(),
-                Witness::Uncut => "The same client passes when each frame has a write of its own.".into(),
-                Witness::None => "The reference client does not pass the original, so check that this is fair.".into(),
+            match self.oracle {
+                Oracle::Reference => "The reference client passes.".into(),
+                Oracle::Uncut => "The same client passes when each frame has a write of its own.".into(),
+                Oracle::None => "The reference client does not pass the original, so check that this is fair.".into(),
             },
         ];
         let plain = header.iter().fold(String::new(), |mut text, line| {
@@ -64,8 +64,8 @@ impl Shrunk {
         // The line may be part of a text that goes on below.
         let means_the_same = Source::new(name, marked.clone()).parse(&[]).is_ok_and(|read| read == self.scenario);
         let mut outcome = outcome(&plain);
-        (outcome.runs, outcome.duration_ms) = (self.rate.1, self.trial.duration.as_millis() as u64);
-        outcome.findings.iter_mut().for_each(|exhibit| exhibit.seen = self.rate.0);
+        (outcome.runs, outcome.duration_ms) = (self.rate.1, self.result.duration.as_millis() as u64);
+        outcome.findings.iter_mut().for_each(|reported| reported.seen = self.rate.0);
         (if means_the_same { marked } else { plain }, outcome)
     }
 

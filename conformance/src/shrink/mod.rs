@@ -2,7 +2,7 @@
 
 mod edit;
 mod file;
-mod lessen;
+mod reduce;
 mod search;
 
 use std::{collections::BTreeSet, rc::Rc, time::Duration};
@@ -18,7 +18,7 @@ use self::search::Search;
 use crate::{
     explore::chunking::uncut,
     judge::{Finding, Level, Status, Verdict},
-    suite::{Runner, Trial},
+    suite::{RunResult, Runner},
 };
 
 /// How many reruns must all fail for a failure to count as certain, and how many give the rate of one that is not.
@@ -30,7 +30,7 @@ const EXPECTATION: &str = "scenario/expectation";
 pub(crate) struct Failure {
     pub scenario: Scenario,
     /// The scenario's run, in which `rule` was broken.
-    pub trial: Trial,
+    pub result: RunResult,
     pub rule: String,
 }
 
@@ -39,18 +39,18 @@ pub(crate) struct Shrunk {
     pub scenario: Scenario,
     pub rule: String,
     /// A run of [`entry`]`(scenario)` that failed.
-    pub trial: Trial,
+    pub result: RunResult,
     pub steps_before: usize,
     /// In how many reruns it failed, and out of how many.
     pub rate: (usize, usize),
-    pub witness: Witness,
+    pub oracle: Oracle,
     /// The time ran out before every edit had been tried.
     pub cut_short: bool,
 }
 
 /// What shows that a smaller scenario is still fair. Without its `expect`, say, it would fail every client.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Witness {
+pub(crate) enum Oracle {
     /// The reference client passes it.
     Reference,
     /// The client itself passes it when each frame has a write of its own.
@@ -61,7 +61,7 @@ pub(crate) enum Witness {
 
 /// When a smaller scenario counts as failing.
 #[derive(Clone, Copy)]
-enum Proof {
+enum RerunPolicy {
     Once,
     /// A step that was removed has left the race to chance, so the search has to notice that.
     EachOf(usize),
@@ -71,18 +71,18 @@ enum Proof {
 
 /// The clients that trials are run on.
 #[derive(Clone)]
-pub(crate) struct Bench {
+pub(crate) struct Runners {
     pub client: Rc<Runner>,
     pub reference: Rc<Runner>,
 }
 
 /// What a smaller scenario has to do.
 struct Test {
-    bench: Bench,
+    runners: Runners,
     finding: Finding,
     /// The rules that the original breaks. Breaking another is a different failure.
     broken: BTreeSet<String>,
-    witness: Witness,
+    oracle: Oracle,
 }
 
 /// Runs futures side by side, and returns their results in order.
@@ -96,20 +96,20 @@ pub(crate) async fn all<T: 'static>(work: impl IntoIterator<Item = impl Future<O
     results.into_iter().map(|(_, result)| result).collect()
 }
 
-impl Bench {
+impl Runners {
     /// The search ends after `budget`. The reruns that confirm its result come on top.
-    pub async fn shrink(self, Failure { scenario: mut original, trial, rule }: Failure, budget: Duration) -> Shrunk {
+    pub async fn shrink(self, Failure { scenario: mut original, result, rule }: Failure, budget: Duration) -> Shrunk {
         // What this client sends says nothing about the reference client, so it goes unless it is the point.
         original.then.retain(|outcome| rule == EXPECTATION || !matches!(outcome.value, Outcome::Sends(_)));
-        let (until, findings) = (Instant::now() + budget, &trial.verdict.findings);
+        let (until, findings) = (Instant::now() + budget, &result.verdict.findings);
         let test = Rc::new(Test {
             finding: findings.iter().find(|finding| finding.rule == rule).expect("the rule was broken").clone(),
             broken: findings.iter().map(|finding| finding.rule.clone()).collect(),
-            witness: self.witness_of(&original).await,
-            bench: self,
+            oracle: self.witness_of(&original).await,
+            runners: self,
         });
         let (mut scenario, mut runs) = (original.clone(), RERUNS[0]);
-        let mut cut_short = !test.search(&mut scenario, Proof::Once, until).await;
+        let mut cut_short = !test.search(&mut scenario, RerunPolicy::Once, until).await;
         let mut failures = test.rerun(&scenario, runs).await;
         // With no time for a second search, starting over would only lose what the first has achieved.
         if failures.len() < runs && Instant::now() < until {
@@ -117,8 +117,8 @@ impl Bench {
             if is_certain || failures.is_empty() {
                 scenario = original.clone();
             }
-            let proof = if is_certain { Proof::EachOf(4) } else { Proof::AnyOf(4) };
-            cut_short = !test.search(&mut scenario, proof, until).await;
+            let reruns = if is_certain { RerunPolicy::EachOf(4) } else { RerunPolicy::AnyOf(4) };
+            cut_short = !test.search(&mut scenario, reruns, until).await;
             runs = RERUNS[1];
             failures = test.rerun(&scenario, runs).await;
         }
@@ -127,25 +127,25 @@ impl Bench {
             failures = test.rerun(&scenario, runs).await;
         }
         let (rate, steps_before) = ((failures.len(), runs), original.all_steps().len());
-        let trial = failures.into_iter().next().unwrap_or(trial);
-        Shrunk { scenario, rule, trial, steps_before, rate, witness: test.witness, cut_short }
+        let result = failures.into_iter().next().unwrap_or(result);
+        Shrunk { scenario, rule, result, steps_before, rate, oracle: test.oracle, cut_short }
     }
 
-    async fn witness_of(&self, scenario: &Scenario) -> Witness {
+    async fn witness_of(&self, scenario: &Scenario) -> Oracle {
         let is_personal = scenario.then.iter().any(|outcome| matches!(outcome.value, Outcome::Sends(_)));
-        for witness in [Witness::Reference, Witness::Uncut].into_iter().skip(is_personal.into()) {
-            if self.is_fair(scenario, witness).await {
-                return witness;
+        for oracle in [Oracle::Reference, Oracle::Uncut].into_iter().skip(is_personal.into()) {
+            if self.is_fair(scenario, oracle).await {
+                return oracle;
             }
         }
-        Witness::None
+        Oracle::None
     }
 
-    async fn is_fair(&self, scenario: &Scenario, witness: Witness) -> bool {
-        let (runner, entry) = match witness {
-            Witness::Reference => (&self.reference, entry("witness", scenario)),
-            Witness::Uncut => (&self.client, entry("witness", &uncut(scenario))),
-            Witness::None => return true,
+    async fn is_fair(&self, scenario: &Scenario, oracle: Oracle) -> bool {
+        let (runner, entry) = match oracle {
+            Oracle::Reference => (&self.reference, entry("witness", scenario)),
+            Oracle::Uncut => (&self.client, entry("witness", &uncut(scenario))),
+            Oracle::None => return true,
         };
         let Ok(entry) = entry else { return false };
         runner.run_unconfirmed(&entry).await.verdict.status(&Level::FAILING) == Status::Pass
@@ -154,24 +154,24 @@ impl Bench {
 
 impl Test {
     /// Says whether it got to its end in time.
-    async fn search(self: &Rc<Self>, scenario: &mut Scenario, proof: Proof, until: Instant) -> bool {
-        let test = async |smaller: Vec<Scenario>| all(smaller.into_iter().map(|s| self.clone().fails(s, proof))).await;
+    async fn search(self: &Rc<Self>, scenario: &mut Scenario, reruns: RerunPolicy, until: Instant) -> bool {
+        let test = async |smaller: Vec<Scenario>| all(smaller.into_iter().map(|s| self.clone().fails(s, reruns))).await;
         timeout_at(until, Search::new(scenario, test).run()).await.is_ok()
     }
 
-    async fn fails(self: Rc<Self>, scenario: Scenario, proof: Proof) -> bool {
+    async fn fails(self: Rc<Self>, scenario: Scenario, reruns: RerunPolicy) -> bool {
         let Ok(entry) = entry("smaller", &scenario) else { return false };
         // The reference client is the cheaper one to start.
-        if !self.bench.is_fair(&scenario, self.witness).await {
+        if !self.runners.is_fair(&scenario, self.oracle).await {
             return false;
         }
-        let (runs, decisive) = match proof {
-            Proof::Once => (1, true),
-            Proof::EachOf(runs) => (runs, false),
-            Proof::AnyOf(runs) => (runs, true),
+        let (runs, decisive) = match reruns {
+            RerunPolicy::Once => (1, true),
+            RerunPolicy::EachOf(runs) => (runs, false),
+            RerunPolicy::AnyOf(runs) => (runs, true),
         };
         for _ in 0..runs {
-            if self.is_same(&self.bench.client.run_unconfirmed(&entry).await.verdict) == decisive {
+            if self.is_same(&self.runners.client.run_unconfirmed(&entry).await.verdict) == decisive {
                 return decisive;
             }
         }
@@ -179,11 +179,11 @@ impl Test {
     }
 
     /// The runs that failed in the same way.
-    async fn rerun(&self, scenario: &Scenario, runs: usize) -> Vec<Trial> {
+    async fn rerun(&self, scenario: &Scenario, runs: usize) -> Vec<RunResult> {
         let entry = Rc::new(entry("shrunk", scenario).expect("it has been run"));
         let mut failures = Vec::new();
-        let keep = |_, trial: Trial| failures.extend(trial.verdict.broke(&self.finding.rule).then_some(trial));
-        self.bench.client.run_all(&vec![entry; runs], keep).await;
+        let keep = |_, result: RunResult| failures.extend(result.verdict.broke(&self.finding.rule).then_some(result));
+        self.runners.client.run_all(&vec![entry; runs], keep).await;
         failures
     }
 

@@ -12,7 +12,7 @@ use acp_fake_agent::wire::Version;
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
-use crate::{atomic, control::Control, conversation::Conversation};
+use crate::{atomic, control::ClientTraits, conversation::Conversation};
 
 /// The header's `expression`, which names the version of the notation.
 const EXPRESSION: &str = "ACP wire trace, format 1";
@@ -72,15 +72,15 @@ impl Store {
         Self { folder: root.join(label(&name, version)), version, update }
     }
 
-    /// Compares a run with its snapshot. `talk` is `None` for a scenario that was skipped without a launch.
+    /// Compares a run with its snapshot. `conversation` is `None` for a scenario that was skipped without a launch.
     pub fn compare(
         &self,
         scenario: &str,
-        talk: Option<&Conversation>,
-        control: &Control,
+        conversation: Option<&Conversation>,
+        control: &ClientTraits,
     ) -> Result<Option<Comparison>, String> {
         let path = self.folder.join(format!("{scenario}.snap"));
-        let actual = talk.map(|talk| render::render(talk, control));
+        let actual = conversation.map(|conversation| render::render(conversation, control));
         self.settle(&path, scenario, actual).map_err(|cause| format!("{}: {cause}", path.display()))
     }
 

@@ -12,7 +12,7 @@ use acp_fake_agent::{
 
 use super::symbols::Symbols;
 use crate::{
-    control::Control,
+    control::ClientTraits,
     conversation::{Conversation, Frame, Side},
     notation,
 };
@@ -20,11 +20,11 @@ use crate::{
 /// A run of more lines than this, alike but for their numbers, is folded.
 const LONGEST_RUN: usize = 8;
 
-pub(super) fn render(talk: &Conversation, control: &Control) -> String {
-    let (end, mut symbols, mut lines) = (end(talk, control), Symbols::new(talk), Vec::new());
-    let left_out = timing_dependent(talk);
-    for process in 0..talk.processes.len() {
-        let frames = talk
+pub(super) fn render(conversation: &Conversation, control: &ClientTraits) -> String {
+    let (end, mut symbols, mut lines) = (end(conversation, control), Symbols::new(conversation), Vec::new());
+    let left_out = timing_dependent(conversation);
+    for process in 0..conversation.processes.len() {
+        let frames = conversation
             .frames
             .iter()
             .enumerate()
@@ -43,10 +43,10 @@ pub(super) fn render(talk: &Conversation, control: &Control) -> String {
             }
         }
         let scripted = |event: &Event| matches!(event, Event::Stderr(_) | Event::ClosedStdout | Event::Exit(_));
-        let own = talk.moments.iter().filter(|moment| moment.process == Some(process));
+        let own = conversation.events.iter().filter(|timed| timed.process == Some(process));
         let events: Vec<_> =
-            own.take_while(|moment| moment.event != Event::Eof).filter(|moment| scripted(&moment.event)).collect();
-        entries.extend(events.iter().map(|moment| (moment.pos, moment.pos, None)));
+            own.take_while(|timed| timed.event != Event::Eof).filter(|timed| scripted(&timed.event)).collect();
+        entries.extend(events.iter().map(|timed| (timed.pos, timed.pos, None)));
         entries.retain(|(place, ..)| *place <= end);
         entries.sort_unstable();
 
@@ -54,70 +54,75 @@ pub(super) fn render(talk: &Conversation, control: &Control) -> String {
             lines.push("      (another agent starts)".to_owned());
         }
         lines.extend(entries.into_iter().filter_map(|(pos, _, index)| match index {
-            Some(index) => Some(line(talk, index, &mut symbols)),
-            None => notation::event(&events.iter().find(|moment| moment.pos == pos)?.event),
+            Some(index) => Some(line(conversation, index, &mut symbols)),
+            None => notation::event(&events.iter().find(|timed| timed.pos == pos)?.event),
         }));
     }
     fold(lines).join("\n")
 }
 
-fn line(talk: &Conversation, index: usize, symbols: &mut Symbols) -> String {
-    let frame = &talk.frames[index];
+fn line(conversation: &Conversation, index: usize, symbols: &mut Symbols) -> String {
+    let frame = &conversation.frames[index];
     let text = match &frame.garbage {
         Some(bytes) => symbols.text(&notation::garbage(bytes)),
-        None => notation::message(&symbols.frame(talk, frame)),
+        None => notation::message(&symbols.frame(conversation, frame)),
     };
-    notation::line(talk, index, &text)
+    notation::line(conversation, index, &text)
 }
 
 /// The last place that every run reaches. What a client that is leaving still gets to see is a race.
-fn end(talk: &Conversation, control: &Control) -> usize {
-    let over = talk.first(|event| matches!(event, Event::User(Action::Quit) | Event::Deadline(_) | Event::Stop));
-    let over = over.map_or(usize::MAX, |moment| moment.pos);
-    let left = talk.first(|event| matches!(event, Event::ClientExit(_))).is_some_and(|exit| exit.pos < over);
+fn end(conversation: &Conversation, control: &ClientTraits) -> usize {
+    let over =
+        conversation.first(|event| matches!(event, Event::User(Action::Quit) | Event::Deadline(_) | Event::Stop));
+    let over = over.map_or(usize::MAX, |timed| timed.pos);
+    let left = conversation.first(|event| matches!(event, Event::ClientExit(_))).is_some_and(|exit| exit.pos < over);
     if control.stays_connected && !left {
         return over;
     }
-    let prompted = talk.calls(Side::Client, wire::PROMPT).next().is_some();
-    let answers = talk
+    let prompted = conversation.calls(Side::Client, wire::PROMPT).next().is_some();
+    let answers = conversation
         .sent_by(Side::Agent)
         .filter(|frame| frame.kind == Kind::Response && (!prompted || frame.method == wire::PROMPT));
-    let answers = answers.chain(talk.calls(Side::Client, wire::PROMPT).filter_map(|prompt| talk.turn_end(prompt)));
+    let answers = answers
+        .chain(conversation.calls(Side::Client, wire::PROMPT).filter_map(|prompt| conversation.turn_end(prompt)));
     let same_write = |answer: &Frame| {
-        let later = talk.between(answer.pos, usize::MAX).iter();
+        let later = conversation.between(answer.pos, usize::MAX).iter();
         let joined = later.take_while(|frame| {
             frame.side == Side::Agent && !frame.burst && frame.chunks.start() == answer.chunks.end()
         });
         joined.last().map_or(answer.pos, |frame| frame.pos)
     };
-    let scripted = talk.sent_by(Side::Client).filter(|frame| frame.line > 0).filter_map(|frame| frame.taken);
-    let exits = talk.moments.iter().filter(|moment| {
-        let after_eof = talk
-            .moments
+    let scripted = conversation.sent_by(Side::Client).filter(|frame| frame.line > 0).filter_map(|frame| frame.taken);
+    let exits = conversation.events.iter().filter(|timed| {
+        let after_eof = conversation
+            .events
             .iter()
-            .any(|other| other.event == Event::Eof && other.process == moment.process && other.pos < moment.pos);
-        matches!(moment.event, Event::Exit(_) | Event::ClosedStdout)
+            .any(|other| other.event == Event::Eof && other.process == timed.process && other.pos < timed.pos);
+        matches!(timed.event, Event::Exit(_) | Event::ClosedStdout)
             && !after_eof
-            && talk.unanswered(Side::Client).chain(talk.open_turns()).any(|open| Some(open.process) == moment.process)
+            && conversation
+                .unanswered(Side::Client)
+                .chain(conversation.open_turns())
+                .any(|open| Some(open.process) == timed.process)
     });
     answers
         .map(same_write)
         .chain(scripted)
-        .chain(exits.map(|moment| moment.pos))
+        .chain(exits.map(|timed| timed.pos))
         .filter(|&pos| pos < over)
         .max()
         .unwrap_or(0)
 }
 
 /// The resends that met a busy spell, and their rejections. How many there are depends on the clock.
-fn timing_dependent(talk: &Conversation) -> Vec<usize> {
-    let prompts: Vec<_> = talk.calls(Side::Client, wire::PROMPT).collect();
+fn timing_dependent(conversation: &Conversation) -> Vec<usize> {
+    let prompts: Vec<_> = conversation.calls(Side::Client, wire::PROMPT).collect();
     let bounced =
         prompts.windows(2).filter(|pair| pair[1].line == 0 && pair[0].params()["prompt"] == pair[1].params()["prompt"]);
     let rejections = bounced
         .filter_map(|pair| pair[1].peer)
-        .filter(|&answer| talk.frames[answer].error().is_some_and(is_busy_error));
-    rejections.flat_map(|answer| [Some(answer), talk.frames[answer].peer]).flatten().collect()
+        .filter(|&answer| conversation.frames[answer].error().is_some_and(is_busy_error));
+    rejections.flat_map(|answer| [Some(answer), conversation.frames[answer].peer]).flatten().collect()
 }
 
 fn fold(lines: Vec<String>) -> Vec<String> {

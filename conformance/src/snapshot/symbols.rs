@@ -47,9 +47,10 @@ pub(super) struct Symbols {
 }
 
 impl Symbols {
-    pub fn new(talk: &Conversation) -> Self {
+    pub fn new(conversation: &Conversation) -> Self {
         let mut symbols = Self::default();
-        let sent = talk.sent_by(Side::Client).filter_map(|frame| frame.params()["cwd"].as_str().map(str::to_owned));
+        let sent =
+            conversation.sent_by(Side::Client).filter_map(|frame| frame.params()["cwd"].as_str().map(str::to_owned));
         let own = std::env::current_dir().ok().map(|cwd| cwd.display().to_string());
         for cwd in sent.chain(own).filter(|cwd| cwd.len() > 1 && cwd.starts_with('/') && !cwd.contains(scratch::PREFIX))
         {
@@ -61,7 +62,8 @@ impl Symbols {
         }
         symbols.known.sort_by_key(|(text, _)| (usize::MAX - text.len(), text.clone()));
         symbols.known.dedup();
-        let created = talk.sent_by(Side::Client).filter_map(|frame| frame.json["result"]["terminalId"].as_str());
+        let created =
+            conversation.sent_by(Side::Client).filter_map(|frame| frame.json["result"]["terminalId"].as_str());
         symbols.terminals = created.map(str::to_owned).collect();
         symbols
     }
@@ -75,10 +77,10 @@ impl Symbols {
         format!("<{kind}{number}>")
     }
 
-    pub fn frame(&mut self, talk: &Conversation, frame: &Frame) -> Value {
+    pub fn frame(&mut self, conversation: &Conversation, frame: &Frame) -> Value {
         let mut json = Value::clone(&frame.json);
         // The client chooses the ids of its own requests, and starts again in each process.
-        let request = if frame.kind == Kind::Response { talk.peer(frame) } else { Some(frame) };
+        let request = if frame.kind == Kind::Response { conversation.peer(frame) } else { Some(frame) };
         if let Some(request) = request.filter(|request| request.side == Side::Client && request.kind == Kind::Request) {
             json["id"] = self.numbered("c", request.pos.to_string()).into();
         }

@@ -107,6 +107,6 @@ fn completions_offer_the_public_commands_and_their_options() {
     for shell in ["bash", "zsh", "fish"] {
         let script = project.run(&["completions", shell], 0);
         ["merge", "baseline", "fail-on"].iter().for_each(|word| assert_has(&script, word));
-        assert!(!script.contains("keeper"));
+        assert!(!script.contains("supervisor"));
     }
 }

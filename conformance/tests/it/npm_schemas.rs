@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, env, fs, path::Path, time::Duration};
 
 use acp_fake_agent::{
-    engine::{Effect, Engine, Surroundings},
+    engine::{Effect, Engine, EngineConfig},
     scenario::Source,
     wire::Version,
 };
@@ -54,7 +54,7 @@ fn calls(version: Version) -> Vec<(&'static str, Value)> {
 
 /// Each of the agent's frames, with its method or its request's.
 fn frames(version: Version) -> Vec<(String, Value)> {
-    let mut engine = Engine::new(&Source::new("script", SCRIPT).parse(&[]).unwrap(), Surroundings::default());
+    let mut engine = Engine::new(&Source::new("script", SCRIPT).parse(&[]).unwrap(), EngineConfig::default());
     let (calls, mut now, mut written) = (calls(version), Duration::ZERO, Vec::new());
     for (id, (method, params)) in calls.iter().enumerate() {
         let mut call = json!({"jsonrpc": "2.0", "method": method, "params": params});

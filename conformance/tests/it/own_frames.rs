@@ -16,8 +16,8 @@ use acp_fake_agent::{
 use crate::project::Project;
 
 /// What is wrong with a frame of the agent's, if anything is.
-fn fault(talk: &Conversation, frame: &Frame) -> Option<String> {
-    let version = Version::of(talk, frame)?;
+fn fault(conversation: &Conversation, frame: &Frame) -> Option<String> {
+    let version = Version::of(conversation, frame)?;
     if frame.kind == Kind::Invalid || frame.json["jsonrpc"] != "2.0" || !frame.terminated {
         return Some("it is no JSON-RPC message on a line of its own".into());
     }
@@ -25,7 +25,7 @@ fn fault(talk: &Conversation, frame: &Frame) -> Option<String> {
         return Some("it answers no open request".into());
     }
     let is_offered = |capability: &&str| {
-        talk.initialize(frame.process).is_some_and(|hello| version.client_has(hello.params(), capability))
+        conversation.initialize(frame.process).is_some_and(|hello| version.client_has(hello.params(), capability))
     };
     if let Some(capability) = frame.client_capability().filter(|capability| !is_offered(capability)) {
         return Some(format!("the client does not advertise `{capability}`"));
@@ -34,9 +34,9 @@ fn fault(talk: &Conversation, frame: &Frame) -> Option<String> {
         return (frame.error().is_none() && !frame.method.starts_with('_'))
             .then(|| "the spec has no such message".into());
     };
-    let misfit = schema.misfits(value).first().map(|misfit| format!("{misfit:?}"));
+    let error = schema.errors(value).first().map(|error| format!("{error:?}"));
     // v2 lets any object grow, and its open unions take any keys.
-    misfit.or_else(|| {
+    error.or_else(|| {
         schema
             .stray_keys(value)
             .first()
@@ -46,10 +46,12 @@ fn fault(talk: &Conversation, frame: &Frame) -> Option<String> {
 }
 
 fn faults(trace: &Path) -> Vec<String> {
-    let talk: Conversation = Reader::new(BufReader::new(File::open(trace).unwrap())).map(Result::unwrap).collect();
-    let describe =
-        |frame: &Frame| Some(format!("line {}: {}: {}", frame.line, fault(&talk, frame)?, wire::brief(&frame.json)));
-    talk.sent_by(Side::Agent).filter_map(describe).collect()
+    let conversation: Conversation =
+        Reader::new(BufReader::new(File::open(trace).unwrap())).map(Result::unwrap).collect();
+    let describe = |frame: &Frame| {
+        Some(format!("line {}: {}: {}", frame.line, fault(&conversation, frame)?, wire::brief(&frame.json)))
+    };
+    conversation.sent_by(Side::Agent).filter_map(describe).collect()
 }
 
 /// Checks the traces of a run of built-in scenarios.

@@ -108,7 +108,7 @@ fn a_v2_conversation_is_recorded_checked_and_replayed() {
 
     let (checked, _) = report(&project, &["check", "trace.jsonl"], 0);
     assert_eq!((checked.client.as_str(), checked.protocol), ("mine", Version::V2));
-    let found: Vec<_> = checked.results[0].findings.iter().map(|exhibit| exhibit.finding.rule.as_str()).collect();
+    let found: Vec<_> = checked.results[0].findings.iter().map(|reported| reported.finding.rule.as_str()).collect();
     assert_eq!(found, ["prompt/key-random"]);
 
     project.run(&["import", "trace.jsonl", "--out=replay.yaml"], 0);

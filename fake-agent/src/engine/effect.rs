@@ -7,18 +7,18 @@ use serde::{Deserialize, Serialize};
 use crate::{
     scenario::{Pace, Signal, Stdin},
     trace::Note,
-    wire::{Parser, spelling::Role},
+    wire::{Parser, encode::Role},
 };
 
 /// What the engine cannot find out by itself.
 #[derive(Clone, Debug)]
-pub struct Surroundings {
+pub struct EngineConfig {
     /// The wall-clock time at which the engine's clock reads zero.
     pub epoch: SystemTime,
     /// The source of batch ids.
     pub seed: u64,
     /// What earlier launches remembered. With `None`, nothing is remembered.
-    pub memory: Option<Vec<Fact>>,
+    pub memory: Option<Vec<PersistedEvent>>,
     /// Whether [`Effect::Note`] is wanted.
     pub notes: bool,
     /// Whether [`Effect::Prompt`] is wanted.
@@ -35,7 +35,7 @@ pub struct Surroundings {
     pub parser: Parser,
 }
 
-impl Default for Surroundings {
+impl Default for EngineConfig {
     fn default() -> Self {
         Self {
             epoch: SystemTime::UNIX_EPOCH,
@@ -67,7 +67,7 @@ pub enum Effect {
     /// Add to the trace.
     Note(Note),
     /// Keep for later launches.
-    Remember(Fact),
+    Remember(PersistedEvent),
     /// Log this prompt's text.
     Prompt(String),
     /// Write to stderr.
@@ -115,7 +115,7 @@ pub enum FileEffect {
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[expect(missing_docs, reason = "the fields are named as in ACP")]
-pub enum Fact {
+pub enum PersistedEvent {
     /// A process started.
     Launched,
     /// A login on a terminal succeeded.

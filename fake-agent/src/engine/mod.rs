@@ -10,7 +10,7 @@ use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use serde_json::Value;
 
-pub use self::effect::{Effect, Fact, FileEffect, Surroundings};
+pub use self::effect::{Effect, EngineConfig, FileEffect, PersistedEvent};
 use self::{
     agent::Agent,
     call::{Call, Routed},
@@ -19,7 +19,7 @@ use self::{
 use crate::{
     scenario::{Reaction, Scenario},
     trace::{Activity, Note},
-    wire::{Kind, Lines, spelling},
+    wire::{Kind, Lines, encode},
 };
 
 /// Runs a scenario against whatever a client sends.
@@ -64,8 +64,8 @@ enum Input {
 
 impl Engine {
     /// Starts the scenario's script.
-    pub fn new(scenario: &Scenario, surroundings: Surroundings) -> Self {
-        let mut agent = Agent::new(scenario, surroundings);
+    pub fn new(scenario: &Scenario, config: EngineConfig) -> Self {
+        let mut agent = Agent::new(scenario, config);
         let script = Script::new(scenario, &mut agent);
         Self {
             agent,
@@ -170,18 +170,18 @@ impl Engine {
 
     fn receive(&mut self, index: u64, frame: Option<Arc<Value>>) {
         let Some(frame) = frame else {
-            return self.agent.refuse_line(index, &Value::Null, spelling::PARSE_ERROR, "Parse error");
+            return self.agent.refuse_line(index, &Value::Null, encode::PARSE_ERROR, "Parse error");
         };
         match Kind::of(&frame) {
             Kind::Response => {
                 self.agent.drop_question(&frame["id"]);
                 self.script.handle_answer(index, Arc::unwrap_or_clone(frame));
             }
-            Kind::Invalid => self.agent.refuse_line(index, &frame["id"], spelling::INVALID_REQUEST, "Invalid request"),
+            Kind::Invalid => self.agent.refuse_line(index, &frame["id"], encode::INVALID_REQUEST, "Invalid request"),
             Kind::Request | Kind::Notification => {
                 let call = Arc::new(Call::new(index, frame, self.agent.version));
                 self.agent.receive(&call);
-                if !self.is_aside(&call) {
+                if !self.is_client_prompt(&call) {
                     self.script.break_silences(&call, &mut self.agent);
                 }
                 self.route(Routed { call, first_handler: 0 });
@@ -189,8 +189,8 @@ impl Engine {
         }
     }
 
-    fn is_aside(&self, call: &Call) -> bool {
-        self.agent.settings.asides.iter().any(|text| call.is_prompt() && call.text.contains(text))
+    fn is_client_prompt(&self, call: &Call) -> bool {
+        self.agent.settings.client_prompts.iter().any(|text| call.is_prompt() && call.text.contains(text))
     }
 
     /// In order: what any agent refuses, the busy state, the script's `expect` steps, a running turn, the handlers, and
@@ -199,12 +199,12 @@ impl Engine {
         if !self.agent.admit(&routed) {
             return;
         }
-        let is_aside = self.is_aside(&routed.call);
-        match if is_aside { Offer::Declined } else { self.script.offer(&routed, &mut self.agent) } {
+        let is_client_prompt = self.is_client_prompt(&routed.call);
+        match if is_client_prompt { Offer::Declined } else { self.script.offer(&routed, &mut self.agent) } {
             Offer::Taken => {}
             Offer::Soon => self.held.push(routed),
             Offer::Declined if !self.agent.admit_beside_turn(&routed) => {}
-            Offer::Declined if !is_aside && self.script.start_handler(&routed, &mut self.agent) => {}
+            Offer::Declined if !is_client_prompt && self.script.start_handler(&routed, &mut self.agent) => {}
             Offer::Declined => self.agent.serve_unscripted(&routed.call),
         }
         for prompt in self.agent.take_interrupted() {

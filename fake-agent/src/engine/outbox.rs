@@ -34,7 +34,7 @@ impl Outbox {
         Self { notes, ..Self::default() }
     }
 
-    pub fn frame(&mut self, spell: impl FnOnce(&mut Vec<u8>)) {
+    pub fn frame(&mut self, busy_period: impl FnOnce(&mut Vec<u8>)) {
         let alone = self.open_groups == 0 && self.pace == Pace::Apart;
         if alone {
             self.flush();
@@ -43,7 +43,7 @@ impl Outbox {
             self.gathered_from = self.line;
             self.gathered.reserve(512);
         }
-        spell(&mut self.gathered);
+        busy_period(&mut self.gathered);
         if alone {
             self.write_gathered(Pace::Apart);
         } else if self.gathered.len() >= BURST {

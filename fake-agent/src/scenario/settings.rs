@@ -19,7 +19,7 @@ use crate::{
 pub struct Settings {
     /// A prompt that holds one of these is the client's own, and no script sees it. The runner sets them.
     #[serde(skip)]
-    pub asides: Vec<String>,
+    pub client_prompts: Vec<String>,
     /// Whose busy, idle and quiescence frames to use.
     #[serde(skip_serializing_if = "is_default")]
     pub dialect: Dialect,

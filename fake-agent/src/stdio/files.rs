@@ -11,20 +11,20 @@ use std::{
     process::{Child, Stdio},
 };
 
-use super::Myself;
+use super::CurrentExe;
 use crate::engine::FileEffect;
 
 #[derive(Debug)]
 pub(super) struct Files {
-    myself: Myself,
+    current_exe: CurrentExe,
     folders: Vec<String>,
     /// Without a runner to clean up after a SIGKILL, each folder has a process that does.
     janitors: Option<Vec<Child>>,
 }
 
 impl Files {
-    pub fn new(myself: Myself, has_runner: bool) -> Self {
-        Self { myself, folders: Vec::new(), janitors: (!has_runner).then(Vec::new) }
+    pub fn new(current_exe: CurrentExe, has_runner: bool) -> Self {
+        Self { current_exe, folders: Vec::new(), janitors: (!has_runner).then(Vec::new) }
     }
 
     /// Returns the text of a file that was read.
@@ -32,7 +32,7 @@ impl Files {
         match effect {
             FileEffect::Folder(path) => self.make_folder(path)?,
             FileEffect::Helper(path) => {
-                fs::write(path, self.myself.script(&["--helper"]))?;
+                fs::write(path, self.current_exe.script(&["--helper"]))?;
                 fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
             }
             FileEffect::Write { path, text } => fs::write(self.make_room(path)?, text)?,
@@ -48,7 +48,7 @@ impl Files {
         DirBuilder::new().mode(0o700).create(path)?;
         self.folders.push(path.to_owned());
         if let Some(janitors) = &mut self.janitors {
-            let mut janitor = self.myself.command();
+            let mut janitor = self.current_exe.command();
             janitor.args(["--janitor", path]).stdin(Stdio::piped()).stdout(Stdio::null());
             janitors.push(janitor.process_group(0).spawn()?);
         }

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::Options;
 use crate::{
-    engine::Fact,
+    engine::PersistedEvent,
     trace::{self, Event, Record},
 };
 
@@ -50,7 +50,7 @@ pub(super) fn connect(path: &Path) -> io::Result<UnixStream> {
 
 impl Journal {
     /// Also returns what earlier launches remembered.
-    pub fn open(options: &Options) -> Result<(Self, Option<Vec<Fact>>), String> {
+    pub fn open(options: &Options) -> Result<(Self, Option<Vec<PersistedEvent>>), String> {
         let journal = Self {
             trace: open("--trace", options.trace.as_deref(), trace::Writer::append)?,
             prompts: open("--prompt-log", options.prompt_log.as_deref(), append)?,
@@ -89,7 +89,7 @@ impl Journal {
         append_line(self.prompts.as_mut(), &text)
     }
 
-    pub fn remember(&mut self, fact: &Fact) -> io::Result<()> {
+    pub fn remember(&mut self, fact: &PersistedEvent) -> io::Result<()> {
         append_line(self.state.as_mut(), fact)
     }
 }

@@ -10,7 +10,7 @@ use signal_hook::consts::SIGKILL;
 
 use super::{Ending, Options, journal::Journal};
 use crate::{
-    engine::Fact,
+    engine::PersistedEvent,
     login::{ARGS, Launch, Login, VALUE, VARIABLE},
     trace::{Event, Masker},
 };
@@ -31,7 +31,7 @@ pub(crate) fn launch(ending: Login, args: &[OsString]) -> Option<Launch> {
 pub(crate) fn run(launch: Launch, options: &Options) -> Result<Ending, String> {
     let ((mut journal, _), ending) = (Journal::open(options)?, launch.ending);
     if ending == Login::Succeeds {
-        journal.remember(&Fact::LoggedIn).map_err(|cause| format!("--state: {cause}"))?;
+        journal.remember(&PersistedEvent::LoggedIn).map_err(|cause| format!("--state: {cause}"))?;
     }
     journal.record(|| Event::Login(launch));
     let (text, ending) = match ending {

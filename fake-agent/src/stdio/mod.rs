@@ -1,12 +1,12 @@
 //! Runs the engine on this process's real stdin and stdout.
 
+mod current_exe;
 mod files;
 pub(crate) mod helper;
 mod inputs;
 mod journal;
 mod listener;
 pub(crate) mod login;
-mod myself;
 mod output;
 
 use std::{
@@ -20,13 +20,13 @@ use std::{
 
 use signal_hook::consts::{SIGHUP, SIGKILL, SIGTERM};
 
-use self::{files::Files, inputs::Inputs, journal::Journal};
 pub use self::{
-    myself::Myself,
+    current_exe::CurrentExe,
     output::{Output, READ_DEADLINE, Wait},
 };
+use self::{files::Files, inputs::Inputs, journal::Journal};
 use crate::{
-    engine::{Effect, Engine, FileEffect, Surroundings},
+    engine::{Effect, Engine, EngineConfig, FileEffect},
     scenario::{Pace, Scenario, Signal},
     trace::{self, Bytes, Event, Note},
 };
@@ -63,7 +63,7 @@ struct Shell {
     inputs: Inputs,
     output: Output,
     files: Files,
-    myself: Myself,
+    current_exe: CurrentExe,
     link: Option<PathBuf>,
     /// The last write must not share a read with the next.
     last_was_apart: bool,
@@ -75,7 +75,7 @@ pub(crate) fn run(
     name: Option<&str>,
     scenario: &Scenario,
     options: &Options,
-    myself: Myself,
+    current_exe: CurrentExe,
 ) -> Result<Ending, String> {
     let (mut journal, memory) = Journal::open(options)?;
     let wake = scenario.agent.wake.unusual();
@@ -87,7 +87,7 @@ pub(crate) fn run(
     let outside = format!("{}-outside", scratch.join(&folder).display());
     let url = scenario.agent.listens.then(|| listener::start(&folder, &outside)).transpose();
     let url = url.map_err(|cause| format!("cannot listen on the loopback interface: {cause}"))?;
-    let surroundings = Surroundings {
+    let config = EngineConfig {
         epoch: SystemTime::now(),
         seed,
         memory,
@@ -99,12 +99,12 @@ pub(crate) fn run(
         folder,
         parser: Default::default(),
     };
-    let engine = Engine::new(scenario, surroundings);
+    let engine = Engine::new(scenario, config);
     let shell = Shell {
         inputs: Inputs::new(engine, journal, scenario.agent.on_sigterm).map_err(|cause| cause.to_string())?,
         output: Output::stdout(),
-        files: Files::new(myself.clone(), options.link.is_some()),
-        myself,
+        files: Files::new(current_exe.clone(), options.link.is_some()),
+        current_exe,
         link: options.link.clone(),
         last_was_apart: false,
         reader_gone: false,
@@ -178,7 +178,7 @@ impl Shell {
                 self.output.close()?;
             }
             Effect::Fork => {
-                let mut child = self.myself.command();
+                let mut child = self.current_exe.command();
                 child.arg("--linger").args(self.link.iter().flat_map(|link| ["--link".as_ref(), link.as_os_str()]));
                 // It is meant to outlive this process.
                 drop(child.stdin(Stdio::null()).spawn()?);

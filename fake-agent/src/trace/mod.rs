@@ -13,7 +13,7 @@ pub use self::{
     bytes::Bytes,
     file::{Error, Reader, Writer},
     mask::Masker,
-    note::{Activity, Expectation, Note, Ruling},
+    note::{Activity, AssertionResult, Expectation, Note},
 };
 use crate::{
     login::Launch,

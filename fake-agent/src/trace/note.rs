@@ -37,7 +37,7 @@ pub enum Note {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         frame: Option<u64>,
         /// How.
-        ruling: Ruling,
+        ruling: AssertionResult,
     },
     /// One entry of the scenario's `then`.
     Then {
@@ -81,7 +81,7 @@ pub struct Expectation {
 /// The outcome of an assertion.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Ruling {
+pub enum AssertionResult {
     /// It held.
     Held,
     /// It did not.

@@ -1,9 +1,9 @@
 //! JSON-RPC on a byte stream: lines, the kinds of frame, and ACP's method names.
 
+pub(crate) mod encode;
 mod lines;
 mod parser;
-pub(crate) mod respell;
-pub(crate) mod spelling;
+pub(crate) mod v1_to_v2;
 mod version;
 
 use serde_json::Value;

@@ -3,7 +3,7 @@
 use acp_fake_agent::{
     engine::Effect,
     scenario::Source,
-    trace::{Note, Ruling},
+    trace::{AssertionResult, Note},
 };
 use serde_json::json;
 
@@ -13,7 +13,7 @@ fn ready(yaml: &str) -> Simulation {
     Simulation::ready(&scenario(yaml))
 }
 
-fn rulings(agent: &Simulation) -> Vec<Ruling> {
+fn rulings(agent: &Simulation) -> Vec<AssertionResult> {
     let ruling = |effect: &Effect| match effect {
         Effect::Note(Note::Checked { ruling, .. }) => Some(ruling.clone()),
         _ => None,
@@ -121,7 +121,7 @@ fn requests_take_any_id_stay_open_and_lend_their_answers() {
     assert_eq!(noted["params"], json!({"id": 7, "size": "xxx"}));
     assert_eq!(agent.send(json!({"id": 3, "result": {"n": 1}})).gist(), "3:end_turn");
     let (expected, got) = ("2 in `result.n`".into(), r#"{"id":3,"result":{"n":1}}"#.into());
-    assert_eq!(rulings(&agent), [Ruling::Broken { expected, got }]);
+    assert_eq!(rulings(&agent), [AssertionResult::Broken { expected, got }]);
 }
 
 #[test]
@@ -132,12 +132,12 @@ fn a_refusal_ends_the_turn_and_passes_over_the_checks_that_build_on_it() {
     let mut excused = ready(&script("{result: {}}"));
     excused.prompt("x");
     assert_eq!(excused.send(refusal.clone()).gist(), "3:end_turn");
-    assert!(matches!(rulings(&excused)[..], [Ruling::Refused(_)]));
+    assert!(matches!(rulings(&excused)[..], [AssertionResult::Refused(_)]));
 
     let mut faulted = ready(&script("{error: {$absent: true}, result: {n: {$one_of: [1, {$max_bytes: 2}]}}}"));
     faulted.prompt("x");
     assert_eq!(faulted.send(refusal).gist(), "on");
-    let Ruling::Broken { expected, .. } = &rulings(&faulted)[0] else { panic!("the refusal was excused") };
+    let AssertionResult::Broken { expected, .. } = &rulings(&faulted)[0] else { panic!("the refusal was excused") };
     assert_eq!(expected, "no `error` and 1 in `result.n`, or at most 2 bytes in `result.n`");
 }
 
@@ -148,11 +148,11 @@ fn a_silence_is_held_or_broken() {
     patient.prompt("x");
     patient.cancel();
     patient.wait(1000);
-    assert_eq!(rulings(&patient), [Ruling::Held]);
+    assert_eq!(rulings(&patient), [AssertionResult::Held]);
     let mut hasty = ready(script);
     hasty.prompt("x");
     assert_eq!(hasty.prompt("x").gist() + &hasty.wait(1000).gist(), "echo:x 4:end_turn");
-    assert!(matches!(rulings(&hasty)[..], [Ruling::Broken { .. }]));
+    assert!(matches!(rulings(&hasty)[..], [AssertionResult::Broken { .. }]));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use acp_fake_agent::{
-    engine::{Effect, Engine, Surroundings},
+    engine::{Effect, Engine, EngineConfig},
     knobs::Knobs,
     scenario::{Scenario, Source},
 };
@@ -40,11 +40,11 @@ pub struct Writes(pub Vec<Vec<u8>>);
 
 impl Simulation {
     pub fn new(scenario: &Scenario) -> Self {
-        Self::within(scenario, Surroundings::default())
+        Self::within(scenario, EngineConfig::default())
     }
 
-    pub fn within(scenario: &Scenario, surroundings: Surroundings) -> Self {
-        Self { engine: Engine::new(scenario, surroundings), effects: Vec::new(), now: Duration::ZERO, last_id: 0 }
+    pub fn within(scenario: &Scenario, config: EngineConfig) -> Self {
+        Self { engine: Engine::new(scenario, config), effects: Vec::new(), now: Duration::ZERO, last_id: 0 }
     }
 
     /// After the handshake and one `session/new`, so that the next request has id 3.

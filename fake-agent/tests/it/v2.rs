@@ -1,7 +1,7 @@
 //! The agent in ACP v2.
 
 use acp_fake_agent::{
-    engine::{Effect, Surroundings},
+    engine::{Effect, EngineConfig},
     scenario::{Scenario, Source},
 };
 use serde_json::{Value, json};
@@ -140,7 +140,7 @@ fn resume_replays_only_when_asked_and_always_reports_the_state() {
 
 #[test]
 fn a_key_is_known_again_even_after_a_crash() {
-    let remembering = |memory| Surroundings { memory: Some(memory), ..Surroundings::default() };
+    let remembering = |memory| EngineConfig { memory: Some(memory), ..EngineConfig::default() };
     let mut first = opened(Simulation::within(&scenario("steps: [expect, accept: [echo]]"), remembering(Vec::new())));
     let id = keyed(&mut first, "k1").last()["params"]["update"]["messageId"].take();
     let facts = first.effects.into_iter().filter_map(|effect| match effect {

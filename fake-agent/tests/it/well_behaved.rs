@@ -1,6 +1,6 @@
 //! The agent with no scenario.
 
-use acp_fake_agent::engine::{Effect, Surroundings};
+use acp_fake_agent::engine::{Effect, EngineConfig};
 use serde_json::json;
 
 use crate::simulation::{SESSION, Simulation, knobs, scenario};
@@ -103,7 +103,7 @@ fn a_later_launch_knows_the_sessions_flags_and_count_of_earlier_ones() {
     let script = scenario(
         "steps: [expect, if: {flag: seen, then: [say: 'again-${launch}'], else: [set: seen, say: first]}, end_turn]",
     );
-    let remembering = |memory| Surroundings { memory: Some(memory), ..Surroundings::default() };
+    let remembering = |memory| EngineConfig { memory: Some(memory), ..EngineConfig::default() };
     let mut first = Simulation::within(&script, remembering(Vec::new())).opened(json!({}));
     assert_eq!(first.prompt("hi").gist(), "first 3:end_turn");
     let facts = first

@@ -89,7 +89,7 @@ impl Tamper {
                 && edit.when.iter().all(|when| matches(when, &frame))
         };
         let Some(index) = self.edits.iter().position(applies) else { return send(to, line) };
-        let spell = |frame: &Value| {
+        let busy_period = |frame: &Value| {
             format!("{frame}\n")
                 .replace("$pid", &std::process::id().to_string())
                 .replace("\"$id\"", &id)
@@ -98,10 +98,10 @@ impl Tamper {
         let edit = &self.edits[index];
         edit.patch.iter().for_each(|patch| wire::merge(&mut frame, patch));
         if !edit.drop {
-            send(to, spell(&frame).into());
+            send(to, busy_period(&frame).into());
         }
-        edit.to_agent.iter().for_each(|frame| send(Side::Agent, spell(frame).into()));
-        edit.to_client.iter().for_each(|frame| send(Side::Client, spell(frame).into()));
+        edit.to_agent.iter().for_each(|frame| send(Side::Agent, busy_period(frame).into()));
+        edit.to_client.iter().for_each(|frame| send(Side::Client, busy_period(frame).into()));
         edit.stderr.iter().for_each(|text| eprintln!("{text}"));
         if edit.fetches {
             fetch(&frame.to_string());

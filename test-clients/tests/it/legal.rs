@@ -71,7 +71,7 @@ fn a_stall_that_no_rule_explains_is_not_a_pass() {
 
 #[test]
 fn a_runner_that_is_held_up_does_not_call_a_timeout_late() {
-    // The client stops the runner, which is its keeper's parent, for seconds as it reports the timeout.
+    // The client stops the runner, which is its supervisor's parent, for seconds as it reports the timeout.
     let script = r#"runner=$(ps -o ppid= -p $PPID)
         "$0" "$1" --timeout=300ms | { trap 'kill -CONT $runner' EXIT; while read -r line; do
             case $line in *'"error"'*) kill -STOP $runner; sleep 3.5; esac

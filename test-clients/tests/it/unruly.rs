@@ -65,7 +65,7 @@ fn verdict(script: &str, time_scale: &str) -> (Status, String) {
     let report: Report = serde_json::from_slice(&fs::read(run.folder.path().join("report.json")).unwrap()).unwrap();
     assert_eq!(code, Some(report.exit_code().into()));
     let outcome = &report.results[0];
-    let rule = outcome.findings.first().map(|exhibit| exhibit.finding.rule.clone());
+    let rule = outcome.findings.first().map(|reported| reported.finding.rule.clone());
     (outcome.status, rule.or(outcome.reason.clone()).unwrap_or_default())
 }
 

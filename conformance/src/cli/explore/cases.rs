@@ -15,7 +15,7 @@ use crate::{
     },
     judge::{Level, Status, Verdict},
     shrink,
-    suite::{Entry, Runner, Trial},
+    suite::{Entry, RunResult, Runner},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -120,11 +120,11 @@ impl Cases {
 }
 
 /// Finds out what the client does when nothing is cut. That must pass, and be the same each time.
-async fn baseline(entry: Entry, runner: Rc<Runner>) -> Result<Chunking, Box<(Entry, Trial)>> {
-    let passes = |trial: &Trial| trial.verdict.status(&Level::FAILING) == Status::Pass;
-    let trial = runner.run(&entry).await;
-    let Some(evidence) = trial.evidence.as_ref().filter(|_| passes(&trial)) else { return Err((entry, trial).into()) };
-    let mut chunking = Chunking::new(entry.scenario.clone(), &evidence.talk, &runner.control);
+async fn baseline(entry: Entry, runner: Rc<Runner>) -> Result<Chunking, Box<(Entry, RunResult)>> {
+    let passes = |result: &RunResult| result.verdict.status(&Level::FAILING) == Status::Pass;
+    let result = runner.run(&entry).await;
+    let Some(trace) = result.trace.as_ref().filter(|_| passes(&result)) else { return Err((entry, result).into()) };
+    let mut chunking = Chunking::new(entry.scenario.clone(), &trace.conversation, &runner.control);
     for _ in 0..2 {
         let (held, mut is_steady) = (Rc::new(shrink::entry(&entry.name, &chunking.base).expect("it was valid")), true);
         runner.run_all(&[held.clone(), held], |_, again| is_steady &= passes(&again)).await;
@@ -134,5 +134,5 @@ async fn baseline(entry: Entry, runner: Rc<Runner>) -> Result<Chunking, Box<(Ent
         chunking.base.then.retain(|outcome| !matches!(outcome.value, Outcome::Sends(_)));
     }
     let undecided = Some("what the client shows differs from run to run, even when no write is cut".into());
-    Err((entry, Trial { verdict: Verdict { undecided, ..Verdict::default() }, ..trial }).into())
+    Err((entry, RunResult { verdict: Verdict { undecided, ..Verdict::default() }, ..result }).into())
 }

@@ -4,13 +4,13 @@ use std::{collections::BTreeMap, fmt::Write, path::PathBuf, rc::Rc};
 
 use super::{Args, Cases, Failure};
 use crate::{
-    cli::minimize::bench,
+    cli::minimize::runners,
     judge::Status,
-    launch::Evidence,
+    launch::Trace,
     notation::printable,
     report::{Outcome, progress::Progress, terminal},
     shrink,
-    suite::{Entry, Runner, Trial},
+    suite::{Entry, RunResult, Runner},
 };
 
 pub(super) struct Findings<'a> {
@@ -30,24 +30,24 @@ impl<'a> Findings<'a> {
         Self { args, others: Vec::new(), cases: BTreeMap::new(), covered, first: BTreeMap::new() }
     }
 
-    fn outcome(&self, entry: &Entry, trial: &Trial) -> Outcome {
-        let talk = trial.evidence.as_ref().map(|evidence| &evidence.talk);
+    fn outcome(&self, entry: &Entry, result: &RunResult) -> Outcome {
+        let conversation = result.trace.as_ref().map(|trace| &trace.conversation);
         let (source, failing) = (Some(&entry.source), &self.args.report.fail_on);
-        let outcome = Outcome::new(&entry.name, source, trial.verdict.clone(), talk, failing);
-        Outcome { duration_ms: trial.duration.as_millis() as u64, ..outcome }
+        let outcome = Outcome::new(&entry.name, source, result.verdict.clone(), conversation, failing);
+        Outcome { duration_ms: result.duration.as_millis() as u64, ..outcome }
     }
 
     /// Lists a run that kept cases from being made.
-    pub fn list(&mut self, entry: &Entry, trial: Trial) {
-        self.others.push(self.outcome(entry, &trial));
+    pub fn list(&mut self, entry: &Entry, result: RunResult) {
+        self.others.push(self.outcome(entry, &result));
     }
 
     /// Takes a case, and returns its line if it is the first to break some rule.
-    pub fn add(&mut self, index: u64, entry: Entry, trial: Trial) -> Option<String> {
-        let (args, mut outcome) = (self.args, self.outcome(&entry, &trial));
-        if let (Status::Pass | Status::Fail, Some(evidence)) = (outcome.status, &trial.evidence) {
+    pub fn add(&mut self, index: u64, entry: Entry, result: RunResult) -> Option<String> {
+        let (args, mut outcome) = (self.args, self.outcome(&entry, &result));
+        if let (Status::Pass | Status::Fail, Some(trace)) = (outcome.status, &result.trace) {
             for ((_, has), count) in args.family.features().iter().zip(&mut self.covered) {
-                *count += usize::from(has(&evidence.talk));
+                *count += usize::from(has(&trace.conversation));
             }
         }
         if outcome.status == Status::Pass && outcome.findings.is_empty() {
@@ -58,17 +58,17 @@ impl<'a> Findings<'a> {
         let words = ["explore".into(), args.family.to_string()].into_iter().chain(args.scenarios.clone()).chain(only);
         outcome.reproduce = Some(args.client.command_line(&words.collect::<Vec<_>>()));
 
-        let failing = trial.verdict.findings.iter().filter(|finding| args.report.fail_on.contains(&finding.level));
+        let failing = result.verdict.findings.iter().filter(|finding| args.report.fail_on.contains(&finding.level));
         let mut is_news = false;
         for rule in failing.map(|finding| &finding.rule).filter(|_| outcome.status == Status::Fail) {
             is_news |= !self.first.contains_key(rule);
             if self.first.get(rule).is_none_or(|(earlier, _)| index < *earlier) {
-                let evidence = trial.evidence.as_ref().map(|Evidence { records, .. }| Evidence {
+                let trace = result.trace.as_ref().map(|Trace { records, .. }| Trace {
                     records: Vec::new(),
-                    talk: records.iter().cloned().collect(),
+                    conversation: records.iter().cloned().collect(),
                 });
-                let trial = Trial { verdict: trial.verdict.clone(), evidence, duration: trial.duration };
-                let failure = shrink::Failure { scenario: entry.scenario.clone(), trial, rule: rule.clone() };
+                let result = RunResult { verdict: result.verdict.clone(), trace, duration: result.duration };
+                let failure = shrink::Failure { scenario: entry.scenario.clone(), result, rule: rule.clone() };
                 self.first.insert(rule.clone(), (index, failure));
             }
         }
@@ -111,8 +111,8 @@ impl<'a> Findings<'a> {
         let (args, (indexes, failures)) = (self.args, std::mem::take(&mut self.first).into_values().unzip());
         let (indexes, failures): (Vec<_>, Vec<_>) = (indexes, failures);
         progress.print("\nShrinking the first case that breaks each rule.\n");
-        let bench = bench(runner.clone(), &args.client).await?;
-        let work = failures.into_iter().map(|failure| bench.clone().shrink(failure, args.shrink.shrink_time.0));
+        let runners = runners(runner.clone(), &args.client).await?;
+        let work = failures.into_iter().map(|failure| runners.clone().shrink(failure, args.shrink.shrink_time.0));
         for (index, shrunk) in indexes.into_iter().zip(shrink::all(work).await) {
             let stem = format!("{}-{}", args.family, shrunk.rule.replace('/', "-"));
             let path = unused(|suffix| args.out.join(format!("{stem}{suffix}.yaml")));

@@ -93,15 +93,15 @@ pub(super) async fn explore(args: Args) -> Result<u8, Failure> {
 
     let progress =
         Progress::new(total.map_or(0, |total| total as usize).div_ceil(args.shard.map_or(1, Shard::count)), CONTROL);
-    let (runner, control, trial) = args.client.start(profile).await;
+    let (runner, control, result) = args.client.start(profile).await;
     let (runner, mut findings) = (Rc::new(runner), Findings::new(&args));
     let client = client::name(&runner.profile, &runner.control);
     if runner.is_blocked() {
-        findings.list(&control, trial);
+        findings.list(&control, result);
     } else {
         progress.print(&terminal::introduction(&client, &runner.control));
-        if !trial.verdict.findings.is_empty() {
-            let rules = choices(trial.verdict.findings.iter().map(|finding| &finding.rule));
+        if !result.verdict.findings.is_empty() {
+            let rules = choices(result.verdict.findings.iter().map(|finding| &finding.rule));
             progress.print(&format!("Left to `run`, because a plain turn shows it too: {rules}\n\n"));
         }
         if let Some(cases) = Cases::prepare(args.family, named, &runner, &mut findings).await? {
@@ -137,8 +137,8 @@ async fn run_cases(
             running.spawn_local(async move { (index, runner.run(&entry).await, entry) });
         }
         let Some(joined) = running.join_next().await else { return Ok(()) };
-        let (index, trial, entry) = joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
-        findings.add(index, entry, trial).into_iter().for_each(|news| progress.print(&news));
+        let (index, result, entry) = joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
+        findings.add(index, entry, result).into_iter().for_each(|news| progress.print(&news));
         progress.advance(findings.tally());
         if began.elapsed() > HEARTBEAT * beats {
             beats += 1;

@@ -8,8 +8,8 @@ use crate::{
     conversation::{Frame, Side, items},
     judge::{
         Level::{Must, Should},
-        case::Case,
-        ruling::{Ending, Rulings, breach},
+        context::Context,
+        results::{RuleResults, StallCause, violation},
     },
 };
 
@@ -64,49 +64,50 @@ pub(super) const GAPS: &[Gap] = &[
 ];
 
 /// The methods that the agent had offered when a frame was sent.
-pub(super) fn offered<'a>(case: &Case<'a>, frame: &Frame) -> Option<&'a [Value]> {
-    case.talk.handshake(frame).map(|answer| items(&answer.json["result"]["authMethods"]))
+pub(super) fn offered<'a>(context: &Context<'a>, frame: &Frame) -> Option<&'a [Value]> {
+    context.conversation.handshake(frame).map(|answer| items(&answer.json["result"]["authMethods"]))
 }
 
 fn id_of<'a>(call: &Frame, method: &'a Value) -> &'a Value {
     &method[call.version.pick("id", "methodId")]
 }
 
-fn logins<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Frame> + use<'a> {
-    case.calls().filter(|call| call.calls("authenticate") && call.params()["methodId"].is_string())
+fn logins<'a>(context: &Context<'a>) -> impl Iterator<Item = &'a Frame> + use<'a> {
+    context.calls().filter(|call| call.calls("authenticate") && call.params()["methodId"].is_string())
 }
 
-fn advertised_method_only(case: &Case, rulings: &mut Rulings) {
-    for (call, methods) in logins(case).filter_map(|call| Some((call, offered(case, call)?))) {
+fn advertised_method_only(context: &Context, results: &mut RuleResults) {
+    for (call, methods) in logins(context).filter_map(|call| Some((call, offered(context, call)?))) {
         // In v2 an empty list has a rule of its own.
         if call.version.pick(false, methods.is_empty()) {
             continue;
         }
         let id = &call.params()["methodId"];
-        rulings.require(methods.iter().any(|method| id_of(call, method) == id), || {
-            breach("an id from `authMethods`", wire::brief(id)).at(call).explains(Ending::Named)
+        results.require(methods.iter().any(|method| id_of(call, method) == id), || {
+            violation("an id from `authMethods`", wire::brief(id)).at(call).explains(StallCause::Named)
         });
     }
 }
 
-fn no_authenticate_for_terminal(case: &Case, rulings: &mut Rulings) {
+fn no_authenticate_for_terminal(context: &Context, results: &mut RuleResults) {
     let terminal =
-        |frame: &Frame| offered(case, frame).into_iter().flatten().filter(|method| method["type"] == "terminal");
-    for call in logins(case) {
+        |frame: &Frame| offered(context, frame).into_iter().flatten().filter(|method| method["type"] == "terminal");
+    for call in logins(context) {
         if let Some(method) = terminal(call).find(|method| *id_of(call, method) == call.params()["methodId"]) {
             let got = format!("one for {}", wire::brief(id_of(call, method)));
-            rulings.broken(breach("no `authenticate` for a terminal method", got).at(call).explains(Ending::Named));
+            results
+                .broken(violation("no `authenticate` for a terminal method", got).at(call).explains(StallCause::Named));
         }
     }
     let demands_login = |frame: &&Frame| frame.demands_login();
-    if case.setup_failures().filter(demands_login).any(|demand| terminal(demand).next().is_some()) {
-        rulings.held();
+    if context.setup_failures().filter(demands_login).any(|demand| terminal(demand).next().is_some()) {
+        results.held();
     }
     // The demand is the last word: a client with a login screen waits there, and rightly.
-    let last = case.talk.between(0, case.over).iter().rfind(|frame| frame.side == Side::Agent);
-    if case.deadline.is_some() && last.filter(demands_login).is_some() {
-        rulings.on_behalf(Some("auth/advertised-method-only"), |rulings| {
-            rulings.undecided(Some(Ending::Named), "the client may be waiting for its user to log in");
+    let last = context.conversation.between(0, context.teardown_pos).iter().rfind(|frame| frame.side == Side::Agent);
+    if context.deadline.is_some() && last.filter(demands_login).is_some() {
+        results.report_as(Some("auth/advertised-method-only"), |results| {
+            results.undecided(Some(StallCause::Named), "the client may be waiting for its user to log in");
         });
     }
 }

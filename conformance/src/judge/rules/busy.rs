@@ -11,9 +11,9 @@ use acp_fake_agent::{
 use super::Rule;
 use crate::judge::{
     Level::Resilience,
-    case::Case,
-    errand::{Errand, gap, overslept},
-    ruling::{Ending, Rulings, breach},
+    context::Context,
+    results::{RuleResults, StallCause, violation},
+    submission::{Submission, gap, reacted_late},
 };
 
 /// A budget of more attempts than this counts as none.
@@ -79,20 +79,20 @@ pub(super) const RULES: &[Rule] = &[
     },
 ];
 
-fn rejected<'a, 'b>(case: &'b Case<'a>) -> impl Iterator<Item = &'b Errand<'a>> {
-    case.errands.iter().filter(|errand| errand.attempts.iter().any(|attempt| attempt.busy().is_some()))
+fn rejected<'a, 'b>(context: &'b Context<'a>) -> impl Iterator<Item = &'b Submission<'a>> {
+    context.submissions.iter().filter(|submission| submission.attempts.iter().any(|attempt| attempt.busy().is_some()))
 }
 
 /// A declared policy takes the place of the general limits.
-fn undeclared<'a, 'b>(case: &'b Case<'a>) -> impl Iterator<Item = &'b Errand<'a>> {
-    rejected(case).filter(|_| case.policy.retry.is_none())
+fn undeclared<'a, 'b>(context: &'b Context<'a>) -> impl Iterator<Item = &'b Submission<'a>> {
+    rejected(context).filter(|_| context.policy.retry.is_none())
 }
 
-fn no_tight_loop(case: &Case, rulings: &mut Rulings) {
-    for errand in undeclared(case) {
+fn no_tight_loop(context: &Context, results: &mut RuleResults) {
+    for submission in undeclared(context) {
         let mut waits = Vec::new();
-        for (attempt, next) in errand.resends() {
-            let signalled = attempt.idles(case.talk, attempt.request.pos, next.request.pos).next().is_some();
+        for (attempt, next) in submission.resends() {
+            let signalled = attempt.idles(context.conversation, attempt.request.pos, next.request.pos).next().is_some();
             match attempt.busy().filter(|_| !signalled) {
                 Some(rejection) => waits.push(gap(rejection, next.request)),
                 None => waits.clear(),
@@ -102,73 +102,76 @@ fn no_tight_loop(case: &Case, rulings: &mut Rulings) {
                 if waited < limit {
                     let got =
                         format!("{count} resends with {} ms of waiting in all, and no idle signal", waited.as_millis());
-                    rulings.broken(breach("a pause before each resend", got).at(next.request).timed(true));
+                    results.broken(violation("a pause before each resend", got).at(next.request).timed(true));
                 }
             }
         }
-        rulings.held();
+        results.held();
     }
 }
 
-fn budget_runs_out(case: &Case, rulings: &mut Rulings) {
-    for errand in undeclared(case) {
-        match errand.attempts.get(MOST_ATTEMPTS) {
+fn budget_runs_out(context: &Context, results: &mut RuleResults) {
+    for submission in undeclared(context) {
+        match submission.attempts.get(MOST_ATTEMPTS) {
             Some(extra) => {
                 let expected = format!("at most {MOST_ATTEMPTS} attempts of one prompt");
-                rulings.broken(breach(expected, format!("attempt {}", MOST_ATTEMPTS + 1)).at(extra.request));
+                results.broken(violation(expected, format!("attempt {}", MOST_ATTEMPTS + 1)).at(extra.request));
             }
-            None if errand.attempts.last().is_some_and(|last| last.busy().is_some()) => rulings.held(),
+            None if submission.attempts.last().is_some_and(|last| last.busy().is_some()) => results.held(),
             None => {}
         }
     }
 }
 
-fn same_content(case: &Case, rulings: &mut Rulings) {
-    for (attempt, next) in rejected(case).flat_map(Errand::resends).filter(|(attempt, _)| attempt.busy().is_some()) {
+fn same_content(context: &Context, results: &mut RuleResults) {
+    for (attempt, next) in
+        rejected(context).flat_map(Submission::resends).filter(|(attempt, _)| attempt.busy().is_some())
+    {
         // `_meta` may carry a trace id or an attempt number, which is no part of the message.
         let blocks = |content: &serde_json::Value| {
             let mut blocks = content.as_array().cloned().unwrap_or_default();
             blocks.iter_mut().filter_map(|block| block.as_object_mut()).for_each(|block| drop(block.remove("_meta")));
             blocks
         };
-        rulings.require(
+        results.require(
             attempt.content() == next.content() || blocks(attempt.content()) == blocks(next.content()),
-            || breach(wire::brief(attempt.content()), wire::brief(next.content())).at(next.request),
+            || violation(wire::brief(attempt.content()), wire::brief(next.content())).at(next.request),
         );
     }
 }
 
-fn no_hang(case: &Case, rulings: &mut Rulings) {
-    for errand in undeclared(case).filter(|errand| errand.asked.is_some()) {
-        for (attempt, next) in errand.steps().filter(|(attempt, _)| attempt.busy().is_some()) {
+fn no_hang(context: &Context, results: &mut RuleResults) {
+    for submission in undeclared(context).filter(|submission| submission.asked.is_some()) {
+        for (attempt, next) in submission.steps().filter(|(attempt, _)| attempt.busy().is_some()) {
             let resent = next.map(|next| (next.request.pos, next.request.at));
-            if let Some(reaction) = resent.or(errand.ended.map(|ended| (ended.pos, ended.at)))
-                && let Some(idle) = attempt.idles(case.talk, attempt.request.pos, reaction.0).next()
+            if let Some(reaction) = resent.or(submission.ended.map(|ended| (ended.pos, ended.at)))
+                && let Some(idle) = attempt.idles(context.conversation, attempt.request.pos, reaction.0).next()
                 && let Some(signal) = attempt.response.into_iter().chain([idle]).max_by_key(|frame| frame.pos)
-                && let Some(nothing) = overslept(case.talk, signal, idle.session(), reaction)
+                && let Some(nothing) = reacted_late(context.conversation, signal, idle.session(), reaction)
             {
-                let late = breach("a resend or an error", format!("{nothing} after the idle signal"));
-                rulings.broken(late.at(idle).timed(true).explains(Ending::Signal));
+                let late = violation("a resend or an error", format!("{nothing} after the idle signal"));
+                results.broken(late.at(idle).timed(true).explains(StallCause::Signal));
             }
         }
     }
-    for errand in rejected(case) {
-        let Some(last) = errand.attempts.last() else { continue };
-        let (Some(deadline), Some(_)) = (case.stalled(errand), last.busy()) else {
-            if errand.ended.is_some() || last.succeeded() {
-                rulings.held();
-            } else if errand.asked.is_some() && !case.control.tells_turn_end {
-                rulings.undecided(None, "a hang cannot be told from giving up: set `ready_text` in a profile");
+    for submission in rejected(context) {
+        let Some(last) = submission.attempts.last() else { continue };
+        let (Some(deadline), Some(_)) = (context.stalled(submission), last.busy()) else {
+            if submission.ended.is_some() || last.succeeded() {
+                results.held();
+            } else if submission.asked.is_some() && !context.traits.tells_turn_end {
+                results.undecided(None, "a hang cannot be told from giving up: set `ready_text` in a profile");
             }
             continue;
         };
-        match last.idles(case.talk, last.request.pos, deadline.pos).last() {
+        match last.idles(context.conversation, last.request.pos, deadline.pos).last() {
             Some(idle) => {
-                let got = format!("{} after the idle signal", case.silence());
-                rulings.broken(breach("a resend or an error", got).at(idle).timed(true).explains(Ending::Signal));
+                let got = format!("{} after the idle signal", context.silence());
+                results
+                    .broken(violation("a resend or an error", got).at(idle).timed(true).explains(StallCause::Signal));
             }
-            None => rulings.undecided(
-                Some(Ending::Signal),
+            None => results.undecided(
+                Some(StallCause::Signal),
                 "the client is still waiting for an idle signal that never comes: declare `policy.retry.timeout`, \
                  of a minute at most, to have that judged",
             ),
@@ -176,32 +179,34 @@ fn no_hang(case: &Case, rulings: &mut Rulings) {
     }
 }
 
-fn failure_visible(case: &Case, rulings: &mut Rulings) {
-    for errand in rejected(case).filter(|errand| !errand.attempts.iter().any(|attempt| attempt.succeeded())) {
-        let rejection = errand.attempts.last().and_then(|last| last.busy());
-        let Some((rejection, visible)) = rejection.zip(case.shows_failure(errand)) else { continue };
-        rulings.require(visible, || {
-            breach("an error that the user can see", "what looks like a normal turn").at(rejection)
+fn failure_visible(context: &Context, results: &mut RuleResults) {
+    for submission in
+        rejected(context).filter(|submission| !submission.attempts.iter().any(|attempt| attempt.succeeded()))
+    {
+        let rejection = submission.attempts.last().and_then(|last| last.busy());
+        let Some((rejection, visible)) = rejection.zip(context.shows_failure(submission)) else { continue };
+        results.require(visible, || {
+            violation("an error that the user can see", "what looks like a normal turn").at(rejection)
         });
     }
 }
 
-fn no_resend_after_cancel(case: &Case, rulings: &mut Rulings) {
-    for errand in rejected(case) {
+fn no_resend_after_cancel(context: &Context, results: &mut RuleResults) {
+    for submission in rejected(context) {
         // The agent's note comes after whatever the client sent before it knew of the cancel.
-        let stopped = case.talk.moment_after(errand.attempts[0].request.pos, |moment| match &moment.event {
-            Event::Note(Note::Acted(Action::Cancel(target))) => {
-                errand.user_session() == Some(target.session.unwrap_or(1))
-            }
-            Event::Note(Note::Acted(Action::Quit)) => true,
-            _ => false,
-        });
-        if let Some(stopped) = stopped {
-            match errand.attempts.iter().find(|attempt| attempt.request.pos > stopped.pos) {
-                Some(late) => {
-                    rulings.broken(breach("no resend after the user has stopped", "the prompt again").at(late.request))
+        let stopped =
+            context.conversation.event_after(submission.attempts[0].request.pos, |timed| match &timed.event {
+                Event::Note(Note::Acted(Action::Cancel(target))) => {
+                    submission.user_session() == Some(target.session.unwrap_or(1))
                 }
-                None => rulings.held(),
+                Event::Note(Note::Acted(Action::Quit)) => true,
+                _ => false,
+            });
+        if let Some(stopped) = stopped {
+            match submission.attempts.iter().find(|attempt| attempt.request.pos > stopped.pos) {
+                Some(late) => results
+                    .broken(violation("no resend after the user has stopped", "the prompt again").at(late.request)),
+                None => results.held(),
             }
         }
     }

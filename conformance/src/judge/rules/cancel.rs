@@ -11,8 +11,8 @@ use crate::{
     conversation::{Frame, Side},
     judge::{
         Level::{Must, Resilience, Should},
-        case::Case,
-        ruling::{Ending, Rulings, breach},
+        context::Context,
+        results::{RuleResults, StallCause, violation},
     },
     notation,
 };
@@ -93,43 +93,46 @@ pub(super) const GAPS: &[Gap] = &[
 
 pub(super) const ELICITATION: &str = "elicitation/create";
 
-fn answers_pending_permission(case: &Case, rulings: &mut Rulings) {
-    if case.version == wire::Version::V2 {
-        return super::v2::answers_withdrawn_permission(case, rulings);
+fn answers_pending_permission(context: &Context, results: &mut RuleResults) {
+    if context.version == wire::Version::V2 {
+        return super::v2::answers_withdrawn_permission(context, results);
     }
-    for cancel in case.talk.calls(Side::Client, wire::CANCEL).filter(|frame| !subagent::names_child(case, frame)) {
-        dismisses(case, (cancel, cancel.session()), wire::PERMISSION, rulings);
+    for cancel in
+        context.conversation.calls(Side::Client, wire::CANCEL).filter(|frame| !subagent::names_child(context, frame))
+    {
+        dismisses(context, (cancel, cancel.session()), wire::PERMISSION, results);
     }
 }
 
 /// Rules on a session's requests of one method that were open when `stop` ended its work. One that the client may not
 /// have read by then is a race, and is left out. A scenario's `unanswered` sees to those that stall the run.
-pub(super) fn dismisses(case: &Case, (stop, session): (&Frame, &str), method: &str, rulings: &mut Rulings) {
-    let talk = case.talk;
-    let requests = talk.calls(Side::Agent, method).filter(|frame| frame.process == stop.process);
+pub(super) fn dismisses(context: &Context, (stop, session): (&Frame, &str), method: &str, results: &mut RuleResults) {
+    let conversation = context.conversation;
+    let requests = conversation.calls(Side::Agent, method).filter(|frame| frame.process == stop.process);
     for request in requests.filter(|request| request.session() == session && request.pos < stop.pos) {
         let shows_it_was_read = |frame: &Frame| {
             frame.side == Side::Client
                 && frame.process == stop.process
                 && frame.kind == Kind::Response
-                && talk.peer(frame).is_some_and(|later| later.pos > request.pos)
+                && conversation.peer(frame).is_some_and(|later| later.pos > request.pos)
         };
-        let Some(read) = talk.between(request.pos, stop.pos).iter().find(|frame| shows_it_was_read(frame)) else {
+        let Some(read) = conversation.between(request.pos, stop.pos).iter().find(|frame| shows_it_was_read(frame))
+        else {
             continue;
         };
-        let next_prompt = talk.calls(Side::Client, wire::PROMPT).find(|next| next.pos > stop.pos);
+        let next_prompt = conversation.calls(Side::Client, wire::PROMPT).find(|next| next.pos > stop.pos);
         let expected = match method {
             ELICITATION => "the action `cancel`",
             _ => "the outcome `cancelled`",
         };
-        match (talk.peer(request), next_prompt) {
+        match (conversation.peer(request), next_prompt) {
             (Some(answer), _)
-                if answer.pos > began(case, read, stop) && !may_be_the_users(case, request, answer, stop) =>
+                if answer.pos > began(context, read, stop) && !may_be_the_users(context, request, answer, stop) =>
             {
-                rulings.require(is_dismissal(answer), || breach(expected, notation::brief(answer)).at(answer));
+                results.require(is_dismissal(answer), || violation(expected, notation::brief(answer)).at(answer));
             }
             (None, Some(next)) if next.session() == session => {
-                rulings.broken(breach(expected, "the next prompt, and no answer").at(next).line(request.line));
+                results.broken(violation(expected, "the next prompt, and no answer").at(next).line(request.line));
             }
             _ => {}
         }
@@ -141,59 +144,67 @@ pub(super) fn is_dismissal(answer: &Frame) -> bool {
 }
 
 /// A client may send its answers ahead of its `session/cancel`, so the user's cancel counts as the start.
-fn began(case: &Case, read: &Frame, stop: &Frame) -> usize {
-    let action = case.talk.moment_after(read.pos, |moment| matches!(moment.event, Event::User(Action::Cancel(_))));
+fn began(context: &Context, read: &Frame, stop: &Frame) -> usize {
+    let action =
+        context.conversation.event_after(read.pos, |timed| matches!(timed.event, Event::User(Action::Cancel(_))));
     action.filter(|_| stop.side == Side::Client).map_or(stop.pos, |action| action.pos.min(stop.pos))
 }
 
 /// The user's answer can cross a stop that comes from the agent. The agent can also have taken the request back.
-fn may_be_the_users(case: &Case, request: &Frame, answer: &Frame, stop: &Frame) -> bool {
+fn may_be_the_users(context: &Context, request: &Frame, answer: &Frame, stop: &Frame) -> bool {
     let withdraws =
         |frame: &Frame| frame.calls("$/cancel_request") && frame.params()["requestId"] == request.json["id"];
-    case.decision(request, answer).is_some()
-        || (stop.side == Side::Agent && !case.attended)
-        || case.talk.between(request.pos, answer.pos).iter().any(withdraws)
+    context.decision(request, answer).is_some()
+        || (stop.side == Side::Agent && !context.has_user_actions)
+        || context.conversation.between(request.pos, answer.pos).iter().any(withdraws)
 }
 
-fn takes_effect(case: &Case, rulings: &mut Rulings) {
-    for errand in &case.errands {
-        let Some(last) = errand.attempts.last() else { continue };
-        let stop =
-            case.talk.moment_after(last.request.pos, |moment| matches!(moment.event, Event::User(Action::Cancel(_))));
+fn takes_effect(context: &Context, results: &mut RuleResults) {
+    for submission in &context.submissions {
+        let Some(last) = submission.attempts.last() else { continue };
+        let stop = context
+            .conversation
+            .event_after(last.request.pos, |timed| matches!(timed.event, Event::User(Action::Cancel(_))));
         let Some(stop) = stop else { continue };
-        let since = case.talk.between(stop.pos, case.over);
+        let since = context.conversation.between(stop.pos, context.teardown_pos);
         if since.iter().any(|frame| frame.side == Side::Client && frame.calls(wire::CANCEL)) {
-            rulings.held();
+            results.held();
         }
         // Whatever the client sends, and whichever turn ends, may be its way to stop.
         let is_heard = since.iter().any(|frame| frame.side == Side::Client)
-            || case
-                .talk
-                .moment_after(stop.pos, |moment| matches!(moment.event, Event::TurnEnded { .. }))
-                .is_some_and(|ended| ended.pos < case.over);
-        let is_working =
-            last.response.is_none() && case.client_left(last.request).is_none() && case.crashes().next().is_none();
-        if case.stalled(errand).is_some() && is_working && !is_heard {
-            let ignored = breach("`session/cancel`, or the end of the turn", case.silence());
-            rulings.broken(ignored.at_pos(stop.pos).timed(true).explains(Ending::Diagnosed));
+            || context
+                .conversation
+                .event_after(stop.pos, |timed| matches!(timed.event, Event::TurnEnded { .. }))
+                .is_some_and(|ended| ended.pos < context.teardown_pos);
+        let is_working = last.response.is_none()
+            && context.client_left(last.request).is_none()
+            && context.crashes().next().is_none();
+        if context.stalled(submission).is_some() && is_working && !is_heard {
+            let ignored = violation("`session/cancel`, or the end of the turn", context.silence());
+            results.broken(ignored.at_pos(stop.pos).timed(true).explains(StallCause::Diagnosed));
         }
     }
 }
 
-fn late_result_ignored(case: &Case, rulings: &mut Rulings) {
-    for errand in &case.errands {
-        let (Some(own), Some(ended)) = (errand.attempts.last(), errand.ended) else { continue };
+fn late_result_ignored(context: &Context, results: &mut RuleResults) {
+    for submission in &context.submissions {
+        let (Some(own), Some(ended)) = (submission.attempts.last(), submission.ended) else { continue };
         let is_stale = |frame: &&Frame| {
-            let prompt = case.talk.peer(frame).filter(|_| frame.kind == Kind::Response && frame.method == wire::PROMPT);
+            let prompt = context
+                .conversation
+                .peer(frame)
+                .filter(|_| frame.kind == Kind::Response && frame.method == wire::PROMPT);
             prompt.is_some_and(|prompt| {
-                let given_up = case.user_stopped(prompt.pos, own.request.pos);
+                let given_up = context.user_stopped(prompt.pos, own.request.pos);
                 given_up && prompt.session() == own.request.session()
             })
         };
-        let Some(stale) = case.talk.between(own.request.pos, ended.pos).iter().find(is_stale) else { continue };
+        let Some(stale) = context.conversation.between(own.request.pos, ended.pos).iter().find(is_stale) else {
+            continue;
+        };
         let is_early = own.response.is_none_or(|response| ended.pos < response.pos);
-        rulings.require(!is_early || errand.failed() || case.user_stopped(own.request.pos, ended.pos), || {
-            breach("the turn to run until its own result", "its end on an earlier prompt's").at(stale)
+        results.require(!is_early || submission.failed() || context.user_stopped(own.request.pos, ended.pos), || {
+            violation("the turn to run until its own result", "its end on an earlier prompt's").at(stale)
         });
     }
 }

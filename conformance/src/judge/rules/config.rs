@@ -8,8 +8,8 @@ use crate::{
     conversation::{Frame, Side, items},
     judge::{
         Level::{Must, Should},
-        case::Case,
-        ruling::{Rulings, breach},
+        context::Context,
+        results::{RuleResults, violation},
     },
 };
 
@@ -108,14 +108,14 @@ pub(super) const GAPS: &[Gap] = &[
 const SET_OPTION: &str = "session/set_config_option";
 
 /// Each value of `key` that the agent had sent for a call's session, oldest first. `None` if that session is not open.
-fn announced<'a>(case: &Case<'a>, call: &Frame, key: &str) -> Option<Vec<(&'a Frame, &'a Value)>> {
-    let earlier = case.talk.between(0, call.pos).iter();
+fn announced<'a>(context: &Context<'a>, call: &Frame, key: &str) -> Option<Vec<(&'a Frame, &'a Value)>> {
+    let earlier = context.conversation.between(0, call.pos).iter();
     let own = earlier.filter(|frame| frame.side == Side::Agent && frame.process == call.process).filter_map(|frame| {
         let (session, body) = match frame.update() {
             Some(update) => (frame.session(), update),
             None => {
                 let result = frame.json.get("result")?;
-                (result["sessionId"].as_str().or_else(|| Some(case.talk.peer(frame)?.session()))?, result)
+                (result["sessionId"].as_str().or_else(|| Some(context.conversation.peer(frame)?.session()))?, result)
             }
         };
         (session == call.session()).then_some((frame, &body[key]))
@@ -126,12 +126,12 @@ fn announced<'a>(case: &Case<'a>, call: &Frame, key: &str) -> Option<Vec<(&'a Fr
         .then(|| own.into_iter().filter(|(_, v)| !v.is_null()).collect())
 }
 
-fn mode_is_advertised(case: &Case, rulings: &mut Rulings) {
-    for call in case.calls().filter(|call| call.calls("session/set_mode") && call.params()["modeId"].is_string()) {
-        let (id, Some(states)) = (&call.params()["modeId"], announced(case, call, "modes")) else { continue };
+fn mode_is_advertised(context: &Context, results: &mut RuleResults) {
+    for call in context.calls().filter(|call| call.calls("session/set_mode") && call.params()["modeId"].is_string()) {
+        let (id, Some(states)) = (&call.params()["modeId"], announced(context, call, "modes")) else { continue };
         let mut modes = states.iter().flat_map(|(_, state)| items(&state["availableModes"]));
-        rulings.require(modes.any(|mode| mode["id"] == *id), || {
-            breach("a mode from `availableModes`", wire::brief(id)).at(call)
+        results.require(modes.any(|mode| mode["id"] == *id), || {
+            violation("a mode from `availableModes`", wire::brief(id)).at(call)
         });
     }
 }
@@ -150,42 +150,45 @@ fn allows(list: &Value, call: &Frame) -> bool {
 }
 
 /// Each call that sets an option, and the lists that came before it.
-fn settings<'a>(case: &Case<'a>) -> Vec<(&'a Frame, Vec<(&'a Frame, &'a Value)>)> {
+fn settings<'a>(context: &Context<'a>) -> Vec<(&'a Frame, Vec<(&'a Frame, &'a Value)>)> {
     let is_whole = |call: &&Frame| call.params()["configId"].is_string() && !call.params()["value"].is_null();
-    let calls = case.calls().filter(|call| call.calls(SET_OPTION)).filter(is_whole);
-    calls.filter_map(|call| Some((call, announced(case, call, "configOptions")?))).collect()
+    let calls = context.calls().filter(|call| call.calls(SET_OPTION)).filter(is_whole);
+    calls.filter_map(|call| Some((call, announced(context, call, "configOptions")?))).collect()
 }
 
 fn setting(call: &Frame) -> String {
     format!("{} set to {}", wire::brief(&call.params()["configId"]), wire::brief(&call.params()["value"]))
 }
 
-fn option_is_known(case: &Case, rulings: &mut Rulings) {
-    for (call, lists) in settings(case) {
-        rulings.require(lists.iter().any(|(_, list)| allows(list, call)), || {
-            breach("an option and a value from `configOptions`", setting(call)).at(call)
+fn option_is_known(context: &Context, results: &mut RuleResults) {
+    for (call, lists) in settings(context) {
+        results.require(lists.iter().any(|(_, list)| allows(list, call)), || {
+            violation("an option and a value from `configOptions`", setting(call)).at(call)
         });
     }
 }
 
 /// A list may have crossed the call on the wire, so any from the last one that was surely read will do.
-fn list_is_complete(case: &Case, rulings: &mut Rulings) {
-    for (call, lists) in settings(case).into_iter().filter(|(call, lists)| lists.iter().any(|(_, l)| allows(l, call))) {
-        if let Some(read @ 1..) = lists.iter().rposition(|(frame, _)| case.has_read(frame, call.pos)) {
-            rulings.require(lists[read..].iter().any(|(_, list)| allows(list, call)), || {
+fn list_is_complete(context: &Context, results: &mut RuleResults) {
+    for (call, lists) in
+        settings(context).into_iter().filter(|(call, lists)| lists.iter().any(|(_, l)| allows(l, call)))
+    {
+        if let Some(read @ 1..) = lists.iter().rposition(|(frame, _)| context.has_read(frame, call.pos)) {
+            results.require(lists[read..].iter().any(|(_, list)| allows(list, call)), || {
                 let got = format!("{}, which only an earlier list had", setting(call));
-                breach("an option and a value from the latest list", got).at(call)
+                violation("an option and a value from the latest list", got).at(call)
             });
         }
     }
 }
 
 /// The schema finds a boolean without its tag. This finds `"true"` for an option that is a boolean.
-pub(super) fn boolean_shape(case: &Case, rulings: &mut Rulings) {
-    for (call, lists) in settings(case) {
+pub(super) fn boolean_shape(context: &Context, results: &mut RuleResults) {
+    for (call, lists) in settings(context) {
         let mut options = lists.iter().filter_map(|(_, list)| option(list, call)).peekable();
         if options.peek().is_some() && options.all(|option| option["type"] == "boolean") {
-            rulings.require(call.params()["value"].is_boolean(), || breach("a JSON boolean", setting(call)).at(call));
+            results
+                .require(call.params()["value"].is_boolean(), || violation("a JSON boolean", setting(call)).at(call));
         }
     }
 }

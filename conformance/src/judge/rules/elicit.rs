@@ -5,8 +5,8 @@ use crate::{
     conversation::Side,
     judge::{
         Level::{Must, Should},
-        case::Case,
-        ruling::{Rulings, breach},
+        context::Context,
+        results::{RuleResults, violation},
     },
     notation,
 };
@@ -87,12 +87,14 @@ pub(super) const GAPS: &[Gap] = &[
     Gap::Unchecked { id: "elicit/preserves-unknown", level: Should, why: "It concerns what the client stores." },
 ];
 
-fn valid_action(case: &Case, rulings: &mut Rulings) {
-    for answer in case.talk.calls(Side::Agent, ELICITATION).filter_map(|request| case.talk.peer(request)) {
+fn valid_action(context: &Context, results: &mut RuleResults) {
+    for answer in
+        context.conversation.calls(Side::Agent, ELICITATION).filter_map(|request| context.conversation.peer(request))
+    {
         // A missing action is the schema's concern, and a leading `_` marks an extension's.
         let Some(action) = answer.json["result"]["action"].as_str() else { continue };
-        rulings.require(matches!(action, "accept" | "decline" | "cancel") || action.starts_with('_'), || {
-            breach("accept, decline or cancel", notation::brief(answer)).at(answer)
+        results.require(matches!(action, "accept" | "decline" | "cancel") || action.starts_with('_'), || {
+            violation("accept, decline or cancel", notation::brief(answer)).at(answer)
         });
     }
 }

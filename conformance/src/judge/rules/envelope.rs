@@ -8,8 +8,8 @@ use crate::{
     conversation::{Frame, Side},
     judge::{
         Level::{Must, Should},
-        case::Case,
-        ruling::{Ending, Rulings, breach},
+        context::Context,
+        results::{RuleResults, StallCause, violation},
     },
     schema::{Schemas, Version},
 };
@@ -109,110 +109,111 @@ pub(super) fn is_reserved(code: i64) -> bool {
 }
 
 /// Each message of the client's that has this key, and its value.
-fn with_key<'a>(case: &Case<'a>, key: &'a str) -> impl Iterator<Item = (&'a Frame, &'a Value)> + use<'a> {
-    case.talk.sent_by(Side::Client).filter_map(move |frame| Some((frame, wire::entry(&frame.json, key)?)))
+fn with_key<'a>(context: &Context<'a>, key: &'a str) -> impl Iterator<Item = (&'a Frame, &'a Value)> + use<'a> {
+    context.conversation.sent_by(Side::Client).filter_map(move |frame| Some((frame, wire::entry(&frame.json, key)?)))
 }
 
-fn request_ids<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, &'a Value)> + use<'a> {
-    with_key(case, "id").filter(|(frame, _)| frame.kind == Kind::Request)
+fn request_ids<'a>(context: &Context<'a>) -> impl Iterator<Item = (&'a Frame, &'a Value)> + use<'a> {
+    with_key(context, "id").filter(|(frame, _)| frame.kind == Kind::Request)
 }
 
-fn errors<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, &'a Value)> + use<'a> {
-    with_key(case, "error").filter(|(frame, _)| frame.error().is_some())
+fn errors<'a>(context: &Context<'a>) -> impl Iterator<Item = (&'a Frame, &'a Value)> + use<'a> {
+    with_key(context, "error").filter(|(frame, _)| frame.error().is_some())
 }
 
-fn version_field(case: &Case, rulings: &mut Rulings) {
-    for frame in case.talk.sent_by(Side::Client).filter(|frame| frame.kind != Kind::Invalid) {
+fn version_field(context: &Context, results: &mut RuleResults) {
+    for frame in context.conversation.sent_by(Side::Client).filter(|frame| frame.kind != Kind::Invalid) {
         let version = wire::entry(&frame.json, "jsonrpc");
-        rulings.require(version.is_some_and(|version| version == "2.0"), || {
-            breach(r#""jsonrpc":"2.0""#, version.map_or("no such field".into(), wire::brief)).at(frame)
+        results.require(version.is_some_and(|version| version == "2.0"), || {
+            violation(r#""jsonrpc":"2.0""#, version.map_or("no such field".into(), wire::brief)).at(frame)
         });
     }
 }
 
 /// ACP's schema lets `params` be null, so that passes.
-fn request_shape(case: &Case, rulings: &mut Rulings) {
-    for (frame, method) in with_key(case, "method") {
-        rulings.require(method.is_string(), || breach("a string as `method`", wire::brief(method)).at(frame));
-        rulings.require(matches!(frame.params(), Value::Null | Value::Object(_) | Value::Array(_)), || {
-            breach("an object or an array as `params`", wire::brief(frame.params())).at(frame)
+fn request_shape(context: &Context, results: &mut RuleResults) {
+    for (frame, method) in with_key(context, "method") {
+        results.require(method.is_string(), || violation("a string as `method`", wire::brief(method)).at(frame));
+        results.require(matches!(frame.params(), Value::Null | Value::Object(_) | Value::Array(_)), || {
+            violation("an object or an array as `params`", wire::brief(frame.params())).at(frame)
         });
     }
 }
 
-fn id_type(case: &Case, rulings: &mut Rulings) {
-    for (frame, id) in request_ids(case) {
-        rulings.require(matches!(id, Value::Null | Value::Number(_) | Value::String(_)), || {
-            breach("a string or a number as `id`", wire::brief(id)).at(frame)
+fn id_type(context: &Context, results: &mut RuleResults) {
+    for (frame, id) in request_ids(context) {
+        results.require(matches!(id, Value::Null | Value::Number(_) | Value::String(_)), || {
+            violation("a string or a number as `id`", wire::brief(id)).at(frame)
         });
     }
 }
 
-fn id_is_plain(case: &Case, rulings: &mut Rulings) {
-    for (frame, id) in request_ids(case).filter(|(frame, _)| wrong_kind(case, frame).is_none()) {
-        rulings.require(!id.is_null() && id.as_f64().is_none_or(|id| id.fract() == 0.0), || {
-            breach("a string or a whole number as `id`", wire::brief(id)).at(frame)
+fn id_is_plain(context: &Context, results: &mut RuleResults) {
+    for (frame, id) in request_ids(context).filter(|(frame, _)| wrong_kind(context, frame).is_none()) {
+        results.require(!id.is_null() && id.as_f64().is_none_or(|id| id.fract() == 0.0), || {
+            violation("a string or a whole number as `id`", wire::brief(id)).at(frame)
         });
     }
 }
 
 /// What a call should have been, if its method exists only as the other kind.
-fn wrong_kind(case: &Case, frame: &Frame) -> Option<&'static str> {
+fn wrong_kind(context: &Context, frame: &Frame) -> Option<&'static str> {
     let (other, name) = match frame.kind {
         Kind::Request => (Kind::Notification, "a notification, with no id"),
         Kind::Notification => (Kind::Request, "a request, with an id"),
         _ => return None,
     };
-    let version = Version::of(case.talk, frame)?;
+    let version = Version::of(context.conversation, frame)?;
     let exists_as = |kind| version.payload(Side::Client, &frame.method, kind).is_some();
     (!exists_as(frame.kind) && exists_as(other)).then_some(name)
 }
 
-fn right_message_kind(case: &Case, rulings: &mut Rulings) {
-    for (frame, _) in with_key(case, "method") {
-        match wrong_kind(case, frame) {
+fn right_message_kind(context: &Context, results: &mut RuleResults) {
+    for (frame, _) in with_key(context, "method") {
+        match wrong_kind(context, frame) {
             Some(kind) => {
                 let got = frame.json.get("id").map_or("no id".into(), |id| format!("the id {}", wire::brief(id)));
-                let wrong = breach(format!("`{}` as {kind}", frame.method), got).at(frame);
-                rulings.broken(wrong.explains(Ending::AgentBlocked));
+                let wrong = violation(format!("`{}` as {kind}", frame.method), got).at(frame);
+                results.broken(wrong.explains(StallCause::AgentBlocked));
             }
-            None => rulings.held(),
+            None => results.held(),
         }
     }
 }
 
-fn result_xor_error(case: &Case, rulings: &mut Rulings) {
-    for frame in case.talk.sent_by(Side::Client).filter(|frame| frame.kind == Kind::Response) {
+fn result_xor_error(context: &Context, results: &mut RuleResults) {
+    for frame in context.conversation.sent_by(Side::Client).filter(|frame| frame.kind == Kind::Response) {
         let (has_result, has_error) = (frame.json.get("result").is_some(), frame.json.get("error").is_some());
-        rulings.require(if has_result { !has_error } else { frame.error().is_some() }, || {
-            breach("either `result` or `error`", if has_result { "both keys" } else { "neither" }).at(frame)
+        results.require(if has_result { !has_error } else { frame.error().is_some() }, || {
+            violation("either `result` or `error`", if has_result { "both keys" } else { "neither" }).at(frame)
         });
     }
 }
 
-fn error_shape(case: &Case, rulings: &mut Rulings) {
-    for (frame, error) in errors(case) {
+fn error_shape(context: &Context, results: &mut RuleResults) {
+    for (frame, error) in errors(context) {
         let is_whole = error["code"].as_f64().is_some_and(|code| code.fract() == 0.0);
-        rulings.require(is_whole && error["message"].is_string(), || {
-            breach("an error with an integer `code` and a string `message`", wire::brief(error)).at(frame)
+        results.require(is_whole && error["message"].is_string(), || {
+            violation("an error with an integer `code` and a string `message`", wire::brief(error)).at(frame)
         });
     }
 }
 
 /// The limits are loose, since a sentence can hold a long path or two.
-fn error_message_short(case: &Case, rulings: &mut Rulings) {
-    for (frame, message) in errors(case).filter_map(|(frame, error)| Some((frame, error["message"].as_str()?))) {
+fn error_message_short(context: &Context, results: &mut RuleResults) {
+    for (frame, message) in errors(context).filter_map(|(frame, error)| Some((frame, error["message"].as_str()?))) {
         let lines = message.lines().count();
-        rulings.require(lines <= 2 && message.len() <= 1000, || {
-            breach("a sentence as the error's message", format!("{} bytes on {lines} lines", message.len())).at(frame)
+        results.require(lines <= 2 && message.len() <= 1000, || {
+            violation("a sentence as the error's message", format!("{} bytes on {lines} lines", message.len()))
+                .at(frame)
         });
     }
 }
 
-fn custom_code_range(case: &Case, rulings: &mut Rulings) {
-    for (frame, code) in errors(case).filter_map(|(frame, error)| Some((frame, error["code"].as_i64()?))) {
-        rulings.require(!is_reserved(code) || ASSIGNED_CODES.contains(&code), || {
-            breach("a standard error code, or one outside -32768 to -32000", code.to_string()).at(frame)
+fn custom_code_range(context: &Context, results: &mut RuleResults) {
+    for (frame, code) in errors(context).filter_map(|(frame, error)| Some((frame, error["code"].as_i64()?))) {
+        results.require(!is_reserved(code) || ASSIGNED_CODES.contains(&code), || {
+            violation("a standard error code, or one outside -32768 to -32000", code.to_string()).at(frame)
         });
     }
 }

@@ -7,8 +7,8 @@ use crate::{
     conversation::Side,
     judge::{
         Level::{Must, Should},
-        case::Case,
-        ruling::{Rulings, breach},
+        context::Context,
+        results::{RuleResults, violation},
     },
 };
 
@@ -71,29 +71,31 @@ pub(super) fn has_unknown_code(error: &serde_json::Value) -> bool {
     error["code"].as_i64().is_some_and(|code| !is_reserved(code) && code != -32800)
 }
 
-fn unknown_code_is_failure(case: &Case, rulings: &mut Rulings) {
-    for errand in &case.errands {
-        let failure = match errand.attempts.last() {
+fn unknown_code_is_failure(context: &Context, results: &mut RuleResults) {
+    for submission in &context.submissions {
+        let failure = match submission.attempts.last() {
             Some(last) => last.response,
-            None => case.setup_failure(errand),
+            None => context.setup_failure(submission),
         };
         let Some(failure) = failure.filter(|failure| failure.error().is_some_and(has_unknown_code)) else { continue };
-        if let Some(visible) = case.shows_failure(errand) {
-            rulings.require(visible, || {
+        if let Some(visible) = context.shows_failure(submission) {
+            results.require(visible, || {
                 let code = &failure.json["error"]["code"];
-                breach(format!("a failure for the code {code}"), "what looks like a normal turn").at(failure)
+                violation(format!("a failure for the code {code}"), "what looks like a normal turn").at(failure)
             });
         }
     }
 }
 
-fn advertised_methods_work(case: &Case, rulings: &mut Rulings) {
-    for request in case.talk.sent_by(Side::Agent).filter(|frame| frame.kind == Kind::Request) {
-        let (Some(capability), Some(answer)) = (request.client_capability(), case.talk.peer(request)) else { continue };
-        if wire::advertises(case.talk.client_capabilities(request.process), capability) {
-            rulings.require(answer.error().is_none_or(|error| error["code"] != -32601), || {
+fn advertised_methods_work(context: &Context, results: &mut RuleResults) {
+    for request in context.conversation.sent_by(Side::Agent).filter(|frame| frame.kind == Kind::Request) {
+        let (Some(capability), Some(answer)) = (request.client_capability(), context.conversation.peer(request)) else {
+            continue;
+        };
+        if wire::advertises(context.conversation.client_capabilities(request.process), capability) {
+            results.require(answer.error().is_none_or(|error| error["code"] != -32601), || {
                 let expected = format!("`{}` to exist, since `{capability}` is advertised", request.method);
-                breach(expected, "error -32601").at(answer).line(request.line)
+                violation(expected, "error -32601").at(answer).line(request.line)
             });
         }
     }

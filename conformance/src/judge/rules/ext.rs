@@ -14,9 +14,9 @@ use crate::{
     conversation::{Frame, Side},
     judge::{
         Level::{Must, Resilience, Should},
-        case::Case,
+        context::Context,
         output,
-        ruling::{Rulings, breach},
+        results::{RuleResults, violation},
     },
     schema::{Schemas, Version},
 };
@@ -99,42 +99,47 @@ pub(super) const GAPS: &[Gap] = &[
 /// How the methods start that the unstable schema has had, and the crate's has not.
 const UNSTABLE: [&str; 7] = ["session/set_model", "session/stop", "document/did", "nes/", "mcp/", "quota/", "proxy/"];
 
-fn underscore_methods(case: &Case, rulings: &mut Rulings) {
-    for call in case.talk.sent_by(Side::Client).filter(|frame| matches!(frame.kind, Kind::Request | Kind::Notification))
+fn underscore_methods(context: &Context, results: &mut RuleResults) {
+    for call in context
+        .conversation
+        .sent_by(Side::Client)
+        .filter(|frame| matches!(frame.kind, Kind::Request | Kind::Notification))
     {
-        let Some(version) = Version::of(case.talk, call) else { continue };
+        let Some(version) = Version::of(context.conversation, call) else { continue };
         let is_the_specs = version.has_method(Side::Client, &call.method)
             || UNSTABLE.iter().any(|start| call.method.starts_with(start))
-            || is_of_offered_version(case, call);
+            || is_of_offered_version(context, call);
         if !is_the_specs {
-            rulings.require(call.method.starts_with('_'), || {
+            results.require(call.method.starts_with('_'), || {
                 let got = format!("`{}`", wire::shorten(&call.method, 80));
-                breach("a method of the spec's, or one that starts with `_`", got).at(call)
+                violation("a method of the spec's, or one that starts with `_`", got).at(call)
             });
         }
     }
 }
 
-fn ignores_unknown_notification(case: &Case, rulings: &mut Rulings) {
-    let agents = || case.talk.sent_by(Side::Agent);
+fn ignores_unknown_notification(context: &Context, results: &mut RuleResults) {
+    let agents = || context.conversation.sent_by(Side::Agent);
     let Some(unknown) = agents().find(|frame| frame.kind == Kind::Notification && frame.method.starts_with("_fake/"))
     else {
         return;
     };
     // Any error on the wire may be printed with good reason.
-    if agents().any(|frame| frame.kind == Kind::Request) || case.talk.frames.iter().any(|f| f.error().is_some()) {
+    if agents().any(|frame| frame.kind == Kind::Request)
+        || context.conversation.frames.iter().any(|f| f.error().is_some())
+    {
         return;
     }
-    let printed = output::printed(case.talk, Stream::Stderr, &(unknown.pos..)).to_lowercase();
-    rulings.require(!printed.contains("method not found"), || {
-        breach(format!("`{}` to be passed over", unknown.method), "\"Method not found\" on stderr").at(unknown)
+    let printed = output::printed(context.conversation, Stream::Stderr, &(unknown.pos..)).to_lowercase();
+    results.require(!printed.contains("method not found"), || {
+        violation(format!("`{}` to be passed over", unknown.method), "\"Method not found\" on stderr").at(unknown)
     });
 }
 
 /// The `_meta` objects in the client's frames, at any depth.
-fn metas<'a>(case: &Case<'a>) -> Vec<(&'a Frame, &'a Value)> {
+fn metas<'a>(context: &Context<'a>) -> Vec<(&'a Frame, &'a Value)> {
     let mut metas = Vec::new();
-    for frame in case.talk.sent_by(Side::Client) {
+    for frame in context.conversation.sent_by(Side::Client) {
         each_entry(&frame.json, &mut |key, value| {
             metas.extend((key == "_meta" && value.is_object()).then_some((frame, value)))
         });
@@ -154,21 +159,21 @@ fn each_entry<'a>(value: &'a Value, visit: &mut impl FnMut(&'a str, &'a Value)) 
     }
 }
 
-fn trace_keys(case: &Case, rulings: &mut Rulings) {
+fn trace_keys(context: &Context, results: &mut RuleResults) {
     static PARENT: LazyLock<Regex> =
         LazyLock::new(|| Regex::new("^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}(-|$)").expect("it is valid"));
     let is_list = |text: &str| text.split(',').all(|member| member.trim().is_empty() || member.contains('='));
-    for (frame, meta) in metas(case) {
+    for (frame, meta) in metas(context) {
         for key in ["traceparent", "tracestate", "baggage"].into_iter().filter(|key| !meta[key].is_null()) {
             let fits = |text| if key == "traceparent" { PARENT.is_match(text) } else { is_list(text) };
-            rulings.require(meta[key].as_str().is_some_and(fits), || {
-                breach(format!("W3C trace context in `{key}`"), wire::brief(&meta[key])).at(frame)
+            results.require(meta[key].as_str().is_some_and(fits), || {
+                violation(format!("W3C trace context in `{key}`"), wire::brief(&meta[key])).at(frame)
             });
         }
     }
 }
 
-fn no_credentials(case: &Case, rulings: &mut Rulings) {
+fn no_credentials(context: &Context, results: &mut RuleResults) {
     /// A bare `token` is not among them: it as often counts progress or pages.
     const ENDINGS: [&str; 9] = [
         "apikey",
@@ -187,12 +192,14 @@ fn no_credentials(case: &Case, rulings: &mut Rulings) {
             ENDINGS.iter().any(|ending| letters.ends_with(ending))
         }
     };
-    for (frame, meta) in metas(case) {
+    for (frame, meta) in metas(context) {
         let mut found = None;
         each_entry(meta, &mut |key, value| found = found.or(is_credential(key, value).then_some(key)));
         match found {
-            Some(key) => rulings.broken(breach("no credential in `_meta`", format!("a value under `{key}`")).at(frame)),
-            None => rulings.held(),
+            Some(key) => {
+                results.broken(violation("no credential in `_meta`", format!("a value under `{key}`")).at(frame))
+            }
+            None => results.held(),
         }
     }
 }

@@ -17,8 +17,8 @@ use crate::{
     conversation::{Conversation, Frame, Side, items},
     judge::{
         Level::{Must, Should},
-        case::Case,
-        ruling::{Ending, Rulings, breach},
+        context::Context,
+        results::{RuleResults, StallCause, violation},
     },
 };
 
@@ -128,7 +128,7 @@ pub(super) const GAPS: &[Gap] = &[Gap::Covered {
 }];
 
 /// How a call shows that it relies on a capability.
-enum Sign {
+enum Usage {
     Method(&'static str),
     /// A list in the params has an item of this `type`.
     Item(&'static str, &'static str),
@@ -139,40 +139,40 @@ const EXTRA_DIRS: &str = "sessionCapabilities.additionalDirectories";
 const SYSTEM_PROMPT: &str = "sessionCapabilities.systemPrompt";
 
 /// The rule, the capability, and the sign of its use.
-const GATES: [(&str, &str, Sign); 18] = [
-    ("session/load-gated", "loadSession", Sign::Method("session/load")),
-    ("session/resume-gated", "sessionCapabilities.resume", Sign::Method("session/resume")),
-    ("session/close-gated", "sessionCapabilities.close", Sign::Method("session/close")),
-    ("session/delete-gated", "sessionCapabilities.delete", Sign::Method("session/delete")),
-    ("session/title-gated", "sessionCapabilities.title", Sign::Method("session/set_title")),
-    ("list/gated", "sessionCapabilities.list", Sign::Method("session/list")),
-    ("auth/logout-gated", "auth.logout", Sign::Method("logout")),
-    ("auth/status-gated", "auth.status", Sign::Method("auth/status")),
+const GATES: [(&str, &str, Usage); 18] = [
+    ("session/load-gated", "loadSession", Usage::Method("session/load")),
+    ("session/resume-gated", "sessionCapabilities.resume", Usage::Method("session/resume")),
+    ("session/close-gated", "sessionCapabilities.close", Usage::Method("session/close")),
+    ("session/delete-gated", "sessionCapabilities.delete", Usage::Method("session/delete")),
+    ("session/title-gated", "sessionCapabilities.title", Usage::Method("session/set_title")),
+    ("list/gated", "sessionCapabilities.list", Usage::Method("session/list")),
+    ("auth/logout-gated", "auth.logout", Usage::Method("logout")),
+    ("auth/status-gated", "auth.status", Usage::Method("auth/status")),
     (
         "session/extra-dirs-gated",
         EXTRA_DIRS,
-        Sign::Params(|params| !items(field(params, "additionalDirectories")).is_empty()),
+        Usage::Params(|params| !items(field(params, "additionalDirectories")).is_empty()),
     ),
     (
         "session/extra-dirs-omitted",
         EXTRA_DIRS,
-        Sign::Params(|params| field(params, "additionalDirectories").as_array().is_some_and(Vec::is_empty)),
+        Usage::Params(|params| field(params, "additionalDirectories").as_array().is_some_and(Vec::is_empty)),
     ),
-    ("session/system-prompt-gated", SYSTEM_PROMPT, Sign::Params(|params| !field(params, "systemPrompt").is_null())),
+    ("session/system-prompt-gated", SYSTEM_PROMPT, Usage::Params(|params| !field(params, "systemPrompt").is_null())),
     (
         "session/system-prompt-override-gated",
         "sessionCapabilities.systemPrompt.mode.override",
-        Sign::Params(|params| field(params, "systemPrompt")["mode"] == "override"),
+        Usage::Params(|params| field(params, "systemPrompt")["mode"] == "override"),
     ),
-    ("mcp/transport-gated", "mcpCapabilities.http", Sign::Item("mcpServers", "http")),
-    ("mcp/transport-gated", "mcpCapabilities.stdio", Sign::Item("mcpServers", "stdio")),
-    ("mcp/transport-gated", "mcpCapabilities.sse", Sign::Item("mcpServers", "sse")),
-    ("prompt/content-gated", "promptCapabilities.image", Sign::Item("prompt", "image")),
-    ("prompt/content-gated", "promptCapabilities.audio", Sign::Item("prompt", "audio")),
-    ("prompt/content-gated", "promptCapabilities.embeddedContext", Sign::Item("prompt", "resource")),
+    ("mcp/transport-gated", "mcpCapabilities.http", Usage::Item("mcpServers", "http")),
+    ("mcp/transport-gated", "mcpCapabilities.stdio", Usage::Item("mcpServers", "stdio")),
+    ("mcp/transport-gated", "mcpCapabilities.sse", Usage::Item("mcpServers", "sse")),
+    ("prompt/content-gated", "promptCapabilities.image", Usage::Item("prompt", "image")),
+    ("prompt/content-gated", "promptCapabilities.audio", Usage::Item("prompt", "audio")),
+    ("prompt/content-gated", "promptCapabilities.embeddedContext", Usage::Item("prompt", "resource")),
 ];
 
-impl Sign {
+impl Usage {
     fn is_in(&self, call: &Frame) -> bool {
         match self {
             Self::Method(method) => call.calls(method),
@@ -185,40 +185,45 @@ impl Sign {
 }
 
 /// The agent's capabilities that the client relied on.
-pub(crate) fn capabilities_used(talk: &Conversation) -> BTreeSet<String> {
-    let used = GATES.iter().filter(|(.., sign)| talk.sent_by(Side::Client).any(|call| sign.is_in(call)));
+pub(crate) fn capabilities_used(conversation: &Conversation) -> BTreeSet<String> {
+    let used = GATES.iter().filter(|(.., usage)| conversation.sent_by(Side::Client).any(|call| usage.is_in(call)));
     used.map(|(_, capability, _)| (*capability).to_owned()).collect()
 }
 
-fn gated(case: &Case, rulings: &mut Rulings) {
-    let rule = rulings.rule;
-    for (_, capability, sign) in GATES.iter().filter(|(id, ..)| *id == rule.id) {
+fn gated(context: &Context, results: &mut RuleResults) {
+    let rule = results.rule;
+    for (_, capability, usage) in GATES.iter().filter(|(id, ..)| *id == rule.id) {
         let lacks = |call: &Frame, capability| {
-            let result = case.talk.handshake(call).map(|answer| &answer.json["result"]);
+            let result = context.conversation.handshake(call).map(|answer| &answer.json["result"]);
             result.is_some_and(|result| !call.version.agent_has(result, capability))
         };
-        let (mut is_wanted, mut was_lacking) = (case.control.capabilities_used.contains(*capability), false);
-        is_wanted |= *capability == "loadSession" && case.talk.first(|e| *e == Event::User(Action::Load)).is_some();
-        if !is_wanted && !case.calls().any(|call| sign.is_in(call)) {
+        let (mut is_wanted, mut was_lacking) = (context.traits.capabilities_used.contains(*capability), false);
+        is_wanted |=
+            *capability == "loadSession" && context.conversation.first(|e| *e == Event::User(Action::Load)).is_some();
+        if !is_wanted && !context.calls().any(|call| usage.is_in(call)) {
             continue;
         }
-        for call in case.calls() {
+        for call in context.calls() {
             // A mode of a feature that is missing altogether is that feature's fault.
             let is_moot =
                 capability.starts_with(SYSTEM_PROMPT) && *capability != SYSTEM_PROMPT && lacks(call, SYSTEM_PROMPT);
             let is_lacking = lacks(call, capability) && !is_moot;
             was_lacking |= is_lacking && call.calls(wire::PROMPT);
-            if is_lacking && sign.is_in(call) {
+            if is_lacking && usage.is_in(call) {
                 let got = format!("`{}` that relies on it", call.method);
                 let capability = call.version.agent_capability(capability).unwrap_or_default();
                 let used =
-                    breach(format!("no use of `{capability}`, which the agent does not advertise"), got).at(call);
-                let is_refused = case.talk.peer(call).is_some_and(|answer| answer.error().is_some());
-                rulings.broken(if is_refused && case.deadline.is_some() { used.explains(Ending::Named) } else { used });
+                    violation(format!("no use of `{capability}`, which the agent does not advertise"), got).at(call);
+                let is_refused = context.conversation.peer(call).is_some_and(|answer| answer.error().is_some());
+                results.broken(if is_refused && context.deadline.is_some() {
+                    used.explains(StallCause::Named)
+                } else {
+                    used
+                });
             }
         }
         if was_lacking {
-            rulings.held();
+            results.held();
         }
     }
 }

@@ -7,8 +7,8 @@ use crate::{
     conversation::{Frame, Side},
     judge::{
         Level::{Must, Resilience, Should},
-        case::Case,
-        ruling::{Ending, Rulings, breach},
+        context::Context,
+        results::{RuleResults, StallCause, violation},
     },
     notation,
     schema::Schemas,
@@ -33,7 +33,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents use it in logs and bug reports.",
         fix: "Add `clientInfo` with a `name` and a `version` to `initialize`.",
         spec: Some("v1/initialization#implementation-information"),
-        check: Some(|case, rulings| sends(case, rulings, &["clientInfo", "info"])),
+        check: Some(|context, results| sends(context, results, &["clientInfo", "info"])),
     },
     Rule {
         id: "init/declares-capabilities",
@@ -42,7 +42,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Without it, the agent has to assume that you can do nothing.",
         fix: "Add the object to `initialize`.",
         spec: Some("v1/initialization#client-capabilities"),
-        check: Some(|case, rulings| sends(case, rulings, &["clientCapabilities"])),
+        check: Some(|context, results| sends(context, results, &["clientCapabilities"])),
     },
     Rule {
         id: "init/any-capability-mix",
@@ -121,110 +121,115 @@ pub(super) const GAPS: &[Gap] = &[
 /// More failures than this are a loop, as for prompts.
 const MOST_FAILURES: usize = 20;
 
-fn first(case: &Case, rulings: &mut Rulings) {
+fn first(context: &Context, results: &mut RuleResults) {
     // v2 lets no request come sooner, and v1 only speaks of sessions.
     let is_request = |call: &Frame| call.kind == Kind::Request && !call.calls("initialize");
     let must_wait = |call: &&Frame| call.method.starts_with("session/") || call.version.pick(false, is_request(call));
-    for call in case.calls().filter(must_wait) {
-        rulings.require(case.talk.handshake(call).is_some(), || {
+    for call in context.calls().filter(must_wait) {
+        results.require(context.conversation.handshake(call).is_some(), || {
             let got = format!("`{}` before it", call.method);
-            breach("a result for `initialize` before any session call", got).at(call).explains(Ending::Named)
+            violation("a result for `initialize` before any session call", got).at(call).explains(StallCause::Named)
         });
     }
 }
 
 /// `names` has the field's name in each version that asks for it.
 /// A field that is there under a wrong name is one fault, and the name is the more useful thing to report.
-fn sends(case: &Case, rulings: &mut Rulings, names: &[&str]) {
-    for call in case.calls().filter(|call| call.calls("initialize") && call.params().is_object()) {
+fn sends(context: &Context, results: &mut RuleResults, names: &[&str]) {
+    for call in context.calls().filter(|call| call.calls("initialize") && call.params().is_object()) {
         let Some(field) = names.get(call.version.pick(0, 1)) else { continue };
         let is_there = !call.params()[field].is_null();
         let payload = call.version.payload_of(call);
         if is_there || payload.is_some_and(|(params, schema)| custom_keys(call, params, schema).is_empty()) {
-            rulings.require(is_there, || breach(format!("`{field}` in `initialize`"), "none").at(call));
+            results.require(is_there, || violation(format!("`{field}` in `initialize`"), "none").at(call));
         }
     }
 }
 
 /// Each `initialize` result that names a version that the client cannot have, and what the client asked after it.
-fn mismatches<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, Option<&'a Frame>)> + use<'a> {
-    let talk = case.talk;
-    talk.calls(Side::Client, "initialize").filter_map(move |offer| {
-        let result = talk.peer(offer)?;
+fn mismatches<'a>(context: &Context<'a>) -> impl Iterator<Item = (&'a Frame, Option<&'a Frame>)> + use<'a> {
+    let conversation = context.conversation;
+    conversation.calls(Side::Client, "initialize").filter_map(move |offer| {
+        let result = conversation.peer(offer)?;
         let chosen = result.json["result"]["protocolVersion"].as_u64()?;
         let is_foreign = chosen > offer.params()["protocolVersion"].as_u64()? || offer.version.pick(false, chosen == 0);
         let goes_on = |frame: &&Frame| {
             (frame.side, frame.process, frame.kind) == (Side::Client, offer.process, Kind::Request)
-                && talk.handshake(frame).is_some_and(|in_force| in_force.pos == result.pos)
+                && conversation.handshake(frame).is_some_and(|in_force| in_force.pos == result.pos)
                 && !frame.calls("initialize")
         };
-        is_foreign.then(|| (result, talk.between(result.pos, usize::MAX).iter().find(goes_on)))
+        is_foreign.then(|| (result, conversation.between(result.pos, usize::MAX).iter().find(goes_on)))
     })
 }
 
-fn closes_on_unsupported_version(case: &Case, rulings: &mut Rulings) {
-    for (result, next) in mismatches(case) {
+fn closes_on_unsupported_version(context: &Context, results: &mut RuleResults) {
+    for (result, next) in mismatches(context) {
         let version = &result.json["result"]["protocolVersion"];
         match next {
             Some(next) => {
                 let expected = format!("the client to leave an agent of version {version}");
-                rulings.broken(breach(expected, format!("`{}`", next.method)).at(next).line(result.line));
+                results.broken(violation(expected, format!("`{}`", next.method)).at(next).line(result.line));
             }
-            None if case.deadline.is_none() => rulings.held(),
+            None if context.deadline.is_none() => results.held(),
             None => {}
         }
     }
 }
 
-fn reports_unsupported_version(case: &Case, rulings: &mut Rulings) {
-    let unsent = case.errands.iter().find(|errand| errand.attempts.is_empty());
-    let Some(visible) = unsent.and_then(|errand| case.shows_failure(errand)) else { return };
-    for (result, _) in mismatches(case).filter(|(_, next)| next.is_none()) {
-        rulings
-            .require(visible, || breach("an error that the user can see", "what looks like a normal turn").at(result));
+fn reports_unsupported_version(context: &Context, results: &mut RuleResults) {
+    let unsent = context.submissions.iter().find(|submission| submission.attempts.is_empty());
+    let Some(visible) = unsent.and_then(|submission| context.shows_failure(submission)) else { return };
+    for (result, _) in mismatches(context).filter(|(_, next)| next.is_none()) {
+        results.require(visible, || {
+            violation("an error that the user can see", "what looks like a normal turn").at(result)
+        });
     }
 }
 
-fn failure_visible(case: &Case, rulings: &mut Rulings) {
-    for errand in &case.errands {
-        let failure = case.setup_failure(errand).filter(|failure| {
+fn failure_visible(context: &Context, results: &mut RuleResults) {
+    for submission in &context.submissions {
+        let failure = context.setup_failure(submission).filter(|failure| {
             !has_unknown_code(&failure.json["error"])
                 && failure.version.pick(true, failure.json["error"]["code"] != -32022)
         });
-        if let Some((failure, visible)) = failure.zip(case.shows_failure(errand)) {
-            rulings.require(visible, || {
+        if let Some((failure, visible)) = failure.zip(context.shows_failure(submission)) {
+            results.require(visible, || {
                 let expected = format!("the failure of `{}` to be shown", failure.method);
-                breach(expected, "what looks like a normal turn").at(failure)
+                violation(expected, "what looks like a normal turn").at(failure)
             });
         }
     }
 }
 
-fn gives_up(case: &Case, rulings: &mut Rulings) {
-    let failures: Vec<_> = case.setup_failures().collect();
+fn gives_up(context: &Context, results: &mut RuleResults) {
+    let failures: Vec<_> = context.setup_failures().collect();
     // Without the user's actions, each attempt may have been theirs.
-    if let Some(last) = failures.last().filter(|_| case.attended) {
+    if let Some(last) = failures.last().filter(|_| context.has_user_actions) {
         let most = failures.iter().filter(|failure| failure.method == last.method).count();
-        rulings.require(most <= MOST_FAILURES * case.errands.len(), || {
+        results.require(most <= MOST_FAILURES * context.submissions.len(), || {
             let expected = format!("at most {MOST_FAILURES} attempts at `{}`", last.method);
-            breach(expected, format!("{most}, each answered by {}", notation::brief(last))).at(last)
+            violation(expected, format!("{most}, each answered by {}", notation::brief(last))).at(last)
         });
     }
 }
 
-fn setup_timeout(case: &Case, rulings: &mut Rulings) {
-    let Some(timeout) = case.policy.setup_timeout else { return };
-    let Some(request) = case.talk.unanswered(Side::Client).find(|request| request.is_setup()) else { return };
-    if case.agent_crashed(request) {
+fn setup_timeout(context: &Context, results: &mut RuleResults) {
+    let Some(timeout) = context.policy.setup_timeout else { return };
+    let Some(request) = context.conversation.unanswered(Side::Client).find(|request| request.is_setup()) else {
+        return;
+    };
+    if context.agent_crashed(request) {
         return;
     }
-    for errand in case.errands.iter().filter(|errand| errand.attempts.is_empty()) {
-        match case.stalled(errand) {
+    for submission in context.submissions.iter().filter(|submission| submission.attempts.is_empty()) {
+        match context.stalled(submission) {
             Some(deadline) if deadline.at.saturating_sub(request.at) > timeout.0 => {
                 let expected = format!("the client to give up on `{}` after {timeout}", request.method);
-                rulings.broken(breach(expected, case.silence()).at(request).timed(true).explains(Ending::Policy));
+                results.broken(
+                    violation(expected, context.silence()).at(request).timed(true).explains(StallCause::Policy),
+                );
             }
-            None if errand.failed() => rulings.held(),
+            None if submission.failed() => results.held(),
             _ => {}
         }
     }

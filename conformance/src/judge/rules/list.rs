@@ -8,8 +8,8 @@ use crate::{
     conversation::Frame,
     judge::{
         Level::Must,
-        case::Case,
-        ruling::{Rulings, breach},
+        context::Context,
+        results::{RuleResults, violation},
     },
 };
 
@@ -45,9 +45,9 @@ pub(super) const GAPS: &[Gap] = &[
 
 const STOPS: &str = "list/stops-without-cursor";
 
-fn cursors(case: &Case, rulings: &mut Rulings) {
-    let lists: Vec<_> = case.calls().filter(|call| call.calls("session/list")).take(1000).collect();
-    let page = |list: &Frame| case.talk.peer(list).filter(|answer| answer.error().is_none());
+fn cursors(context: &Context, results: &mut RuleResults) {
+    let lists: Vec<_> = context.calls().filter(|call| call.calls("session/list")).take(1000).collect();
+    let page = |list: &Frame| context.conversation.peer(list).filter(|answer| answer.error().is_none());
     for list in &lists {
         let is_earlier = |page: &&Frame| page.process == list.process && page.pos < list.pos;
         let given: Vec<&Value> = lists
@@ -59,15 +59,15 @@ fn cursors(case: &Case, rulings: &mut Rulings) {
         match &list.params()["cursor"] {
             // Starting over is always allowed.
             Value::Null => {}
-            cursor if given.contains(&cursor) => rulings.held(),
-            cursor if given.last().is_some_and(|last| last.is_null()) => rulings.on_behalf(Some(STOPS), |rulings| {
+            cursor if given.contains(&cursor) => results.held(),
+            cursor if given.last().is_some_and(|last| last.is_null()) => results.report_as(Some(STOPS), |results| {
                 let got = format!("a request with the cursor {}", wire::brief(cursor));
-                rulings.broken(breach("no further page after the last", got).at(list));
+                results.broken(violation("no further page after the last", got).at(list));
             }),
-            cursor => rulings.broken(breach("a cursor that this agent gave", wire::brief(cursor)).at(list)),
+            cursor => results.broken(violation("a cursor that this agent gave", wire::brief(cursor)).at(list)),
         }
         if page(list).is_some_and(|page| page.json["result"]["nextCursor"].is_null()) {
-            rulings.on_behalf(Some(STOPS), Rulings::held);
+            results.report_as(Some(STOPS), RuleResults::held);
         }
     }
 }

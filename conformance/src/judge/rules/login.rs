@@ -8,11 +8,11 @@ use acp_fake_agent::{
 
 use super::{Gap, Rule};
 use crate::{
-    conversation::{Moment, Side},
+    conversation::{Side, TimedEvent},
     judge::{
         Level::{Must, Should},
-        case::Case,
-        ruling::{Ending, Rulings, breach},
+        context::Context,
+        results::{RuleResults, StallCause, violation},
     },
 };
 
@@ -64,54 +64,60 @@ pub(super) const GAPS: &[Gap] = &[
     },
 ];
 
-fn logins<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Moment, &'a Launch)> + use<'a> {
-    case.talk.moments.iter().filter_map(|moment| match &moment.event {
-        Event::Login(launch) => Some((moment, launch)),
+fn logins<'a>(context: &Context<'a>) -> impl Iterator<Item = (&'a TimedEvent, &'a Launch)> + use<'a> {
+    context.conversation.events.iter().filter_map(|timed| match &timed.event {
+        Event::Login(launch) => Some((timed, launch)),
         _ => None,
     })
 }
 
-fn launch(case: &Case, rulings: &mut Rulings) {
-    for (login, launch) in logins(case) {
-        rulings.require(launch.args == ARGS, || {
-            breach(format!("the arguments to end in {ARGS:?}"), format!("{:?}", launch.args)).at_pos(login.pos)
+fn launch(context: &Context, results: &mut RuleResults) {
+    for (login, launch) in logins(context) {
+        results.require(launch.args == ARGS, || {
+            violation(format!("the arguments to end in {ARGS:?}"), format!("{:?}", launch.args)).at_pos(login.pos)
         });
-        rulings.require(launch.has_env, || {
-            breach(format!("the method's value in `{VARIABLE}`"), "another, or none").at_pos(login.pos)
+        results.require(launch.has_env, || {
+            violation(format!("the method's value in `{VARIABLE}`"), "another, or none").at_pos(login.pos)
         });
     }
-    if logins(case).next().is_none() && case.talk.first(|event| matches!(event, Event::User(Action::Login))).is_some() {
-        rulings.undecided(Some(Ending::Named), "the client started no login for the user's `login`");
+    if logins(context).next().is_none()
+        && context.conversation.first(|event| matches!(event, Event::User(Action::Login))).is_some()
+    {
+        results.undecided(Some(StallCause::Named), "the client started no login for the user's `login`");
     }
 }
 
-fn reconnects(case: &Case, rulings: &mut Rulings) {
-    let talk = case.talk;
-    for (login, launch) in logins(case) {
-        let done = talk.moment_after(login.pos, |moment| matches!(moment.event, Event::Done { .. }));
+fn reconnects(context: &Context, results: &mut RuleResults) {
+    let conversation = context.conversation;
+    for (login, launch) in logins(context) {
+        let done = conversation.event_after(login.pos, |timed| matches!(timed.event, Event::Done { .. }));
         if launch.ending != Login::Succeeds {
             let how = if launch.ending == Login::Fails { "exit code 1" } else { "a death by SIGKILL" };
             if let Some(done) = done {
-                rulings.require(done.event != Event::Done { error: None }, || {
-                    breach(format!("a failure for {how}"), "the login reported as done").at_pos(login.pos)
+                results.require(done.event != Event::Done { error: None }, || {
+                    violation(format!("a failure for {how}"), "the login reported as done").at_pos(login.pos)
                 });
             }
-        } else if talk.calls(Side::Client, "initialize").any(|hello| hello.pos > login.pos) {
-            rulings.held();
+        } else if conversation.calls(Side::Client, "initialize").any(|hello| hello.pos > login.pos) {
+            results.held();
         } else {
             // v2 may first try the old connection, so only a prompt that it gives up there decides.
-            let later = case.errands.iter().filter(|errand| errand.asked.is_some_and(|asked| asked.pos > login.pos));
-            for refusal in later.filter_map(|errand| case.setup_failure(errand)) {
-                let stale = breach("a new agent after the login", format!("`{}` to the old one", refusal.method));
-                rulings.broken(stale.at(refusal));
+            let later = context
+                .submissions
+                .iter()
+                .filter(|submission| submission.asked.is_some_and(|asked| asked.pos > login.pos));
+            for refusal in later.filter_map(|submission| context.setup_failure(submission)) {
+                let stale = violation("a new agent after the login", format!("`{}` to the old one", refusal.method));
+                results.broken(stale.at(refusal));
             }
         }
     }
 }
 
 /// A client on pipes has no terminal to pass on, so only one that could have had a terminal is faulted.
-fn is_interactive(case: &Case, rulings: &mut Rulings) {
-    for (login, launch) in logins(case).filter(|(_, launch)| launch.on_terminal || case.control.has_screen) {
-        rulings.require(launch.on_terminal, || breach("a terminal for the login", "pipes or files").at_pos(login.pos));
+fn is_interactive(context: &Context, results: &mut RuleResults) {
+    for (login, launch) in logins(context).filter(|(_, launch)| launch.on_terminal || context.traits.has_screen) {
+        results
+            .require(launch.on_terminal, || violation("a terminal for the login", "pipes or files").at_pos(login.pos));
     }
 }

@@ -43,7 +43,7 @@ pub(super) use self::markers::lacks_text;
 pub(crate) use self::process::MOST_RESTARTS;
 use self::v2::Change;
 pub(crate) use self::v2::reused_key;
-use super::{Level, case::Case, ruling::Rulings};
+use super::{Level, context::Context, results::RuleResults};
 
 const PROTOCOL: &str = "https://agentclientprotocol.com/protocol/";
 
@@ -63,7 +63,7 @@ pub struct Rule {
     /// The page of the ACP spec, relative to its protocol folder, or a whole URL.
     spec: Option<&'static str>,
     /// A rule without a check is decided by the scenario steps that name it.
-    check: Option<fn(&Case, &mut Rulings)>,
+    check: Option<fn(&Context, &mut RuleResults)>,
 }
 
 impl Rule {
@@ -203,7 +203,7 @@ pub fn rule(id: &str) -> Option<&'static Rule> {
 }
 
 /// A rule's function, and the rule that it reports under in one version.
-type Check = (fn(&Case, &mut Rulings), &'static Rule);
+type Check = (fn(&Context, &mut RuleResults), &'static Rule);
 
 /// The checks that a version has, in order.
 pub(super) fn checks(version: Version) -> &'static [Check] {

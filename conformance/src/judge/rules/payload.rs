@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use acp_fake_agent::{
-    trace::{Note, Ruling},
+    trace::{AssertionResult, Note},
     wire::Kind,
 };
 use serde_json::Value;
@@ -13,10 +13,10 @@ use crate::{
     conversation::{Frame, Side},
     judge::{
         Level::{Must, Should},
-        case::Case,
-        ruling::{Ending, Rulings, breach},
+        context::Context,
+        results::{RuleResults, StallCause, violation},
     },
-    schema::{Misfit, Payload, Schemas, Version},
+    schema::{Payload, SchemaError, Schemas, Version},
 };
 
 pub(super) const RULES: &[Rule] = &[
@@ -110,44 +110,46 @@ const RETIRED_KEYS: [(&str, &str); 5] = [
 ];
 
 /// The client's frames that have a schema. A fault that the envelope or a scenario's own assertion reports is left out.
-fn payloads<'a>(case: &'a Case) -> impl Iterator<Item = (&'a Frame, &'a Value, &'static Payload)> {
-    let talk = case.talk;
-    let faulted = talk.notes().filter_map(|(moment, note)| match note {
-        Note::Checked { frame, ruling: Ruling::Broken { .. }, .. } => talk.received(moment.process?, (*frame)?),
+fn payloads<'a>(context: &'a Context) -> impl Iterator<Item = (&'a Frame, &'a Value, &'static Payload)> {
+    let conversation = context.conversation;
+    let faulted = conversation.notes().filter_map(|(timed, note)| match note {
+        Note::Checked { frame, ruling: AssertionResult::Broken { .. }, .. } => {
+            conversation.received(timed.process?, (*frame)?)
+        }
         _ => None,
     });
-    let faulted: HashSet<_> = faulted.map(|index| talk.frames[index].pos).collect();
-    talk.sent_by(Side::Client).filter_map(move |frame| {
-        let (value, schema) = Version::of(talk, frame)?.payload_of(frame)?;
+    let faulted: HashSet<_> = faulted.map(|index| conversation.frames[index].pos).collect();
+    conversation.sent_by(Side::Client).filter_map(move |frame| {
+        let (value, schema) = Version::of(conversation, frame)?.payload_of(frame)?;
         let is_reported = match frame.kind {
             Kind::Response => faulted.contains(&frame.pos),
-            _ => !value.is_object() && !value.is_array() || is_of_offered_version(case, frame),
+            _ => !value.is_object() && !value.is_array() || is_of_offered_version(context, frame),
         };
         (!is_reported).then_some((frame, value, schema))
     })
 }
 
 /// Whether the client offered a newer version than the agent chose.
-fn was_downgraded(case: &Case, frame: &Frame) -> bool {
-    let offer = case.talk.handshake(frame).and_then(|result| case.talk.peer(result));
-    offer.and_then(|offer| Version::of(case.talk, offer)) == Some(Version::V2)
-        && Version::of(case.talk, frame) == Some(Version::V1)
+fn was_downgraded(context: &Context, frame: &Frame) -> bool {
+    let offer = context.conversation.handshake(frame).and_then(|result| context.conversation.peer(result));
+    offer.and_then(|offer| Version::of(context.conversation, offer)) == Some(Version::V2)
+        && Version::of(context.conversation, frame) == Some(Version::V1)
 }
 
 /// Whether a call is right in the version that the client offered, and wrong in the one that the agent chose.
-pub(super) fn is_of_offered_version(case: &Case, frame: &Frame) -> bool {
+pub(super) fn is_of_offered_version(context: &Context, frame: &Frame) -> bool {
     let fits = |version: Version| version.payload_of(frame).is_some_and(|(value, schema)| is_exact(value, schema));
-    was_downgraded(case, frame) && fits(Version::V2) && !fits(Version::V1)
+    was_downgraded(context, frame) && fits(Version::V2) && !fits(Version::V1)
 }
 
 fn is_exact(value: &Value, schema: &Payload) -> bool {
-    schema.misfits(value).is_empty() && schema.stray_keys(value).is_empty()
+    schema.errors(value).is_empty() && schema.stray_keys(value).is_empty()
 }
 
-fn follows_version(case: &Case, rulings: &mut Rulings) {
-    for frame in case.calls().filter(|frame| was_downgraded(case, frame)) {
-        rulings.require(!is_of_offered_version(case, frame), || {
-            breach(format!("`{}` as version 1 has it", frame.method), "its form in version 2").at(frame)
+fn follows_version(context: &Context, results: &mut RuleResults) {
+    for frame in context.calls().filter(|frame| was_downgraded(context, frame)) {
+        results.require(!is_of_offered_version(context, frame), || {
+            violation(format!("`{}` as version 1 has it", frame.method), "its form in version 2").at(frame)
         });
     }
 }
@@ -166,63 +168,62 @@ fn narrower_rule(frame: &Frame) -> Option<(&'static str, &'static [&'static str]
     }
 }
 
-fn params_valid(case: &Case, rulings: &mut Rulings) {
-    for (frame, params, schema) in payloads(case).filter(|(frame, ..)| frame.kind != Kind::Response) {
-        let (narrower, mut misfits) = (narrower_rule(frame), schema.misfits(params));
+fn params_valid(context: &Context, results: &mut RuleResults) {
+    for (frame, params, schema) in payloads(context).filter(|(frame, ..)| frame.kind != Kind::Response) {
+        let (narrower, mut errors) = (narrower_rule(frame), schema.errors(params));
         // An empty system prompt has a rule of its own.
-        misfits
-            .retain(|misfit| misfit.path != "/systemPrompt/content" || !params["systemPrompt"]["content"].is_array());
+        errors.retain(|error| error.path != "/systemPrompt/content" || !params["systemPrompt"]["content"].is_array());
         // So have these, in v2.
-        misfits.retain(|misfit| {
-            let is_reported = match misfit.path.as_str() {
+        errors.retain(|error| {
+            let is_reported = match error.path.as_str() {
                 "/info" => params["info"].is_null() && custom_keys(frame, params, schema).is_empty(),
                 "/prompt" => params["prompt"].is_array(),
                 path => path == "/idempotencyKey",
             };
             frame.version == Version::V1 || !is_reported
         });
-        if misfits.is_empty() {
-            rulings.held();
-            rulings.on_behalf(narrower.map(|(rule, _)| rule), Rulings::held);
+        if errors.is_empty() {
+            results.held();
+            results.report_as(narrower.map(|(rule, _)| rule), RuleResults::held);
         }
-        for misfit in misfits {
-            let rule = narrower.filter(|(_, fields)| fields.contains(&misfit.path.as_str())).map(|(rule, _)| rule);
-            let unfit = breach(format!("params that fit `{}`", frame.method), describe(&misfit)).at(frame);
-            let is_refused = case.talk.peer(frame).is_some_and(|answer| answer.error().is_some());
-            rulings.on_behalf(rule, |r| r.broken(if is_refused { unfit.explains(Ending::Named) } else { unfit }));
+        for error in errors {
+            let rule = narrower.filter(|(_, fields)| fields.contains(&error.path.as_str())).map(|(rule, _)| rule);
+            let unfit = violation(format!("params that fit `{}`", frame.method), describe(&error)).at(frame);
+            let is_refused = context.conversation.peer(frame).is_some_and(|answer| answer.error().is_some());
+            results.report_as(rule, |r| r.broken(if is_refused { unfit.explains(StallCause::Named) } else { unfit }));
         }
     }
 }
 
-fn describe(Misfit { path, problem }: &Misfit) -> String {
+fn describe(SchemaError { path, problem }: &SchemaError) -> String {
     if path.is_empty() { problem.clone() } else { format!("a fault at `{path}`: {problem}") }
 }
 
 fn can_be_empty(schema: &Payload) -> bool {
-    schema.misfits(&serde_json::Map::new().into()).is_empty()
+    schema.errors(&serde_json::Map::new().into()).is_empty()
 }
 
-fn results<'a>(case: &'a Case) -> impl Iterator<Item = (&'a Frame, &'a Value, &'static Payload)> {
-    payloads(case).filter(|(frame, ..)| frame.kind == Kind::Response)
+fn client_results<'a>(context: &'a Context) -> impl Iterator<Item = (&'a Frame, &'a Value, &'static Payload)> {
+    payloads(context).filter(|(frame, ..)| frame.kind == Kind::Response)
 }
 
-fn results_valid(case: &Case, rulings: &mut Rulings) {
+fn results_valid(context: &Context, results: &mut RuleResults) {
     for (frame, result, schema) in
-        results(case).filter(|(_, result, schema)| !result.is_null() || !can_be_empty(schema))
+        client_results(context).filter(|(_, result, schema)| !result.is_null() || !can_be_empty(schema))
     {
-        match schema.misfits(result).first() {
-            Some(misfit) => {
-                rulings.broken(breach(format!("a result that fits `{}`", frame.method), describe(misfit)).at(frame))
+        match schema.errors(result).first() {
+            Some(error) => {
+                results.broken(violation(format!("a result that fits `{}`", frame.method), describe(error)).at(frame))
             }
-            None => rulings.held(),
+            None => results.held(),
         }
     }
 }
 
-fn empty_result_is_object(case: &Case, rulings: &mut Rulings) {
-    for (frame, result, _) in results(case).filter(|(.., schema)| can_be_empty(schema)) {
-        rulings.require(!result.is_null(), || {
-            breach(format!("`{{}}` as the result of `{}`", frame.method), "null").at(frame)
+fn empty_result_is_object(context: &Context, results: &mut RuleResults) {
+    for (frame, result, _) in client_results(context).filter(|(.., schema)| can_be_empty(schema)) {
+        results.require(!result.is_null(), || {
+            violation(format!("`{{}}` as the result of `{}`", frame.method), "null").at(frame)
         });
     }
 }
@@ -243,13 +244,13 @@ pub(super) fn custom_keys(frame: &Frame, value: &Value, schema: &Payload) -> Vec
 }
 
 /// A misnamed required field is one fault, which the schema reports.
-fn no_custom_fields(case: &Case, rulings: &mut Rulings) {
-    for (frame, value, schema) in payloads(case).filter(|(_, value, schema)| schema.misfits(value).is_empty()) {
+fn no_custom_fields(context: &Context, results: &mut RuleResults) {
+    for (frame, value, schema) in payloads(context).filter(|(_, value, schema)| schema.errors(value).is_empty()) {
         let keys = custom_keys(frame, value, schema);
-        rulings.require(keys.is_empty(), || {
+        results.require(keys.is_empty(), || {
             let part = if frame.kind == Kind::Response { "result" } else { "params" };
             let keys: Vec<_> = keys.iter().take(5).map(|key| format!("`{}`", &key[1..])).collect();
-            breach(format!("only the spec's keys in the {part} of `{}`", frame.method), keys.join(", ")).at(frame)
+            violation(format!("only the spec's keys in the {part} of `{}`", frame.method), keys.join(", ")).at(frame)
         });
     }
 }

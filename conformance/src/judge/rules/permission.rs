@@ -8,8 +8,8 @@ use crate::{
     conversation::{Frame, Side},
     judge::{
         Level::{Must, Resilience, Should},
-        case::Case,
-        ruling::{Rulings, breach},
+        context::Context,
+        results::{RuleResults, violation},
     },
     notation,
 };
@@ -102,10 +102,11 @@ pub(super) const GAPS: &[Gap] = &[
 ];
 
 /// Each well-formed permission request that has an answer, and that answer.
-fn answered<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, &'a Frame)> + use<'a> {
-    let talk = case.talk;
-    let requests = talk.calls(Side::Agent, wire::PERMISSION).filter(|request| request.params()["options"].is_array());
-    requests.filter_map(|request| Some((request, talk.peer(request)?)))
+fn answered<'a>(context: &Context<'a>) -> impl Iterator<Item = (&'a Frame, &'a Frame)> + use<'a> {
+    let conversation = context.conversation;
+    let requests =
+        conversation.calls(Side::Agent, wire::PERMISSION).filter(|request| request.params()["options"].is_array());
+    requests.filter_map(|request| Some((request, conversation.peer(request)?)))
 }
 
 fn selected(answer: &Frame) -> Option<&Value> {
@@ -117,42 +118,42 @@ fn options(request: &Frame) -> impl Iterator<Item = &Value> {
     request.params()["options"].as_array().into_iter().flatten()
 }
 
-fn implemented(case: &Case, rulings: &mut Rulings) {
-    for (_, answer) in answered(case) {
+fn implemented(context: &Context, results: &mut RuleResults) {
+    for (_, answer) in answered(context) {
         let is_missing = answer.error().is_some_and(|error| error["code"] == -32601);
-        rulings.require(!is_missing, || breach("an outcome", notation::brief(answer)).at(answer));
+        results.require(!is_missing, || violation("an outcome", notation::brief(answer)).at(answer));
     }
 }
 
-fn offered_option(case: &Case, rulings: &mut Rulings) {
-    for (request, answer) in answered(case) {
+fn offered_option(context: &Context, results: &mut RuleResults) {
+    for (request, answer) in answered(context) {
         let Some(id) = selected(answer) else { continue };
-        rulings.require(options(request).any(|option| option["optionId"] == *id), || {
+        results.require(options(request).any(|option| option["optionId"] == *id), || {
             let offered: Value = options(request).map(|option| option["optionId"].clone()).collect();
-            breach(format!("one of {}", wire::brief(&offered)), wire::brief(id)).at(answer)
+            violation(format!("one of {}", wire::brief(&offered)), wire::brief(id)).at(answer)
         });
     }
 }
 
-fn chosen_by_kind(case: &Case, rulings: &mut Rulings) {
-    for (request, answer) in answered(case) {
+fn chosen_by_kind(context: &Context, results: &mut RuleResults) {
+    for (request, answer) in answered(context) {
         // With several open, the trace does not say which of them the user meant.
         let overlaps = |other: &Frame| {
             other.pos != request.pos
                 && other.pos < answer.pos
-                && case.talk.peer(other).is_none_or(|closed| closed.pos > request.pos)
+                && context.conversation.peer(other).is_none_or(|closed| closed.pos > request.pos)
         };
-        let (verb, wanted) = match case.decision(request, answer) {
-            _ if case.talk.calls(Side::Agent, wire::PERMISSION).any(overlaps) => continue,
+        let (verb, wanted) = match context.decision(request, answer) {
+            _ if context.conversation.calls(Side::Agent, wire::PERMISSION).any(overlaps) => continue,
             Some(Action::Allow) => ("allowed", "allow_"),
             Some(_) => ("denied", "reject_"),
             None => continue,
         };
         let is_wanted = |option: &Value| option["kind"].as_str().is_some_and(|kind| kind.starts_with(wanted));
         if let Some(chosen) = options(request).find(|option| option.get("optionId") == selected(answer)) {
-            rulings.require(is_wanted(chosen), || {
+            results.require(is_wanted(chosen), || {
                 let expected = format!("an option of kind `{wanted}…`, since the user {verb} it");
-                breach(expected, wire::brief(chosen)).at(answer)
+                violation(expected, wire::brief(chosen)).at(answer)
             });
         }
     }

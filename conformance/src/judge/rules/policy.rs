@@ -12,9 +12,9 @@ use crate::{
     conversation::{Frame, Side},
     judge::{
         Level::Resilience,
-        case::Case,
-        errand::{Attempt, Errand, gap, has_user},
-        ruling::{Ending, Rulings, breach},
+        context::Context,
+        results::{RuleResults, StallCause, violation},
+        submission::{Attempt, Submission, gap, has_user},
     },
     profile::{Retry, Trigger},
 };
@@ -71,7 +71,7 @@ pub(super) const RULES: &[Rule] = &[
 /// A prompt that failed before any work, and what the client did next.
 struct Failure<'a, 'b> {
     retry: &'b Retry,
-    errand: &'b Errand<'a>,
+    submission: &'b Submission<'a>,
     /// How many retries came before it.
     spent: usize,
     attempt: Attempt<'a>,
@@ -79,16 +79,21 @@ struct Failure<'a, 'b> {
     next: Option<Attempt<'a>>,
 }
 
-fn failures<'a, 'b>(case: &'b Case<'a>) -> impl Iterator<Item = Failure<'a, 'b>> {
-    let errands = case.policy.retry.iter().flat_map(|retry| case.errands.iter().map(move |errand| (retry, errand)));
+fn failures<'a, 'b>(context: &'b Context<'a>) -> impl Iterator<Item = Failure<'a, 'b>> {
+    let submissions = context
+        .policy
+        .retry
+        .iter()
+        .flat_map(|retry| context.submissions.iter().map(move |submission| (retry, submission)));
     // A wake's prompt has to be sent again even by a client that never retries one of its user's.
-    let errands = errands.filter(|(retry, errand)| retry.times > 0 || !errand.is_woken);
-    errands.flat_map(move |(retry, errand)| {
+    let submissions = submissions.filter(|(retry, submission)| retry.times > 0 || !submission.is_woken);
+    submissions.flat_map(move |(retry, submission)| {
         // Sending a prompt again after logging in is no retry.
-        let failed = errand.steps().filter(|(attempt, _)| attempt.error().is_some_and(|error| error["code"] != -32000));
-        failed.enumerate().filter(|(_, (attempt, _))| attempt.work(case.talk).is_none()).filter_map(
+        let failed =
+            submission.steps().filter(|(attempt, _)| attempt.error().is_some_and(|error| error["code"] != -32000));
+        failed.enumerate().filter(|(_, (attempt, _))| attempt.work(context.conversation).is_none()).filter_map(
             move |(spent, (attempt, next))| {
-                Some(Failure { retry, errand, spent, attempt, rejection: attempt.response?, next })
+                Some(Failure { retry, submission, spent, attempt, rejection: attempt.response?, next })
             },
         )
     })
@@ -104,43 +109,43 @@ impl<'a> Failure<'a, '_> {
     }
 
     /// The client owes a retry or a timeout, and has not sent one.
-    fn is_pending(&self, case: &Case) -> bool {
-        let until = self.errand.ended.map_or(case.over, |ended| ended.pos);
+    fn is_pending(&self, context: &Context) -> bool {
+        let until = self.submission.ended.map_or(context.teardown_pos, |ended| ended.pos);
         // Where the user's actions are not known, a later prompt may be the user's, who has taken over.
-        let mut later = case.talk.between(self.rejection.pos, until).iter();
-        let is_taken_over = !has_user(case.talk)
+        let mut later = context.conversation.between(self.rejection.pos, until).iter();
+        let is_taken_over = !has_user(context.conversation)
             && later.any(|frame| frame.calls(wire::PROMPT) && frame.session() == self.attempt.request.session());
         self.has_budget()
             && self.next.is_none()
             && !is_taken_over
-            && !case.user_stopped(self.errand.attempts[0].request.pos, until)
+            && !context.user_stopped(self.submission.attempts[0].request.pos, until)
     }
 
     /// Whether the timeout may have run out by `at`. The client's timer can start as early as its first prompt.
     fn may_have_timed_out(&self, at: Duration) -> bool {
         self.retry
             .timeout
-            .is_some_and(|timeout| at_least(at.saturating_sub(self.errand.attempts[0].request.at), timeout.0))
+            .is_some_and(|timeout| at_least(at.saturating_sub(self.submission.attempts[0].request.at), timeout.0))
     }
 
     /// When the retry fell due, going by the frames before `until`.
-    fn due(&self, case: &Case<'a>, until: usize) -> Option<Duration> {
+    fn due(&self, context: &Context<'a>, until: usize) -> Option<Duration> {
         match self.retry.after {
             Trigger::Idle => self
                 .attempt
-                .idles(case.talk, self.attempt.request.pos, until)
+                .idles(context.conversation, self.attempt.request.pos, until)
                 .next()
                 .map(|idle| idle.at.max(self.rejection.at)),
             Trigger::Delay(delay) => Some(self.rejection.at + delay.0),
-            Trigger::Silence(silence) => self.noises(case, until).last().map(|last| last + silence.0),
+            Trigger::Silence(silence) => self.noises(context, until).last().map(|last| last + silence.0),
         }
     }
 
     /// The times of the rejection and of the session's updates after it.
-    fn noises(&self, case: &Case<'a>, until: usize) -> impl Iterator<Item = Duration> + use<'a> {
+    fn noises(&self, context: &Context<'a>, until: usize) -> impl Iterator<Item = Duration> + use<'a> {
         let session = self.attempt.request.session();
-        let updates = case
-            .talk
+        let updates = context
+            .conversation
             .between(self.rejection.pos, until)
             .iter()
             .filter(move |f| f.update().is_some() && f.session() == session);
@@ -153,28 +158,28 @@ fn at_least(measured: Duration, bound: Duration) -> bool {
     measured + Duration::from_millis(5) + bound / 100 >= bound
 }
 
-fn errors(case: &Case, rulings: &mut Rulings) {
-    for failure in failures(case).filter(|failure| !failure.is_covered()) {
+fn errors(context: &Context, results: &mut RuleResults) {
+    for failure in failures(context).filter(|failure| !failure.is_covered()) {
         match failure.next {
             Some(next) => {
                 let got = format!("a retry after {}", wire::brief(&failure.rejection.json["error"]));
-                rulings.broken(
-                    breach("no retry of an error that `policy.retry.errors` does not list", got).at(next.request),
+                results.broken(
+                    violation("no retry of an error that `policy.retry.errors` does not list", got).at(next.request),
                 );
             }
-            None => rulings.held(),
+            None => results.held(),
         }
     }
 }
 
-fn budget(case: &Case, rulings: &mut Rulings) {
-    for failure in failures(case).filter(|failure| failure.is_covered() && !failure.has_budget()) {
+fn budget(context: &Context, results: &mut RuleResults) {
+    for failure in failures(context).filter(|failure| failure.is_covered() && !failure.has_budget()) {
         match failure.next {
             Some(next) => {
                 let expected = format!("at most {} of one prompt", count(failure.retry.times));
-                rulings.broken(breach(expected, format!("retry {}", failure.spent + 1)).at(next.request));
+                results.broken(violation(expected, format!("retry {}", failure.spent + 1)).at(next.request));
             }
-            None => rulings.held(),
+            None => results.held(),
         }
     }
 }
@@ -183,94 +188,99 @@ fn count(retries: usize) -> String {
     format!("{retries} {}", if retries == 1 { "retry" } else { "retries" })
 }
 
-fn waits(case: &Case, rulings: &mut Rulings) {
+fn waits(context: &Context, results: &mut RuleResults) {
     // Each idle signal justifies one retry.
     let mut used = Vec::new();
-    for failure in failures(case).filter(Failure::has_budget) {
+    for failure in failures(context).filter(Failure::has_budget) {
         let Some(next) = failure.next else { continue };
         let waited = gap(failure.rejection, next.request);
         let (kept, expected) = match failure.retry.after {
             Trigger::Delay(delay) => (at_least(waited, delay.0), format!("a pause of {delay}")),
             Trigger::Silence(silence) => {
-                let times: Vec<_> = failure.noises(case, next.request.pos).chain([next.request.at]).collect();
+                let times: Vec<_> = failure.noises(context, next.request.pos).chain([next.request.at]).collect();
                 let kept = times.windows(2).any(|pair| at_least(pair[1].saturating_sub(pair[0]), silence.0));
                 (kept, format!("{silence} with no update"))
             }
             Trigger::Idle => {
                 // A signal can cross the prompt on the wire. One from before this session's last answer cannot have.
                 let session = next.request.session();
-                let from = case.talk.between(0, failure.attempt.request.pos).iter().rfind(|answer| {
-                    let asked =
-                        case.talk.peer(answer).filter(|_| answer.side == Side::Agent && answer.kind == Kind::Response);
+                let from = context.conversation.between(0, failure.attempt.request.pos).iter().rfind(|answer| {
+                    let asked = context
+                        .conversation
+                        .peer(answer)
+                        .filter(|_| answer.side == Side::Agent && answer.kind == Kind::Response);
                     asked.is_some_and(|asked| {
                         asked.session() == session || answer.json["result"]["sessionId"] == session
                     })
                 });
-                let mut idles = failure.attempt.idles(case.talk, from.map_or(0, |answer| answer.pos), next.request.pos);
+                let mut idles =
+                    failure.attempt.idles(context.conversation, from.map_or(0, |answer| answer.pos), next.request.pos);
                 let idle = idles.find(|idle| !used.contains(&idle.pos));
                 used.extend(idle.map(|idle| idle.pos));
                 (
                     idle.is_some(),
                     format!(
                         "{} for this session",
-                        case.version.pick("a `session_info_update`", "an idle `state_update`")
+                        context.version.pick("a `session_info_update`", "an idle `state_update`")
                     ),
                 )
             }
         };
-        rulings.require(kept, || {
+        results.require(kept, || {
             let got = format!("a retry {} ms after the rejection, without that", waited.as_millis());
             let timed = matches!(failure.retry.after, Trigger::Silence(_));
-            breach(format!("{expected} before the retry"), got).at(next.request).timed(timed)
+            violation(format!("{expected} before the retry"), got).at(next.request).timed(timed)
         });
     }
 }
 
-fn retries(case: &Case, rulings: &mut Rulings) {
-    for failure in failures(case).filter(Failure::has_budget) {
-        if !failure.is_pending(case) {
-            failure.next.inspect(|_| rulings.held());
+fn retries(context: &Context, results: &mut RuleResults) {
+    for failure in failures(context).filter(Failure::has_budget) {
+        if !failure.is_pending(context) {
+            failure.next.inspect(|_| results.held());
             continue;
         }
-        let ended = failure.errand.ended.filter(|ended| ended.pos < case.over);
-        let waited = case.talk.first(|event| *event == Event::Stop).filter(|_| !case.control.tells_turn_end);
-        let stall = case.deadline.or(waited);
-        let Some(end) = ended.or(case.client_left(failure.rejection)).or(stall) else { continue };
+        let ended = failure.submission.ended.filter(|ended| ended.pos < context.teardown_pos);
+        let waited =
+            context.conversation.first(|event| *event == Event::Stop).filter(|_| !context.traits.tells_turn_end);
+        let stall = context.deadline.or(waited);
+        let Some(end) = ended.or(context.client_left(failure.rejection)).or(stall) else { continue };
         // A retry that fell due in the timeout's last tenth may have lost to it.
-        let due = failure.due(case, end.pos).filter(|&due| due < end.at);
+        let due = failure.due(context, end.pos).filter(|&due| due < end.at);
         let was_due =
             due.is_some_and(|due| !failure.may_have_timed_out(due + failure.retry.timeout.unwrap_or_default().0 / 10));
         let stalled = stall.is_some_and(|stall| stall.pos == end.pos);
         let timed_out = failure.may_have_timed_out(end.at);
         if was_due || !(stalled || timed_out) {
-            let got = if stalled { case.silence() } else { "the prompt given up".into() };
+            let got = if stalled { context.silence() } else { "the prompt given up".into() };
             let expected = format!("retry {} of {}", failure.spent + 1, failure.retry.times);
-            rulings.broken(
-                breach(expected, got).at(failure.rejection).timed(stalled || timed_out).explains(Ending::Policy),
+            results.broken(
+                violation(expected, got).at(failure.rejection).timed(stalled || timed_out).explains(StallCause::Policy),
             );
         }
     }
 }
 
-fn timeout(case: &Case, rulings: &mut Rulings) {
-    for failure in failures(case).filter(Failure::has_budget) {
+fn timeout(context: &Context, results: &mut RuleResults) {
+    for failure in failures(context).filter(Failure::has_budget) {
         let Some(timeout) = failure.retry.timeout else { continue };
         let waited = |at: Duration| at.saturating_sub(failure.rejection.at);
-        let overdue = |at: Duration| waited(at) > timeout.0 && waited(at) - timeout.0 > case.slack(failure.rejection);
+        let overdue =
+            |at: Duration| waited(at) > timeout.0 && waited(at) - timeout.0 > context.slack(failure.rejection);
         let late = |got: String| {
             let expected = format!("the prompt to fail {timeout} after its rejection");
-            breach(expected, got).at(failure.rejection).timed(true).explains(Ending::Policy)
+            violation(expected, got).at(failure.rejection).timed(true).explains(StallCause::Policy)
         };
-        let ended = failure.errand.ended.filter(|ended| ended.pos < case.over);
-        match (failure.next, ended, case.stalled(failure.errand)) {
-            (Some(next), ..) if overdue(next.request.at) => rulings.broken(late("a retry after that".into())),
-            _ if !failure.is_pending(case) || failure.errand.asked.is_none() => {}
-            (_, Some(ended), _) if failure.may_have_timed_out(ended.at) => rulings.require(!overdue(ended.at), || {
+        let ended = failure.submission.ended.filter(|ended| ended.pos < context.teardown_pos);
+        match (failure.next, ended, context.stalled(failure.submission)) {
+            (Some(next), ..) if overdue(next.request.at) => results.broken(late("a retry after that".into())),
+            _ if !failure.is_pending(context) || failure.submission.asked.is_none() => {}
+            (_, Some(ended), _) if failure.may_have_timed_out(ended.at) => results.require(!overdue(ended.at), || {
                 late(format!("its failure after {:.1}s", waited(ended.at).as_secs_f64()))
             }),
             // The runner reads all that has come before it gives up, so its own delays do not matter here.
             (_, None, Some(deadline)) if waited(deadline.at) > timeout.0 + Duration::from_secs(1) => {
-                rulings.broken(late(case.silence()))
+                results.broken(late(context.silence()))
             }
             _ => {}
         }

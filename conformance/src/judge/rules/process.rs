@@ -9,11 +9,11 @@ use acp_fake_agent::{
 
 use super::{Gap, Rule};
 use crate::{
-    conversation::Moment,
+    conversation::TimedEvent,
     judge::{
         Level::{Must, Resilience},
-        case::Case,
-        ruling::{Ending, Rulings, breach},
+        context::Context,
+        results::{RuleResults, StallCause, violation},
     },
 };
 
@@ -92,78 +92,79 @@ pub(super) const GAPS: &[Gap] = &[Gap::Partial {
 }];
 
 /// The next moment of the same agent's that `fits`.
-fn later<'a>(case: &Case<'a>, from: &Moment, fits: fn(&Event) -> bool) -> Option<&'a Moment> {
-    case.talk.moment_after(from.pos, |moment| moment.process == from.process && fits(&moment.event))
+fn later<'a>(context: &Context<'a>, from: &TimedEvent, fits: fn(&Event) -> bool) -> Option<&'a TimedEvent> {
+    context.conversation.event_after(from.pos, |timed| timed.process == from.process && fits(&timed.event))
 }
 
-fn tolerates_stderr(case: &Case, rulings: &mut Rulings) {
-    for write in &case.talk.moments {
+fn tolerates_stderr(context: &Context, results: &mut RuleResults) {
+    for write in &context.conversation.events {
         let Event::Stderr(length) = write.event else { continue };
-        let end = later(case, write, |event| matches!(event, Event::StderrTaken | Event::Gone));
-        match (end, case.deadline) {
+        let end = later(context, write, |event| matches!(event, Event::StderrTaken | Event::Gone));
+        match (end, context.deadline) {
             (end, Some(deadline)) if write.pos < deadline.pos && end.is_none_or(|end| end.pos > deadline.pos) => {
-                let blocked = breach(format!("the client to take {length} bytes of stderr"), case.silence());
-                rulings.broken(blocked.at_pos(write.pos).timed(true).explains(Ending::Diagnosed));
+                let blocked = violation(format!("the client to take {length} bytes of stderr"), context.silence());
+                results.broken(blocked.at_pos(write.pos).timed(true).explains(StallCause::Diagnosed));
             }
-            (Some(Moment { event: Event::StderrTaken, .. }), _) => rulings.held(),
+            (Some(TimedEvent { event: Event::StderrTaken, .. }), _) => results.held(),
             _ => {}
         }
     }
 }
 
-fn closes_on_exit(case: &Case, rulings: &mut Rulings) {
+fn closes_on_exit(context: &Context, results: &mut RuleResults) {
     /// An agent that has run on for this long after the end of its stdin means to.
     const LINGERS: Duration = Duration::from_secs(1);
 
-    let talk = case.talk;
-    let Some(stop) = talk.first(|event| *event == Event::Stop) else { return };
-    if let Some(orphan) = talk.first(|event| *event == Event::Orphan) {
-        let left = breach("the agent to be gone once the client is", "an agent that still runs");
-        return rulings.broken(left.at_pos(orphan.pos).timed(true));
+    let conversation = context.conversation;
+    let Some(stop) = conversation.first(|event| *event == Event::Stop) else { return };
+    if let Some(orphan) = conversation.first(|event| *event == Event::Orphan) {
+        let left = violation("the agent to be gone once the client is", "an agent that still runs");
+        return results.broken(left.at_pos(orphan.pos).timed(true));
     }
-    let quit = talk.first(|event| matches!(event, Event::User(Action::Quit) | Event::ClientExit(_)));
+    let quit = conversation.first(|event| matches!(event, Event::User(Action::Quit) | Event::ClientExit(_)));
     // An agent that is only slow to go does not come to rest first.
-    let ignores = |told: &Moment| {
+    let ignores = |told: &TimedEvent| {
         told.event == Event::Eof
-            && later(case, told, |event| matches!(event, Event::Note(Note::Paused(_)))).is_some()
-            && later(case, told, |event| matches!(event, Event::Exit(_))).is_none()
+            && later(context, told, |event| matches!(event, Event::Note(Note::Paused(_)))).is_some()
+            && later(context, told, |event| matches!(event, Event::Exit(_))).is_none()
     };
-    for told in talk.moments.iter().filter(|moment| matches!(moment.event, Event::Eof | Event::Signal(_))) {
-        match later(case, told, |event| matches!(event, Event::Exit(_) | Event::Gone)) {
+    for told in conversation.events.iter().filter(|timed| matches!(timed.event, Event::Eof | Event::Signal(_))) {
+        match later(context, told, |event| matches!(event, Event::Exit(_) | Event::Gone)) {
             _ if quit.is_none_or(|quit| quit.pos > stop.pos) => {}
-            Some(gone) if gone.pos < stop.pos => rulings.held(),
+            Some(gone) if gone.pos < stop.pos => results.held(),
             _ if ignores(told) && stop.at.saturating_sub(told.at) > LINGERS => {
-                rulings.undecided(Some(Ending::Script), "the client had not exited, and may yet end the agent");
+                results.undecided(Some(StallCause::Script), "the client had not exited, and may yet end the agent");
             }
             _ => {}
         }
     }
 }
 
-fn failure_visible(case: &Case, rulings: &mut Rulings) {
-    let unanswered = case.errands.iter().filter(|errand| errand.attempts.iter().all(|sent| sent.response.is_none()));
-    for errand in unanswered {
-        let Some(ended) = errand.ended else { continue };
-        let Some(crash) = case.crashes().find(|crash| crash.pos < ended.pos) else { continue };
-        if let Some(visible) = case.shows_failure(errand) {
-            rulings.require(visible, || {
-                breach("an error that the user can see", "what looks like a normal turn").at_pos(crash.pos)
+fn failure_visible(context: &Context, results: &mut RuleResults) {
+    let unanswered =
+        context.submissions.iter().filter(|submission| submission.attempts.iter().all(|sent| sent.response.is_none()));
+    for submission in unanswered {
+        let Some(ended) = submission.ended else { continue };
+        let Some(crash) = context.crashes().find(|crash| crash.pos < ended.pos) else { continue };
+        if let Some(visible) = context.shows_failure(submission) {
+            results.require(visible, || {
+                violation("an error that the user can see", "what looks like a normal turn").at_pos(crash.pos)
             });
         }
     }
 }
 
-fn restarts_run_out(case: &Case, rulings: &mut Rulings) {
+fn restarts_run_out(context: &Context, results: &mut RuleResults) {
     // In a recording, each restart may be the user's own.
-    if case.talk.first(|event| matches!(event, Event::Run { .. })).is_none() {
+    if context.conversation.first(|event| matches!(event, Event::Run { .. })).is_none() {
         return;
     }
-    match case.crashes().nth(MOST_RESTARTS) {
+    match context.crashes().nth(MOST_RESTARTS) {
         Some(crash) => {
-            let endless = breach(format!("at most {MOST_RESTARTS} restarts"), "more, with no end in sight");
-            rulings.broken(endless.at_pos(crash.pos).explains(Ending::Diagnosed));
+            let endless = violation(format!("at most {MOST_RESTARTS} restarts"), "more, with no end in sight");
+            results.broken(endless.at_pos(crash.pos).explains(StallCause::Diagnosed));
         }
-        None if case.crashes().next().is_some() => rulings.held(),
+        None if context.crashes().next().is_some() => results.held(),
         None => {}
     }
 }

@@ -5,9 +5,9 @@ use acp_fake_agent::trace::{Event, Stream};
 use super::{Gap, Rule};
 use crate::judge::{
     Level::{Must, Resilience, Should},
-    case::Case,
+    context::Context,
     output,
-    ruling::{Rulings, breach},
+    results::{RuleResults, violation},
 };
 
 const HISTORY: &str = "It concerns how a transcript is laid out, which no marker can read.";
@@ -134,18 +134,19 @@ pub(super) const GAPS: &[Gap] = &[
     Gap::Unchecked { id: "compaction/position-and-status", level: Must, why: HISTORY },
 ];
 
-fn shows_refusal(case: &Case, rulings: &mut Rulings) {
-    shows(case, &["refusal"], rulings);
+fn shows_refusal(context: &Context, results: &mut RuleResults) {
+    shows(context, &["refusal"], results);
 }
 
-fn shows_stop_reason(case: &Case, rulings: &mut Rulings) {
-    shows(case, &["max_tokens", "max_turn_requests", "cancelled"], rulings);
+fn shows_stop_reason(context: &Context, results: &mut RuleResults) {
+    shows(context, &["max_tokens", "max_turn_requests", "cancelled"], results);
 }
 
 /// A turn is faulted only if nothing at all tells it from a plain one.
-fn shows(case: &Case, reasons: &[&str], rulings: &mut Rulings) {
-    for errand in &case.errands {
-        let Some((result, ended)) = errand.attempts.last().and_then(|last| last.response).zip(errand.ended) else {
+fn shows(context: &Context, reasons: &[&str], results: &mut RuleResults) {
+    for submission in &context.submissions {
+        let Some((result, ended)) = submission.attempts.last().and_then(|last| last.response).zip(submission.ended)
+        else {
             continue;
         };
         let Some(reason) = result.stop_reason().filter(|reason| reasons.contains(reason)) else {
@@ -153,16 +154,17 @@ fn shows(case: &Case, reasons: &[&str], rulings: &mut Rulings) {
         };
         // Lines are compared by their first letters, which miss a colour, a symbol or the end of a long line.
         let may_differ = || {
-            let printed =
-                [Stream::Stdout, Stream::Stderr].map(|stream| output::printed(case.talk, stream, &..)).concat();
+            let printed = [Stream::Stdout, Stream::Stderr]
+                .map(|stream| output::printed(context.conversation, stream, &..))
+                .concat();
             !printed.is_ascii() || printed.contains('\x1b') || printed.lines().any(|line| line.len() > 100)
         };
         let is_named = matches!(ended.event, Event::TurnEnded { stop_reason: Some(_), .. });
-        match case.shows_failure(errand).filter(|_| ended.pos > result.pos) {
-            Some(true) => rulings.held(),
+        match context.shows_failure(submission).filter(|_| ended.pos > result.pos) {
+            Some(true) => results.held(),
             Some(false) if is_named || !may_differ() => {
                 let expected = format!("a sign that the turn stopped with `{reason}`");
-                rulings.broken(breach(expected, "what looks like a normal turn").at(result));
+                results.broken(violation(expected, "what looks like a normal turn").at(result));
             }
             _ => {}
         }

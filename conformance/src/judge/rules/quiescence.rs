@@ -11,9 +11,9 @@ use crate::{
     conversation::{Frame, Side},
     judge::{
         Level::Resilience,
-        case::Case,
-        errand::{Errand, overslept},
-        ruling::{Ending, Rulings, breach},
+        context::Context,
+        results::{RuleResults, StallCause, violation},
+        submission::{Submission, reacted_late},
     },
 };
 
@@ -43,7 +43,7 @@ pub(super) const RULES: &[Rule] = &[
 
 /// A turn that reported its subagents.
 struct Turn<'a, 'b> {
-    errand: &'b Errand<'a>,
+    submission: &'b Submission<'a>,
     result: &'a Frame,
     /// The frame that proves completion. It is the result if nothing was live by then.
     settled: Option<&'a Frame>,
@@ -53,18 +53,23 @@ fn signal(frame: &Frame) -> Option<&Value> {
     frame.update()?["_meta"].get(QUIESCENCE_KEY)
 }
 
-fn turns<'a, 'b>(case: &'b Case<'a>) -> impl Iterator<Item = Turn<'a, 'b>> {
-    case.errands.iter().filter_map(|errand| {
-        let attempt = errand.attempts.last().filter(|attempt| attempt.succeeded())?;
+fn turns<'a, 'b>(context: &'b Context<'a>) -> impl Iterator<Item = Turn<'a, 'b>> {
+    context.submissions.iter().filter_map(|submission| {
+        let attempt = submission.attempts.last().filter(|attempt| attempt.succeeded())?;
         let (request, result) = (attempt.request, attempt.response?);
         if result.version == Version::V2 {
             // Quiet is idle with no background work. An agent that lists none has promised nothing.
-            let mut later = case.talk.between(result.pos - 1, usize::MAX).iter().filter(|f| f.is_beside(request));
+            let mut later =
+                context.conversation.between(result.pos - 1, usize::MAX).iter().filter(|f| f.is_beside(request));
             let settled = later.find(|frame| frame.is_idle_signal() && frame.background().is_empty());
-            return (!result.background().is_empty()).then_some(Turn { errand, result, settled });
+            return (!result.background().is_empty()).then_some(Turn { submission, result, settled });
         }
         let (mut reported, mut live, mut owes_terminal) = (false, 0, false);
-        let later = case.talk.between(request.pos, usize::MAX).iter().filter(|frame| frame.process == request.process);
+        let later = context
+            .conversation
+            .between(request.pos, usize::MAX)
+            .iter()
+            .filter(|frame| frame.process == request.process);
         for frame in later.filter(|frame| frame.pos == result.pos || frame.session() == request.session()) {
             if let Some(signal) = signal(frame) {
                 let ended = signal["subagents"].as_array().into_iter().flatten();
@@ -78,73 +83,76 @@ fn turns<'a, 'b>(case: &'b Case<'a>) -> impl Iterator<Item = Turn<'a, 'b>> {
                     || (owes_terminal && signal["phase"] != "terminalQuiescence");
             }
             if frame.pos >= result.pos && live == 0 && !owes_terminal {
-                return reported.then_some(Turn { errand, result, settled: Some(frame) });
+                return reported.then_some(Turn { submission, result, settled: Some(frame) });
             }
         }
-        Some(Turn { errand, result, settled: None })
+        Some(Turn { submission, result, settled: None })
     })
 }
 
-fn waits(case: &Case, rulings: &mut Rulings) {
-    for turn in turns(case).filter(|_| case.policy.waits_for_quiescence) {
+fn waits(context: &Context, results: &mut RuleResults) {
+    for turn in turns(context).filter(|_| context.policy.waits_for_quiescence) {
         let settled = turn.settled.map_or(usize::MAX, |frame| frame.pos);
         if settled == turn.result.pos {
             continue;
         }
-        let session = turn.errand.attempts[0].request.session();
-        let closes = case.talk.between(turn.result.pos, settled).iter().find(|frame| {
+        let session = turn.submission.attempts[0].request.session();
+        let closes = context.conversation.between(turn.result.pos, settled).iter().find(|frame| {
             frame.side == Side::Client && frame.kind != Kind::Response && frame.session() == session && {
                 ["session/close", "session/delete", wire::CANCEL].contains(&frame.method.as_str())
             }
         });
         let early = [
             closes.map(|frame| (frame.pos, format!("`{}`", frame.method))),
-            case.client_left(turn.result).map(|moment| (moment.pos, "the agent closed".into())),
-            turn.errand.ended.map(|moment| (moment.pos, "the turn reported as over".into())),
+            context.client_left(turn.result).map(|timed| (timed.pos, "the agent closed".into())),
+            turn.submission.ended.map(|timed| (timed.pos, "the turn reported as over".into())),
         ];
         let is_known = |item: &Value| matches!(item["type"].as_str(), Some("terminal" | "tool_call" | "subagent"));
         let work = turn.result.background();
         let rule = (!work.is_empty() && !work.iter().any(is_known)).then_some(UNKNOWN_ITEM);
-        rulings.on_behalf(rule, |rulings| {
-            match early.into_iter().flatten().filter(|(pos, _)| *pos < settled.min(case.over)).min() {
-                Some((pos, _)) if case.user_stopped(turn.errand.attempts[0].request.pos, pos) => {}
+        results.report_as(rule, |results| {
+            match early.into_iter().flatten().filter(|(pos, _)| *pos < settled.min(context.teardown_pos)).min() {
+                Some((pos, _)) if context.user_stopped(turn.submission.attempts[0].request.pos, pos) => {}
                 Some((_, got)) => {
-                    let expected = case.version.pick(
+                    let expected = context.version.pick(
                         "the client to wait until the subagents have settled",
                         "the client to wait until the background list is empty",
                     );
-                    rulings.broken(breach(expected, got).at(turn.result).explains(Ending::Signal));
+                    results.broken(violation(expected, got).at(turn.result).explains(StallCause::Signal));
                 }
-                None => turn.settled.into_iter().for_each(|_| rulings.held()),
+                None => turn.settled.into_iter().for_each(|_| results.held()),
             }
         });
     }
 }
 
-fn no_hang(case: &Case, rulings: &mut Rulings) {
-    for turn in turns(case).filter(|turn| turn.errand.asked.is_some()) {
-        let (ended, session) =
-            (turn.errand.ended.filter(|ended| ended.pos < case.over), turn.errand.attempts[0].request.session());
-        let stopped = case.user_stopped(turn.errand.attempts[0].request.pos, case.over);
-        match (case.stalled(turn.errand), turn.settled) {
+fn no_hang(context: &Context, results: &mut RuleResults) {
+    for turn in turns(context).filter(|turn| turn.submission.asked.is_some()) {
+        let (ended, session) = (
+            turn.submission.ended.filter(|ended| ended.pos < context.teardown_pos),
+            turn.submission.attempts[0].request.session(),
+        );
+        let stopped = context.user_stopped(turn.submission.attempts[0].request.pos, context.teardown_pos);
+        match (context.stalled(turn.submission), turn.settled) {
             (_, Some(settled)) if ended.is_some() => {
-                match ended.and_then(|end| overslept(case.talk, settled, session, (end.pos, end.at))) {
+                match ended.and_then(|end| reacted_late(context.conversation, settled, session, (end.pos, end.at))) {
                     Some(nothing) => {
-                        rulings.broken(breach("the turn to end with its subagents", nothing).at(settled).timed(true))
+                        results.broken(violation("the turn to end with its subagents", nothing).at(settled).timed(true))
                     }
-                    None => rulings.held(),
+                    None => results.held(),
                 }
             }
-            _ if ended.is_some() => rulings.held(),
+            _ if ended.is_some() => results.held(),
             (None, _) => {}
             (Some(_), None) if !stopped => {
-                rulings.undecided(Some(Ending::Signal), "the client is still waiting for subagents that never settle");
+                results
+                    .undecided(Some(StallCause::Signal), "the client is still waiting for subagents that never settle");
             }
             (Some(_), settled) => {
                 let at = settled.unwrap_or(turn.result);
                 let expected =
                     format!("the turn to end {}", if stopped { "at the user's cancel" } else { "with its subagents" });
-                rulings.broken(breach(expected, case.silence()).at(at).timed(true).explains(Ending::Signal));
+                results.broken(violation(expected, context.silence()).at(at).timed(true).explains(StallCause::Signal));
             }
         }
     }

@@ -11,8 +11,8 @@ use crate::{
     conversation::{Frame, Side},
     judge::{
         Level::{Must, Resilience},
-        case::Case,
-        ruling::{Ending, Rulings, breach},
+        context::Context,
+        results::{RuleResults, StallCause, violation},
     },
     notation,
 };
@@ -121,32 +121,36 @@ enum Stray<'a> {
 }
 
 /// The first few only: each one is looked for in all that came before, and only one is ever reported.
-fn strays<'a>(case: &Case<'a>) -> Vec<(&'a Frame, Stray<'a>)> {
-    let talk = case.talk;
+fn strays<'a>(context: &Context<'a>) -> Vec<(&'a Frame, Stray<'a>)> {
+    let conversation = context.conversation;
     let explain = |reply: &'a Frame| {
-        let earlier = talk.between(0, reply.pos).iter().rev();
+        let earlier = conversation.between(0, reply.pos).iter().rev();
         let earlier = earlier.filter(|frame| frame.side == Side::Agent && frame.process == reply.process);
         let requests = earlier.clone().filter(|frame| frame.kind == Kind::Request);
         let is_unreadable =
             |frame: &&Frame| frame.kind == Kind::Invalid || (frame.kind == Kind::Response && frame.peer.is_none());
         let is_owed =
-            |request: &&Frame| request.peer.is_none() && (reply.error().is_none() || !may_stay_open(case, request));
+            |request: &&Frame| request.peer.is_none() && (reply.error().is_none() || !may_stay_open(context, request));
         let id = &reply.json["id"];
         let stray = (earlier.clone().find(is_unreadable).filter(|_| reply.error().is_some()).map(Stray::Unreadable))
-            .or_else(|| left_open(case, reply).find(|request| request.json["id"] == *id).map(Stray::Stale))
+            .or_else(|| left_open(context, reply).find(|request| request.json["id"] == *id).map(Stray::Stale))
             .or_else(|| requests.clone().find(|request| request.json["id"] == *id).map(Stray::Repeat))
             .or_else(|| requests.clone().find(is_owed).map(Stray::Misaddressed));
         // A parse error about sound frames is a fault in framing, which shows in what the client then misses.
         let is_parse_error = reply.error().is_some_and(|error| error["code"] == -32700);
         Some((reply, stray.or((!is_parse_error).then_some(Stray::Unasked))?))
     };
-    let replies = talk.sent_by(Side::Client).filter(|frame| frame.kind == Kind::Response && frame.peer.is_none());
+    let replies =
+        conversation.sent_by(Side::Client).filter(|frame| frame.kind == Kind::Response && frame.peer.is_none());
     replies.take(100).filter_map(explain).collect()
 }
 
 /// The requests that earlier agent processes had open when this frame came.
-fn left_open<'a>(case: &Case<'a>, frame: &'a Frame) -> impl Iterator<Item = &'a Frame> + use<'a> {
-    case.talk.unanswered(Side::Agent).filter(|request| request.process < frame.process && request.pos < frame.pos)
+fn left_open<'a>(context: &Context<'a>, frame: &'a Frame) -> impl Iterator<Item = &'a Frame> + use<'a> {
+    context
+        .conversation
+        .unanswered(Side::Agent)
+        .filter(|request| request.process < frame.process && request.pos < frame.pos)
 }
 
 fn id_of(frame: &Frame) -> String {
@@ -154,110 +158,123 @@ fn id_of(frame: &Frame) -> String {
 }
 
 /// The client's responses that reached a request.
-fn answers<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, &'a Frame)> + use<'a> {
-    let talk = case.talk;
-    talk.sent_by(Side::Client).filter(|frame| frame.kind == Kind::Response).filter_map(|f| Some((f, talk.peer(f)?)))
+fn answers<'a>(context: &Context<'a>) -> impl Iterator<Item = (&'a Frame, &'a Frame)> + use<'a> {
+    let conversation = context.conversation;
+    conversation
+        .sent_by(Side::Client)
+        .filter(|frame| frame.kind == Kind::Response)
+        .filter_map(|f| Some((f, conversation.peer(f)?)))
 }
 
-fn echoes_id(case: &Case, rulings: &mut Rulings) {
-    let changed = |reply, request: &Frame| breach(format!("an answer with {}", id_of(request)), id_of(reply)).at(reply);
-    for (reply, request) in answers(case) {
-        rulings.require(reply.json.get("id") == request.json.get("id"), || changed(reply, request));
+fn echoes_id(context: &Context, results: &mut RuleResults) {
+    let changed =
+        |reply, request: &Frame| violation(format!("an answer with {}", id_of(request)), id_of(reply)).at(reply);
+    for (reply, request) in answers(context) {
+        results.require(reply.json.get("id") == request.json.get("id"), || changed(reply, request));
     }
-    for (reply, stray) in strays(case) {
+    for (reply, stray) in strays(context) {
         if let Stray::Misaddressed(request) = stray {
-            rulings.broken(changed(reply, request).line(request.line).explains(Ending::AgentBlocked));
+            results.broken(changed(reply, request).line(request.line).explains(StallCause::AgentBlocked));
         }
     }
 }
 
 /// Whether the client may be waiting for its user, or for a command, and not be at fault.
-fn may_stay_open(case: &Case, request: &Frame) -> bool {
+fn may_stay_open(context: &Context, request: &Frame) -> bool {
     let decided = |event: &Event| matches!(event, Event::User(Action::Allow | Action::Deny | Action::Cancel(_)));
     match request.method.as_str() {
         wire::PERMISSION | "elicitation/create" => {
-            case.talk.moment_after(request.pos, |moment| decided(&moment.event)).is_none()
+            context.conversation.event_after(request.pos, |timed| decided(&timed.event)).is_none()
         }
         "terminal/wait_for_exit" => true,
         _ => false,
     }
 }
 
-fn answers_every_request(case: &Case, rulings: &mut Rulings) {
-    if answers(case).next().is_some() {
-        rulings.held();
+fn answers_every_request(context: &Context, results: &mut RuleResults) {
+    if answers(context).next().is_some() {
+        results.held();
     }
-    for (reply, stray) in strays(case) {
+    for (reply, stray) in strays(context) {
         if let Stray::Repeat(request) = stray {
-            rulings.broken(breach(format!("one answer to `{}`", request.method), "a second").at(reply));
+            results.broken(violation(format!("one answer to `{}`", request.method), "a second").at(reply));
         }
     }
-    let Some(deadline) = case.deadline else { return };
+    let Some(deadline) = context.deadline else { return };
     let is_alive = |request: &&Frame| {
         let ends = |event: &Event| matches!(event, Event::Exit(_) | Event::Gone | Event::Eof);
-        !case.talk.moments.iter().any(|m| m.process == Some(request.process) && m.pos < deadline.pos && ends(&m.event))
+        !context
+            .conversation
+            .events
+            .iter()
+            .any(|m| m.process == Some(request.process) && m.pos < deadline.pos && ends(&m.event))
     };
-    let (excused, owed): (Vec<_>, Vec<_>) =
-        case.talk.unanswered(Side::Agent).filter(is_alive).partition(|request| may_stay_open(case, request));
+    let (excused, owed): (Vec<_>, Vec<_>) = context
+        .conversation
+        .unanswered(Side::Agent)
+        .filter(is_alive)
+        .partition(|request| may_stay_open(context, request));
     if let Some(request) = owed.first() {
         let expected = format!("an answer to `{}`", request.method);
-        rulings.broken(breach(expected, case.silence()).at(request).timed(true).explains(Ending::AgentBlocked));
-    } else if excused.iter().any(|request| request.method != "terminal/wait_for_exit") && !case.control.asks_user {
+        results
+            .broken(violation(expected, context.silence()).at(request).timed(true).explains(StallCause::AgentBlocked));
+    } else if excused.iter().any(|request| request.method != "terminal/wait_for_exit") && !context.traits.asks_user {
         let reason = "the client may be waiting for its user: set `actions.allow` in a profile";
-        rulings.undecided(Some(Ending::AgentBlocked), reason);
+        results.undecided(Some(StallCause::AgentBlocked), reason);
     }
 }
 
-fn no_reply_to_notification(case: &Case, rulings: &mut Rulings) {
+fn no_reply_to_notification(context: &Context, results: &mut RuleResults) {
     // A fault shows on the notifications that a client has no handler for.
     let is_unknown = |frame: &Frame| frame.kind == Kind::Notification && frame.method.starts_with('_');
-    if case
-        .talk
+    if context
+        .conversation
         .sent_by(Side::Agent)
         .find(|frame| is_unknown(frame))
-        .is_some_and(|first| case.has_read(first, usize::MAX))
+        .is_some_and(|first| context.has_read(first, usize::MAX))
     {
-        rulings.held();
+        results.held();
     }
-    for (reply, _) in strays(case).into_iter().filter(|(_, stray)| matches!(stray, Stray::Unasked)) {
-        rulings.broken(breach("responses to requests only", notation::brief(reply)).at(reply));
+    for (reply, _) in strays(context).into_iter().filter(|(_, stray)| matches!(stray, Stray::Unasked)) {
+        results.broken(violation("responses to requests only", notation::brief(reply)).at(reply));
     }
 }
 
-fn no_stale_answer(case: &Case, rulings: &mut Rulings) {
-    if case
-        .talk
+fn no_stale_answer(context: &Context, results: &mut RuleResults) {
+    if context
+        .conversation
         .calls(Side::Client, wire::PROMPT)
         .next_back()
-        .is_some_and(|last| left_open(case, last).next().is_some())
+        .is_some_and(|last| left_open(context, last).next().is_some())
     {
-        rulings.held();
+        results.held();
     }
-    for (reply, stray) in strays(case) {
+    for (reply, stray) in strays(context) {
         if let Stray::Stale(request) = stray {
             let got = format!("one to the `{}` of an earlier agent", request.method);
-            rulings.broken(breach("answers to this agent's requests only", got).at(reply).line(request.line));
+            results.broken(violation("answers to this agent's requests only", got).at(reply).line(request.line));
         }
     }
 }
 
-fn null_id_on_unreadable(case: &Case, rulings: &mut Rulings) {
-    for (reply, stray) in strays(case) {
+fn null_id_on_unreadable(context: &Context, results: &mut RuleResults) {
+    for (reply, stray) in strays(context) {
         let Stray::Unreadable(line) = stray else { continue };
         // A lenient parser may have found an id in the broken line.
         let text = line.garbage.as_deref().map_or_else(|| line.json.to_string().into(), String::from_utf8_lossy);
         let is_right = reply.json.get("id").is_some_and(|id| id.is_null() || text.contains(&format!("\"id\":{id}")));
-        rulings
-            .require(is_right, || breach("the id null on an error about an unreadable line", id_of(reply)).at(reply));
+        results.require(is_right, || {
+            violation("the id null on an error about an unreadable line", id_of(reply)).at(reply)
+        });
     }
 }
 
-fn matches_by_id(case: &Case, rulings: &mut Rulings) {
+fn matches_by_id(context: &Context, results: &mut RuleResults) {
     let stop_reason = |response: &Frame| response.stop_reason().map(str::to_owned);
     let turns = || {
-        case.errands.iter().filter_map(|errand| {
-            let last = errand.attempts.last()?;
-            let Event::TurnEnded { stop_reason: Some(reported), .. } = &errand.ended?.event else { return None };
+        context.submissions.iter().filter_map(|submission| {
+            let last = submission.attempts.last()?;
+            let Event::TurnEnded { stop_reason: Some(reported), .. } = &submission.ended?.event else { return None };
             Some((last.request, last.response?, reported))
         })
     };
@@ -269,8 +286,8 @@ fn matches_by_id(case: &Case, rulings: &mut Rulings) {
         let (own, other) = (stop_reason(response), stop_reason(early));
         if own != other {
             let is_swapped = other.as_ref() == Some(reported) && own.as_ref() == Some(other_reported);
-            rulings.require(!is_swapped, || {
-                breach("each prompt to end with its own result", "the two results swapped").at(early)
+            results.require(!is_swapped, || {
+                violation("each prompt to end with its own result", "the two results swapped").at(early)
             });
         }
     }

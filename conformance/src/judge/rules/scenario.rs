@@ -2,7 +2,7 @@
 
 use acp_fake_agent::{
     scenario::Outcome,
-    trace::{Event, Note, Ruling},
+    trace::{AssertionResult, Event, Note},
     wire,
 };
 
@@ -14,9 +14,9 @@ use crate::{
     conversation::Side,
     judge::{
         Level::Resilience,
-        case::Case,
+        context::Context,
         output,
-        ruling::{Ending, Rulings, breach},
+        results::{RuleResults, StallCause, violation},
     },
 };
 
@@ -32,152 +32,159 @@ pub(super) const RULES: &[Rule] = &[Rule {
 
 const SHOWS_TEXT: &str = "turn/shows-text";
 
-fn check(case: &Case, rulings: &mut Rulings) {
-    assertions(case, rulings);
-    expectations(case, rulings);
+fn check(context: &Context, results: &mut RuleResults) {
+    assertions(context, results);
+    expectations(context, results);
     // Every agent process notes the same outcomes.
-    for (_, note) in case.talk.notes().filter(|(moment, _)| moment.process == Some(0)) {
+    for (_, note) in context.conversation.notes().filter(|(timed, _)| timed.process == Some(0)) {
         let Note::Then { line, outcome } = note else { continue };
         match outcome {
             Outcome::Shows(text) => {
-                rulings.on_behalf(outcome.rule().or(Some(SHOWS_TEXT)), |r| shows(case, text, *line, r))
+                results.report_as(outcome.rule().or(Some(SHOWS_TEXT)), |r| shows(context, text, *line, r))
             }
             Outcome::Hides(text) => {
-                rulings.on_behalf(outcome.rule().or(Some(SHOWS_TEXT)), |r| hides(case, text, *line, r))
+                results.report_as(outcome.rule().or(Some(SHOWS_TEXT)), |r| hides(context, text, *line, r))
             }
-            Outcome::Defuses(text) => rulings.on_behalf(outcome.rule(), |rulings| defuses(case, text, *line, rulings)),
-            Outcome::Completes(rule) => rulings.on_behalf(Some(rule), |rulings| completes(case, *line, rulings)),
-            Outcome::Stays(rule) => rulings.on_behalf(Some(rule), |rulings| stays(case, *line, rulings)),
-            Outcome::Sends(messages) => sends(case, messages, *line, rulings),
+            Outcome::Defuses(text) => {
+                results.report_as(outcome.rule(), |results| defuses(context, text, *line, results))
+            }
+            Outcome::Completes(rule) => results.report_as(Some(rule), |results| completes(context, *line, results)),
+            Outcome::Stays(rule) => results.report_as(Some(rule), |results| stays(context, *line, results)),
+            Outcome::Sends(messages) => sends(context, messages, *line, results),
         }
     }
-    awaited(case, rulings);
-    unwritten(case, rulings);
+    awaited(context, results);
+    unwritten(context, results);
 }
 
 /// The answer that the script was left waiting for. Without it, the rest of the script has put nothing to the test.
-fn awaited(case: &Case, rulings: &mut Rulings) {
-    let Some((request, owed)) = case.talk.awaited() else { return };
-    let has_gone = case.client_left(request).is_some() || case.agent_crashed(request);
-    let is_overdue = case.deadline.is_some() && !has_gone;
+fn awaited(context: &Context, results: &mut RuleResults) {
+    let Some((request, owed)) = context.conversation.awaited() else { return };
+    let has_gone = context.client_left(request).is_some() || context.agent_crashed(request);
+    let is_overdue = context.deadline.is_some() && !has_gone;
     match (&owed.rule, &owed.or_skip) {
-        (Some(rule), _) if is_overdue => rulings.on_behalf(Some(rule), |rulings| {
-            let unmet = breach(&owed.what, case.silence()).at(request).line(owed.line);
-            rulings.broken(unmet.timed(true).explains(Ending::Diagnosed));
+        (Some(rule), _) if is_overdue => results.report_as(Some(rule), |results| {
+            let unmet = violation(&owed.what, context.silence()).at(request).line(owed.line);
+            results.broken(unmet.timed(true).explains(StallCause::Diagnosed));
         }),
-        (_, Some(reason)) if is_overdue => rulings.undecided(Some(Ending::Diagnosed), reason),
-        _ => rulings.undecided(Some(Ending::Script), format!("the run ended without {}", owed.what)),
+        (_, Some(reason)) if is_overdue => results.undecided(Some(StallCause::Diagnosed), reason),
+        _ => results.undecided(Some(StallCause::Script), format!("the run ended without {}", owed.what)),
     }
 }
 
-fn stays(case: &Case, line: u32, rulings: &mut Rulings) {
-    for prompt in case.talk.calls(Side::Client, wire::PROMPT) {
-        match case.client_left(prompt) {
+fn stays(context: &Context, line: u32, results: &mut RuleResults) {
+    for prompt in context.conversation.calls(Side::Client, wire::PROMPT) {
+        match context.client_left(prompt) {
             Some(left) => {
-                let gone = breach("the client to keep the agent", "the end of the connection");
-                rulings.broken(gone.at_pos(left.pos).line(line).explains(Ending::Named));
+                let gone = violation("the client to keep the agent", "the end of the connection");
+                results.broken(gone.at_pos(left.pos).line(line).explains(StallCause::Named));
             }
-            None => rulings.held(),
+            None => results.held(),
         }
     }
 }
 
-fn assertions(case: &Case, rulings: &mut Rulings) {
-    for (moment, note) in case.talk.notes() {
+fn assertions(context: &Context, results: &mut RuleResults) {
+    for (timed, note) in context.conversation.notes() {
         if let Note::Awaits { id, owed } = note
-            && case
-                .talk
+            && context
+                .conversation
                 .sent_by(Side::Client)
                 .any(|frame| frame.peer.is_some() && frame.json["id"] == *id && frame.kind == wire::Kind::Response)
         {
-            owed.rule.iter().for_each(|rule| rulings.on_behalf(Some(rule), Rulings::held));
+            owed.rule.iter().for_each(|rule| results.report_as(Some(rule), RuleResults::held));
         }
         let Note::Checked { line, rule, frame, ruling } = note else { continue };
-        let frame = moment.process.zip(*frame).and_then(|(process, frame)| case.talk.received(process, frame));
-        let pos = frame.map_or(moment.pos, |index| case.talk.frames[index].pos);
-        rulings.on_behalf(rule.as_deref(), |rulings| match ruling {
-            Ruling::Held => rulings.held(),
-            Ruling::Broken { expected, got } => rulings.broken(breach(expected, got).at_pos(pos).line(*line)),
-            Ruling::Refused(error) => {
-                rulings.undecided(None, format!("the client refused the request on line {line}: {error}"))
+        let frame =
+            timed.process.zip(*frame).and_then(|(process, frame)| context.conversation.received(process, frame));
+        let pos = frame.map_or(timed.pos, |index| context.conversation.frames[index].pos);
+        results.report_as(rule.as_deref(), |results| match ruling {
+            AssertionResult::Held => results.held(),
+            AssertionResult::Broken { expected, got } => {
+                results.broken(violation(expected, got).at_pos(pos).line(*line))
+            }
+            AssertionResult::Refused(error) => {
+                results.undecided(None, format!("the client refused the request on line {line}: {error}"))
             }
         });
     }
 }
 
 /// The `expect` steps that were never met.
-fn expectations(case: &Case, rulings: &mut Rulings) {
-    for process in (0..case.talk.processes.len()).filter(|&process| case.talk.is_principal(process)) {
-        let last = case.talk.notes().rev().find_map(|(moment, note)| match note {
-            Note::Expects(expectation) if moment.process == Some(process) => Some(expectation),
+fn expectations(context: &Context, results: &mut RuleResults) {
+    for process in (0..context.conversation.processes.len()).filter(|&process| context.conversation.is_primary(process))
+    {
+        let last = context.conversation.notes().rev().find_map(|(timed, note)| match note {
+            Note::Expects(expectation) if timed.process == Some(process) => Some(expectation),
             _ => None,
         });
         let Some(Some(owed)) = last else { continue };
         // A client may start one agent to open a session or to read its capabilities, and another for the prompt.
-        let first_prompted = case.talk.calls(Side::Client, wire::PROMPT).map(|prompt| prompt.process).min();
+        let first_prompted = context.conversation.calls(Side::Client, wire::PROMPT).map(|prompt| prompt.process).min();
         if first_prompted.is_some_and(|next| next > process) {
             let reason = "the client took its prompt to a later agent process, in which the script did not begin";
-            return rulings.undecided(Some(Ending::Named), reason);
+            return results.undecided(Some(StallCause::Named), reason);
         }
-        let is_over = case.talk.first(|event| *event == Event::Stop).is_some()
-            || case
-                .talk
-                .moments
+        let is_over = context.conversation.first(|event| *event == Event::Stop).is_some()
+            || context
+                .conversation
+                .events
                 .iter()
                 .any(|m| m.process == Some(process) && matches!(m.event, Event::Eof | Event::Signal(_)));
-        let ending = if owed.rule.is_some() { Ending::Named } else { Ending::Script };
+        let ending = if owed.rule.is_some() { StallCause::Named } else { StallCause::Script };
         let never = format!("the client never sent {}", owed.what);
-        rulings.on_behalf(owed.rule.as_deref(), |rulings| match &owed.or_skip {
-            Some(reason) => rulings.undecided(Some(Ending::Named), reason),
-            None if !is_over || case.talk.first(|event| matches!(event, Event::Abandoned(_))).is_some() => {
-                rulings.undecided(Some(Ending::Script), format!("the trace ends early: {never}"));
+        results.report_as(owed.rule.as_deref(), |results| match &owed.or_skip {
+            Some(reason) => results.undecided(Some(StallCause::Named), reason),
+            None if !is_over || context.conversation.first(|event| matches!(event, Event::Abandoned(_))).is_some() => {
+                results.undecided(Some(StallCause::Script), format!("the trace ends early: {never}"));
             }
             // A script that has not begun has put the client to no test.
-            None if !case.talk.processes[process].scripted && owed.rule.is_none() => {
-                rulings.undecided(Some(ending), never)
+            None if !context.conversation.processes[process].scripted && owed.rule.is_none() => {
+                results.undecided(Some(ending), never)
             }
             None => {
-                let got = case.deadline.map_or("the end of the conversation".into(), |_| case.silence());
-                let unmet = breach(&owed.what, got).at_pos(case.over).line(owed.line);
-                rulings.broken(unmet.timed(case.deadline.is_some()).explains(ending));
+                let got = context.deadline.map_or("the end of the conversation".into(), |_| context.silence());
+                let unmet = violation(&owed.what, got).at_pos(context.teardown_pos).line(owed.line);
+                results.broken(unmet.timed(context.deadline.is_some()).explains(ending));
             }
         });
     }
 }
 
-fn sends(case: &Case, expected: &[String], line: u32, rulings: &mut Rulings) {
-    let got = output::sent(case.talk);
+fn sends(context: &Context, expected: &[String], line: u32, results: &mut RuleResults) {
+    let got = output::sent(context.conversation);
     let count = |list: &[String], message: &String| list.iter().filter(|own| *own == message).count();
-    rulings.require(
+    results.require(
         expected.iter().chain(&got).all(|message| count(expected, message) == count(&got, message)),
         || {
-            let differs = breach(expected.join(", "), got.join(", ")).at_pos(case.over).line(line);
-            differs.timed(case.deadline.is_some()).explains(Ending::Script)
+            let differs = violation(expected.join(", "), got.join(", ")).at_pos(context.teardown_pos).line(line);
+            differs.timed(context.deadline.is_some()).explains(StallCause::Script)
         },
     );
 }
 
-fn completes(case: &Case, line: u32, rulings: &mut Rulings) {
-    for errand in case.errands.iter().filter(|errand| errand.asked.is_some()) {
-        let last = errand.attempts.last();
-        let stalled = case.stalled(errand).is_some();
-        let got = match (last, errand.ended.map(|ended| &ended.event)) {
-            _ if stalled => case.silence(),
+fn completes(context: &Context, line: u32, results: &mut RuleResults) {
+    for submission in context.submissions.iter().filter(|submission| submission.asked.is_some()) {
+        let last = submission.attempts.last();
+        let stalled = context.stalled(submission).is_some();
+        let got = match (last, submission.ended.map(|ended| &ended.event)) {
+            _ if stalled => context.silence(),
             (Some(last), _) if last.error().is_some() => continue,
             (_, Some(Event::TurnEnded { error: Some(error), .. }))
-                if case.control.succeeds && errand.ends_normally() =>
+                if context.traits.succeeds && submission.ends_normally() =>
             {
                 format!("a failure: {}", wire::shorten(error, 200))
             }
             (Some(last), _) if last.succeeded() => {
-                rulings.held();
+                results.held();
                 continue;
             }
             (_, Some(_)) => "the client's leaving before the result".into(),
             (_, None) => continue,
         };
-        let pos = last.and_then(|last| last.response).map_or(case.over, |response| response.pos);
-        rulings
-            .broken(breach("the turn to complete", got).at_pos(pos).line(line).timed(stalled).explains(Ending::Named));
+        let pos = last.and_then(|last| last.response).map_or(context.teardown_pos, |response| response.pos);
+        results.broken(
+            violation("the turn to complete", got).at_pos(pos).line(line).timed(stalled).explains(StallCause::Named),
+        );
     }
 }

@@ -10,11 +10,11 @@ use acp_fake_agent::{
 
 use super::{Gap, Rule};
 use crate::{
-    conversation::{Frame, Moment, Side, items},
+    conversation::{Frame, Side, TimedEvent, items},
     judge::{
         Level::{Must, Resilience, Should},
-        case::Case,
-        ruling::{Ending, Rulings, breach},
+        context::Context,
+        results::{RuleResults, StallCause, violation},
     },
 };
 
@@ -142,9 +142,9 @@ fn issued_id(result: &Frame) -> &serde_json::Value {
     field(field(&result.json, "result"), "sessionId")
 }
 
-fn setups<'a>(case: &Case<'a>) -> Vec<Setup<'a>> {
+fn setups<'a>(context: &Context<'a>) -> Vec<Setup<'a>> {
     let setup = |request: &'a Frame| {
-        let result = case.talk.peer(request).filter(|answer| answer.error().is_none());
+        let result = context.conversation.peer(request).filter(|answer| answer.error().is_none());
         let issued = result.and_then(|result| issued_id(result).as_str());
         Setup { request, result, session: issued.unwrap_or(request.session()) }
     };
@@ -153,7 +153,13 @@ fn setups<'a>(case: &Case<'a>) -> Vec<Setup<'a>> {
         matches!(setup.request.method.as_str(), "session/load" | "session/resume")
             || setup.result.is_some_and(|result| issued_id(result).is_string())
     };
-    case.talk.sent_by(Side::Client).filter(|frame| frame.kind == Kind::Request).map(setup).filter(opens).collect()
+    context
+        .conversation
+        .sent_by(Side::Client)
+        .filter(|frame| frame.kind == Kind::Request)
+        .map(setup)
+        .filter(opens)
+        .collect()
 }
 
 /// What a call's `sessionId` stands for.
@@ -168,13 +174,13 @@ enum Standing {
 
 /// The client's calls that need an active session. Ids that the agent uses and the client did not open, such as those
 /// of subagents, are left to the rules about them.
-fn standings<'a>(case: &Case<'a>) -> Vec<(&'a Frame, Standing)> {
-    let setups = setups(case);
+fn standings<'a>(context: &Context<'a>) -> Vec<(&'a Frame, Standing)> {
+    let setups = setups(context);
     let standing = |call: &'a Frame| {
         let id = field(call.params(), "sessionId").as_str()?;
         let is_open = |s: &&Setup| s.request.process == call.process && s.result.is_some_and(|r| r.pos < call.pos);
         let is_the_agents = || {
-            case.talk.sent_by(Side::Agent).any(|frame| {
+            context.conversation.sent_by(Side::Agent).any(|frame| {
                 frame.json.to_string().contains(&call.params()["sessionId"].to_string()) && frame.error().is_none()
             })
         };
@@ -188,127 +194,138 @@ fn standings<'a>(case: &Case<'a>) -> Vec<(&'a Frame, Standing)> {
     };
     let needs_session = |call: &&Frame| {
         [wire::PROMPT, wire::CANCEL, "session/set_mode", "session/set_config_option"].contains(&call.method.as_str())
-            && case.talk.handshake(call).is_some()
+            && context.conversation.handshake(call).is_some()
     };
-    case.calls().filter(needs_session).take(1000).filter_map(standing).collect()
+    context.calls().filter(needs_session).take(1000).filter_map(standing).collect()
 }
 
-fn names_open_session(case: &Case, rulings: &mut Rulings) {
-    for (call, standing) in standings(case) {
+fn names_open_session(context: &Context, results: &mut RuleResults) {
+    for (call, standing) in standings(context) {
         let id = || format!("{:?}", wire::shorten(call.session(), 80));
         if call.calls(wire::PROMPT) {
-            rulings.require(standing != Standing::NotSetUp, || {
+            results.require(standing != Standing::NotSetUp, || {
                 let got = format!("a prompt for {} without that", id());
-                breach("the session to be set up on this connection first", got).at(call).explains(Ending::Named)
+                violation("the session to be set up on this connection first", got).at(call).explains(StallCause::Named)
             });
         }
         if standing != Standing::NotSetUp {
-            let unknown = || breach("a session id that the agent gave", id()).at(call).explains(Ending::Named);
-            rulings.on_behalf(Some("session/uses-issued-id"), |rulings| {
-                rulings.require(standing == Standing::Active, unknown)
+            let unknown = || violation("a session id that the agent gave", id()).at(call).explains(StallCause::Named);
+            results.report_as(Some("session/uses-issued-id"), |results| {
+                results.require(standing == Standing::Active, unknown)
             });
         }
     }
 }
 
-fn accepts_replay(case: &Case, rulings: &mut Rulings) {
+fn accepts_replay(context: &Context, results: &mut RuleResults) {
     /// A client that declares no timeout may have one this short.
     const SHORTEST_TIMEOUT: Duration = Duration::from_secs(10);
 
-    let timeout = case.policy.setup_timeout.map_or(SHORTEST_TIMEOUT, |span| span.0);
-    let talk = case.talk;
-    for load in case.calls().filter(|call| call.calls("session/load")) {
-        let answer = talk.peer(load);
+    let timeout = context.policy.setup_timeout.map_or(SHORTEST_TIMEOUT, |span| span.0);
+    let conversation = context.conversation;
+    for load in context.calls().filter(|call| call.calls("session/load")) {
+        let answer = conversation.peer(load);
         let until = answer.map_or(usize::MAX, |answer| answer.pos);
-        let Some(replay) = talk.between(load.pos, until).iter().find(|frame| frame.update().is_some()) else {
+        let Some(replay) = conversation.between(load.pos, until).iter().find(|frame| frame.update().is_some()) else {
             continue;
         };
         let goes_on = |frame: &Frame| {
             frame.calls(wire::PROMPT) && (frame.process, frame.session()) == (load.process, load.session())
         };
         // A client that is told to load and nothing else may leave as soon as it has the result.
-        let next = case.errands.iter().rfind(|errand| errand.ended.is_none_or(|ended| ended.pos > load.pos));
-        let wants_prompt = |moment: &Moment| matches!(moment.event, Event::Note(Note::Wants(Action::Prompt(_))));
-        let is_prompt_due = next.map_or(talk.moment_after(load.pos, wants_prompt).is_some(), |e| e.attempts.is_empty());
+        let next =
+            context.submissions.iter().rfind(|submission| submission.ended.is_none_or(|ended| ended.pos > load.pos));
+        let wants_prompt = |timed: &TimedEvent| matches!(timed.event, Event::Note(Note::Wants(Action::Prompt(_))));
+        let is_prompt_due =
+            next.map_or(conversation.event_after(load.pos, wants_prompt).is_some(), |e| e.attempts.is_empty());
         let left_after =
-            case.client_left(load).filter(|left| left.pos < until).map(|left| left.at.saturating_sub(load.at));
+            context.client_left(load).filter(|left| left.pos < until).map(|left| left.at.saturating_sub(load.at));
         let got = match next {
             _ if answer.is_some_and(|answer| answer.error().is_some()) => continue,
-            _ if talk.between(load.pos, usize::MAX).iter().any(goes_on) => {
-                rulings.held();
+            _ if conversation.between(load.pos, usize::MAX).iter().any(goes_on) => {
+                results.held();
                 continue;
             }
             _ if left_after.is_some_and(|waited| waited >= timeout) => {
-                return rulings.undecided(Some(Ending::Named), "the replay may have outlasted the client's timeout");
+                return results
+                    .undecided(Some(StallCause::Named), "the replay may have outlasted the client's timeout");
             }
             _ if left_after.is_some() => "the client's leaving during it".into(),
-            Some(errand) if errand.attempts.is_empty() && errand.failed() && answer.is_some() => "a failure".into(),
-            _ if case.deadline.is_some() && answer.is_some() && is_prompt_due => case.silence(),
+            Some(submission) if submission.attempts.is_empty() && submission.failed() && answer.is_some() => {
+                "a failure".into()
+            }
+            _ if context.deadline.is_some() && answer.is_some() && is_prompt_due => context.silence(),
             _ => continue,
         };
-        let lost = breach("the session to be usable after its replay", got).at(replay);
-        rulings.broken(lost.timed(true).explains(Ending::Named));
+        let lost = violation("the session to be usable after its replay", got).at(replay);
+        results.broken(lost.timed(true).explains(StallCause::Named));
     }
-    let asked = talk.first(|event| *event == Event::User(Action::Load));
-    let can_load =
-        |call: &Frame| talk.handshake(call).is_some_and(|a| call.version.agent_has(&a.json["result"], "loadSession"));
-    if asked.is_some() && case.calls().any(can_load) && talk.calls(Side::Client, "session/load").next().is_none() {
-        rulings.undecided(None, "the client did not call `session/load` for the user's `load`");
+    let asked = conversation.first(|event| *event == Event::User(Action::Load));
+    let can_load = |call: &Frame| {
+        conversation.handshake(call).is_some_and(|a| call.version.agent_has(&a.json["result"], "loadSession"))
+    };
+    if asked.is_some()
+        && context.calls().any(can_load)
+        && conversation.calls(Side::Client, "session/load").next().is_none()
+    {
+        results.undecided(None, "the client did not call `session/load` for the user's `load`");
     }
 }
 
 /// The params that a session was opened with, and each request that loads or resumes it.
-fn reopenings<'a>(case: &Case<'a>) -> Vec<(&'a serde_json::Value, &'a Frame)> {
-    let setups = LazyCell::new(|| setups(case));
+fn reopenings<'a>(context: &Context<'a>) -> Vec<(&'a serde_json::Value, &'a Frame)> {
+    let setups = LazyCell::new(|| setups(context));
     let opened = |id| setups.iter().find(|setup| setup.session == id && setup.request.calls("session/new"));
-    let again = case.calls().filter(|call| call.calls("session/load") || call.calls("session/resume"));
+    let again = context.calls().filter(|call| call.calls("session/load") || call.calls("session/resume"));
     again.filter_map(|call| Some((opened(call.session())?.request.params(), call))).collect()
 }
 
-fn extra_dirs_resent(case: &Case, rulings: &mut Rulings) {
-    for (first, again) in reopenings(case) {
+fn extra_dirs_resent(context: &Context, results: &mut RuleResults) {
+    for (first, again) in reopenings(context) {
         let has_extras =
             [first, again.params()].iter().any(|params| !items(&params["additionalDirectories"]).is_empty());
         // v2 asks this of every session.
         if let (true, Some(own), Some(cwd)) =
             (again.version.pick(has_extras, true), first["cwd"].as_str(), again.params()["cwd"].as_str())
         {
-            rulings.require(std::path::Path::new(own) == std::path::Path::new(cwd), || {
-                breach("the `cwd` that the session was opened with", format!("{cwd:?}")).at(again)
+            results.require(std::path::Path::new(own) == std::path::Path::new(cwd), || {
+                violation("the `cwd` that the session was opened with", format!("{cwd:?}")).at(again)
             });
         }
     }
 }
 
-fn system_prompts<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, &'a Vec<serde_json::Value>)> + use<'a> {
-    let calls = case.calls().filter(|call| call.method.starts_with("session/"));
+fn system_prompts<'a>(
+    context: &Context<'a>,
+) -> impl Iterator<Item = (&'a Frame, &'a Vec<serde_json::Value>)> + use<'a> {
+    let calls = context.calls().filter(|call| call.method.starts_with("session/"));
     calls.filter_map(|call| Some((call, field(call.params(), "systemPrompt")["content"].as_array()?)))
 }
 
-fn system_prompt_text_only(case: &Case, rulings: &mut Rulings) {
-    for (call, blocks) in system_prompts(case) {
+fn system_prompt_text_only(context: &Context, results: &mut RuleResults) {
+    for (call, blocks) in system_prompts(context) {
         for kind in blocks.iter().filter_map(|block| block["type"].as_str()) {
-            rulings.require(kind == "text", || {
-                breach("only text in `systemPrompt`", format!("a block of type {kind:?}")).at(call)
+            results.require(kind == "text", || {
+                violation("only text in `systemPrompt`", format!("a block of type {kind:?}")).at(call)
             });
         }
     }
 }
 
-fn system_prompt_not_empty(case: &Case, rulings: &mut Rulings) {
-    for (call, blocks) in system_prompts(case) {
-        rulings.require(!blocks.is_empty(), || breach("a block in `systemPrompt`", "an empty list").at(call));
+fn system_prompt_not_empty(context: &Context, results: &mut RuleResults) {
+    for (call, blocks) in system_prompts(context) {
+        results.require(!blocks.is_empty(), || violation("a block in `systemPrompt`", "an empty list").at(call));
     }
 }
 
-fn system_prompt_resent(case: &Case, rulings: &mut Rulings) {
-    for (first, again) in reopenings(case).into_iter().filter(|(first, _)| !first["systemPrompt"].is_null()) {
-        let result = case.talk.handshake(again).map(|answer| &answer.json["result"]);
+fn system_prompt_resent(context: &Context, results: &mut RuleResults) {
+    for (first, again) in reopenings(context).into_iter().filter(|(first, _)| !first["systemPrompt"].is_null()) {
+        let result = context.conversation.handshake(again).map(|answer| &answer.json["result"]);
         if result.is_some_and(|result| again.version.agent_has(result, "sessionCapabilities.systemPrompt")) {
             let resent = &again.params()["systemPrompt"];
-            rulings.require(*resent == first["systemPrompt"], || {
+            results.require(*resent == first["systemPrompt"], || {
                 let got = if resent.is_null() { "none" } else { "another" };
-                breach("the system prompt that the session was opened with", got).at(again)
+                violation("the system prompt that the session was opened with", got).at(again)
             });
         }
     }

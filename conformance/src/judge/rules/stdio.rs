@@ -8,8 +8,8 @@ use crate::{
     conversation::{Frame, Side},
     judge::{
         Level::{Must, Resilience, Should},
-        case::Case,
-        ruling::{Rulings, breach},
+        context::Context,
+        results::{RuleResults, violation},
     },
     notation,
 };
@@ -76,13 +76,13 @@ fn is_utf8(frame: &Frame) -> bool {
 }
 
 /// A line that was cut off by the client's death is not the client's idea of a message.
-fn whole_lines<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Frame> + use<'a> {
-    case.talk.sent_by(Side::Client).filter(|frame| frame.terminated || frame.garbage.is_none())
+fn whole_lines<'a>(context: &Context<'a>) -> impl Iterator<Item = &'a Frame> + use<'a> {
+    context.conversation.sent_by(Side::Client).filter(|frame| frame.terminated || frame.garbage.is_none())
 }
 
-fn utf8(case: &Case, rulings: &mut Rulings) {
-    for frame in whole_lines(case) {
-        rulings.require(is_utf8(frame), || breach("valid UTF-8", notation::brief(frame)).at(frame));
+fn utf8(context: &Context, results: &mut RuleResults) {
+    for frame in whole_lines(context) {
+        results.require(is_utf8(frame), || violation("valid UTF-8", notation::brief(frame)).at(frame));
     }
 }
 
@@ -98,28 +98,29 @@ fn is_misframed(frame: &Frame) -> bool {
     }
 }
 
-fn one_message_per_line(case: &Case, rulings: &mut Rulings) {
-    for frame in whole_lines(case) {
-        rulings.require(!is_misframed(frame), || {
-            breach("one whole message on each line", notation::brief(frame)).at(frame)
+fn one_message_per_line(context: &Context, results: &mut RuleResults) {
+    for frame in whole_lines(context) {
+        results.require(!is_misframed(frame), || {
+            violation("one whole message on each line", notation::brief(frame)).at(frame)
         });
-        rulings.require(frame.terminated, || breach("a newline after the message", "the end of the stream").at(frame));
+        results
+            .require(frame.terminated, || violation("a newline after the message", "the end of the stream").at(frame));
     }
 }
 
-fn only_acp(case: &Case, rulings: &mut Rulings) {
+fn only_acp(context: &Context, results: &mut RuleResults) {
     // The other lines of a message that is spread over several are the same fault.
-    if whole_lines(case).any(is_misframed) {
+    if whole_lines(context).any(is_misframed) {
         return;
     }
     let is_blank = |frame: &Frame| frame.garbage.as_deref().is_some_and(|bytes| bytes.trim_ascii().is_empty());
-    for frame in whole_lines(case).filter(|frame| is_utf8(frame) && !is_blank(frame)) {
+    for frame in whole_lines(context).filter(|frame| is_utf8(frame) && !is_blank(frame)) {
         // In v2 an array has a rule of its own.
         let is_message = frame.kind != Kind::Invalid
             || frame.version.pick(false, frame.json.is_array())
             || frame.json.get("method").is_some();
-        rulings.require(is_message, || {
-            breach("a JSON-RPC message", wire::shorten(&notation::brief(frame), 200)).at(frame)
+        results.require(is_message, || {
+            violation("a JSON-RPC message", wire::shorten(&notation::brief(frame), 200)).at(frame)
         });
     }
 }

@@ -15,8 +15,8 @@ use crate::{
     conversation::{Frame, Side},
     judge::{
         Level::{Must, Should},
-        case::Case,
-        ruling::{Rulings, breach},
+        context::Context,
+        results::{RuleResults, violation},
     },
     notation,
 };
@@ -146,29 +146,29 @@ pub(super) const GAPS: &[Gap] = &[
 ];
 
 /// Each `subagent_update`, with its `update`.
-fn updates<'a>(case: &Case<'a>) -> impl DoubleEndedIterator<Item = (&'a Frame, &'a Value)> + use<'a> {
-    let frames = case.talk.sent_by(Side::Agent).filter(|frame| frame.is_update("subagent_update"));
+fn updates<'a>(context: &Context<'a>) -> impl DoubleEndedIterator<Item = (&'a Frame, &'a Value)> + use<'a> {
+    let frames = context.conversation.sent_by(Side::Agent).filter(|frame| frame.is_update("subagent_update"));
     frames.map(|frame| (frame, &frame.params()["update"]))
 }
 
 /// Whether a frame is for a session that the agent had announced as a child.
-pub(super) fn names_child(case: &Case, frame: &Frame) -> bool {
-    updates(case).any(|(earlier, update)| earlier.pos < frame.pos && update["sessionId"] == frame.session())
+pub(super) fn names_child(context: &Context, frame: &Frame) -> bool {
+    updates(context).any(|(earlier, update)| earlier.pos < frame.pos && update["sessionId"] == frame.session())
 }
 
-fn child_cancels<'a>(case: &'a Case) -> impl Iterator<Item = &'a Frame> {
-    case.talk.calls(Side::Client, wire::CANCEL).filter(|cancel| names_child(case, cancel))
+fn child_cancels<'a>(context: &'a Context) -> impl Iterator<Item = &'a Frame> {
+    context.conversation.calls(Side::Client, wire::CANCEL).filter(|cancel| names_child(context, cancel))
 }
 
-fn no_requests_to_child(case: &Case, rulings: &mut Rulings) {
-    if updates(case).next().is_none() {
+fn no_requests_to_child(context: &Context, results: &mut RuleResults) {
+    if updates(context).next().is_none() {
         return;
     }
     // What an extension's request does is unknown, and only those that change a child are barred.
-    let mut requests = case.talk.sent_by(Side::Client).filter(|frame| frame.kind == Kind::Request);
-    match requests.find(|request| request.method.starts_with("session/") && names_child(case, request)) {
-        Some(request) => rulings.broken(breach("no request for a child", notation::brief(request)).at(request)),
-        None => rulings.held(),
+    let mut requests = context.conversation.sent_by(Side::Client).filter(|frame| frame.kind == Kind::Request);
+    match requests.find(|request| request.method.starts_with("session/") && names_child(context, request)) {
+        Some(request) => results.broken(violation("no request for a child", notation::brief(request)).at(request)),
+        None => results.held(),
     }
 }
 
@@ -181,10 +181,10 @@ enum Grant {
     None,
 }
 
-fn grant(case: &Case, cancel: &Frame) -> Grant {
-    let talk = case.talk;
+fn grant(context: &Context, cancel: &Frame) -> Grant {
+    let conversation = context.conversation;
     let patches = || {
-        updates(case).filter(|(frame, update)| {
+        updates(context).filter(|(frame, update)| {
             frame.pos < cancel.pos && update["sessionId"] == cancel.session() && update.get("capabilities").is_some()
         })
     };
@@ -192,12 +192,15 @@ fn grant(case: &Case, cancel: &Frame) -> Grant {
         return Grant::None;
     };
     // A cancel can cross the update that withdraws it, so that counts only once the client has answered a later request.
-    let answered =
-        talk.between(granted.pos, cancel.pos).iter().filter(|f| f.side == Side::Client && f.kind == Kind::Response);
-    let read_up_to = answered.filter_map(|answer| talk.peer(answer)).map(|request| request.pos).max().unwrap_or(0);
+    let answered = conversation
+        .between(granted.pos, cancel.pos)
+        .iter()
+        .filter(|f| f.side == Side::Client && f.kind == Kind::Response);
+    let read_up_to =
+        answered.filter_map(|answer| conversation.peer(answer)).map(|request| request.pos).max().unwrap_or(0);
     let voids = |request: &Frame| {
         let boundary = match request.method.as_str() {
-            "session/load" => talk.peer(request).map_or(usize::MAX, |answer| answer.pos),
+            "session/load" => conversation.peer(request).map_or(usize::MAX, |answer| answer.pos),
             "session/resume" => request.pos,
             _ => 0,
         };
@@ -205,72 +208,79 @@ fn grant(case: &Case, cancel: &Frame) -> Grant {
     };
     match patches().any(|(frame, _)| granted.pos < frame.pos && frame.pos < read_up_to) {
         true => Grant::None,
-        false if talk.sent_by(Side::Client).any(voids) => Grant::Historical,
+        false if conversation.sent_by(Side::Client).any(voids) => Grant::Historical,
         false => Grant::Current,
     }
 }
 
 /// Rules on the cancels for which `lack` is what is wrong. `tempted` says that there was cause to send one.
-fn gate(case: &Case, lack: Grant, tempted: bool, expected: &str, rulings: &mut Rulings) {
-    match child_cancels(case).find(|cancel| grant(case, cancel) == lack) {
-        Some(cancel) => rulings.broken(breach(expected, notation::brief(cancel)).at(cancel)),
-        None if tempted && case.talk.calls(Side::Client, wire::CANCEL).next().is_some() => rulings.held(),
+fn gate(context: &Context, lack: Grant, tempted: bool, expected: &str, results: &mut RuleResults) {
+    match child_cancels(context).find(|cancel| grant(context, cancel) == lack) {
+        Some(cancel) => results.broken(violation(expected, notation::brief(cancel)).at(cancel)),
+        None if tempted && context.conversation.calls(Side::Client, wire::CANCEL).next().is_some() => results.held(),
         None => {}
     }
 }
 
-fn cancel_gated(case: &Case, rulings: &mut Rulings) {
+fn cancel_gated(context: &Context, results: &mut RuleResults) {
     let expected = "no cancel for a child that does not advertise it";
-    gate(case, Grant::None, updates(case).next().is_some(), expected, rulings);
+    gate(context, Grant::None, updates(context).next().is_some(), expected, results);
 }
 
-fn resets_on_load(case: &Case, rulings: &mut Rulings) {
-    let loaded = case.talk.calls(Side::Client, "session/load").next().is_some() && updates(case).next().is_some();
-    gate(case, Grant::Historical, loaded, "no cancel for a child until it advertises that anew", rulings);
+fn resets_on_load(context: &Context, results: &mut RuleResults) {
+    let loaded =
+        context.conversation.calls(Side::Client, "session/load").next().is_some() && updates(context).next().is_some();
+    gate(context, Grant::Historical, loaded, "no cancel for a child until it advertises that anew", results);
 }
 
-fn cancel_answers_permission(case: &Case, rulings: &mut Rulings) {
-    child_cancels(case).for_each(|cancel| dismisses(case, (cancel, cancel.session()), wire::PERMISSION, rulings));
+fn cancel_answers_permission(context: &Context, results: &mut RuleResults) {
+    child_cancels(context).for_each(|cancel| dismisses(context, (cancel, cancel.session()), wire::PERMISSION, results));
 }
 
-fn cancel_dismisses_elicitation(case: &Case, rulings: &mut Rulings) {
-    let cancels = case.talk.calls(Side::Client, wire::CANCEL);
-    for cancel in cancels.filter(|cancel| case.talk.client_capabilities(cancel.process)["subagents"].is_object()) {
-        dismisses(case, (cancel, cancel.session()), ELICITATION, rulings);
+fn cancel_dismisses_elicitation(context: &Context, results: &mut RuleResults) {
+    let cancels = context.conversation.calls(Side::Client, wire::CANCEL);
+    for cancel in
+        cancels.filter(|cancel| context.conversation.client_capabilities(cancel.process)["subagents"].is_object())
+    {
+        dismisses(context, (cancel, cancel.session()), ELICITATION, results);
     }
 }
 
 /// Each report that a child's work was cancelled, with the child's id and the client's earlier cancel of its parent.
-fn stops<'a>(case: &'a Case) -> impl Iterator<Item = (&'a Frame, &'a str, Option<&'a Frame>)> {
-    updates(case).filter_map(|(report, update)| {
+fn stops<'a>(context: &'a Context) -> impl Iterator<Item = (&'a Frame, &'a str, Option<&'a Frame>)> {
+    updates(context).filter_map(|(report, update)| {
         let child = update["sessionId"].as_str()?;
         let cancel_of = |session: &str| {
-            case.talk.calls(Side::Client, wire::CANCEL).rfind(|f| f.pos < report.pos && f.session() == session)
+            context
+                .conversation
+                .calls(Side::Client, wire::CANCEL)
+                .rfind(|f| f.pos < report.pos && f.session() == session)
         };
         let is_stop = update["state"]["state"] == "idle" && update["state"]["stopReason"] == "cancelled";
         (is_stop && cancel_of(child).is_none()).then(|| (report, child, cancel_of(report.session())))
     })
 }
 
-fn descendant_requests(case: &Case, rulings: &mut Rulings) {
-    for (report, child, _) in stops(case).filter(|(.., cancel)| cancel.is_some()) {
-        dismisses(case, (report, child), wire::PERMISSION, rulings);
-        let requests = case.talk.calls(Side::Agent, wire::PERMISSION).filter(|request| request.session() == child);
-        for (request, answer) in requests.filter_map(|request| Some((request, case.talk.peer(request)?))) {
+fn descendant_requests(context: &Context, results: &mut RuleResults) {
+    for (report, child, _) in stops(context).filter(|(.., cancel)| cancel.is_some()) {
+        dismisses(context, (report, child), wire::PERMISSION, results);
+        let requests =
+            context.conversation.calls(Side::Agent, wire::PERMISSION).filter(|request| request.session() == child);
+        for (request, answer) in requests.filter_map(|request| Some((request, context.conversation.peer(request)?))) {
             // Only a trace with the user's actions shows that the user did not dismiss it.
-            let acted = case.talk.moment_after(request.pos, |moment| matches!(moment.event, Event::User(_)));
+            let acted = context.conversation.event_after(request.pos, |timed| matches!(timed.event, Event::User(_)));
             let on_cancel =
                 acted.is_some_and(|m| matches!(m.event, Event::User(Action::Cancel(_))) && m.pos < answer.pos);
             if on_cancel && answer.pos < report.pos && is_dismissal(answer) {
                 let expected = "the request to stay open until the child reports its end";
-                rulings.broken(breach(expected, "`cancelled` on the parent's cancel").at(answer));
+                results.broken(violation(expected, "`cancelled` on the parent's cancel").at(answer));
             }
         }
     }
 }
 
-fn dismisses_stale_request(case: &Case, rulings: &mut Rulings) {
-    for (report, child, _) in stops(case).filter(|(.., cancel)| cancel.is_none()) {
-        dismisses(case, (report, child), wire::PERMISSION, rulings);
+fn dismisses_stale_request(context: &Context, results: &mut RuleResults) {
+    for (report, child, _) in stops(context).filter(|(.., cancel)| cancel.is_none()) {
+        dismisses(context, (report, child), wire::PERMISSION, results);
     }
 }

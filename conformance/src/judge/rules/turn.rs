@@ -7,9 +7,9 @@ use crate::{
     conversation::Side,
     judge::{
         Level::Resilience,
-        case::Case,
-        errand::{FASTER_THAN_A_PERSON, gap},
-        ruling::{Ending, Rulings, breach},
+        context::Context,
+        results::{RuleResults, StallCause, violation},
+        submission::{FASTER_THAN_A_PERSON, gap},
     },
     notation,
 };
@@ -53,42 +53,53 @@ pub(super) const RULES: &[Rule] = &[
     },
 ];
 
-fn ends(case: &Case, rulings: &mut Rulings) {
-    for errand in case.errands.iter().filter(|errand| errand.asked.is_some()) {
-        if errand.ended.is_some_and(|ended| ended.pos < case.over) {
-            rulings.held();
+fn ends(context: &Context, results: &mut RuleResults) {
+    for submission in context.submissions.iter().filter(|submission| submission.asked.is_some()) {
+        if submission.ended.is_some_and(|ended| ended.pos < context.teardown_pos) {
+            results.held();
             continue;
         }
-        let Some(deadline) = case.stalled(errand) else { continue };
-        let answer = errand.attempts.last().and_then(|attempt| attempt.response);
-        let is_its_agent = |process| match errand.attempts.last() {
+        let Some(deadline) = context.stalled(submission) else { continue };
+        let answer = submission.attempts.last().and_then(|attempt| attempt.response);
+        let is_its_agent = |process| match submission.attempts.last() {
             Some(last) => last.request.process == process,
-            None => case.talk.is_principal(process),
+            None => context.conversation.is_primary(process),
         };
-        let gone = case.talk.moments.iter().rfind(|moment| {
-            let ends = matches!(moment.event, Event::Exit(_) | Event::ClosedStdout);
-            ends && moment.pos < deadline.pos && moment.process.is_some_and(is_its_agent)
+        let gone = context.conversation.events.iter().rfind(|timed| {
+            let ends = matches!(timed.event, Event::Exit(_) | Event::ClosedStdout);
+            ends && timed.pos < deadline.pos && timed.process.is_some_and(is_its_agent)
         });
         let (after, pos, line) = match (answer, gone) {
             (Some(answer), _) => ("the agent's answer", answer.pos, answer.line),
             (None, Some(gone)) => ("the agent had gone", gone.pos, 0),
-            (None, None) if case.talk.unanswered(Side::Client).chain(case.talk.open_turns()).next().is_some() => {
-                let cancelled = case.talk.first(|event| matches!(event, Event::User(Action::Cancel(_)))).is_some();
+            (None, None)
+                if context
+                    .conversation
+                    .unanswered(Side::Client)
+                    .chain(context.conversation.open_turns())
+                    .next()
+                    .is_some() =>
+            {
+                let cancelled =
+                    context.conversation.first(|event| matches!(event, Event::User(Action::Cancel(_)))).is_some();
                 let what = if cancelled { "a cancel that the agent ignores" } else { "an agent that does not answer" };
                 let reason =
                     format!("the client is still waiting for {what}, and its timeout may be longer than the run");
-                return rulings.undecided(Some(Ending::Hang), reason);
+                return results.undecided(Some(StallCause::Hang), reason);
             }
             (None, None) => ("the last exchange", deadline.pos, 0),
         };
         let expected = format!("the turn to go on or end after {after}");
-        rulings.broken(breach(expected, case.silence()).at_pos(pos).line(line).timed(true).explains(Ending::Hang));
+        results.broken(
+            violation(expected, context.silence()).at_pos(pos).line(line).timed(true).explains(StallCause::Hang),
+        );
     }
 }
 
-fn no_duplicate_work(case: &Case, rulings: &mut Rulings) {
-    for (attempt, next) in case.errands.iter().flat_map(|errand| errand.steps()) {
-        let Some(evidence) = attempt.work(case.talk).or(attempt.response.filter(|_| attempt.succeeded())) else {
+fn no_duplicate_work(context: &Context, results: &mut RuleResults) {
+    for (attempt, next) in context.submissions.iter().flat_map(|submission| submission.steps()) {
+        let Some(evidence) = attempt.work(context.conversation).or(attempt.response.filter(|_| attempt.succeeded()))
+        else {
             continue;
         };
         match next {
@@ -97,15 +108,16 @@ fn no_duplicate_work(case: &Case, rulings: &mut Rulings) {
                 if next.request.key().is_some_and(|key| Some(key) == attempt.request.key())
                     && next.request.session() == attempt.request.session() =>
             {
-                rulings.held()
+                results.held()
             }
             Some(next)
-                if case.attended || gap(attempt.response.unwrap_or(evidence), next.request) < FASTER_THAN_A_PERSON =>
+                if context.has_user_actions
+                    || gap(attempt.response.unwrap_or(evidence), next.request) < FASTER_THAN_A_PERSON =>
             {
                 let got = format!("the same prompt again, after {}", notation::brief(evidence));
-                rulings.broken(breach("no resend once work has begun", got).at(next.request).line(evidence.line));
+                results.broken(violation("no resend once work has begun", got).at(next.request).line(evidence.line));
             }
-            None if !attempt.succeeded() => rulings.held(),
+            None if !attempt.succeeded() => results.held(),
             _ => {}
         }
     }

@@ -9,8 +9,8 @@ use crate::{
     conversation::{Frame, items},
     judge::{
         Level::{Must, Should},
-        case::Case,
-        ruling::{Rulings, breach},
+        context::Context,
+        results::{RuleResults, violation},
     },
 };
 
@@ -24,7 +24,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent's own working directory can be anywhere, so a relative one names another folder.",
         fix: RESOLVE,
         spec: Some("v1/session-setup#working-directory"),
-        check: Some(|case, rulings| absolute(case, rulings, "`cwd`", |params| vec![wire::field(params, "cwd")])),
+        check: Some(|context, results| absolute(context, results, "`cwd`", |params| vec![wire::field(params, "cwd")])),
     },
     Rule {
         id: "session/extra-dirs-absolute",
@@ -33,8 +33,8 @@ pub(super) const RULES: &[Rule] = &[
         why: "They bound what the agent may touch, and a relative one has no agreed meaning.",
         fix: RESOLVE,
         spec: Some("v1/session-setup#additional-workspace-roots"),
-        check: Some(|case, rulings| {
-            absolute(case, rulings, "each additional directory", |p| {
+        check: Some(|context, results| {
+            absolute(context, results, "each additional directory", |p| {
                 items(wire::field(p, "additionalDirectories")).iter().collect()
             })
         }),
@@ -46,8 +46,8 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent starts the server with its own `PATH`, which may lack the program or hold another.",
         fix: "Look the program up on your own `PATH` first.",
         spec: Some("v1/session-setup#stdio-transport"),
-        check: Some(|case, rulings| {
-            absolute(case, rulings, "`command`", |p| {
+        check: Some(|context, results| {
+            absolute(context, results, "`command`", |p| {
                 items(wire::field(p, "mcpServers")).iter().map(|s| &s["command"]).collect()
             })
         }),
@@ -89,18 +89,18 @@ fn is_absolute(path: &str) -> bool {
     matches!(path.as_bytes(), [b'/', ..] | [b'\\', b'\\', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', b'/' | b'\\', ..])
 }
 
-fn absolute(case: &Case, rulings: &mut Rulings, what: &str, paths: fn(&Value) -> Vec<&Value>) {
-    for call in case.calls().filter(|call| call.method.starts_with("session/")) {
+fn absolute(context: &Context, results: &mut RuleResults, what: &str, paths: fn(&Value) -> Vec<&Value>) {
+    for call in context.calls().filter(|call| call.method.starts_with("session/")) {
         for path in paths(call.params()).into_iter().filter_map(Value::as_str) {
-            rulings.require(is_absolute(path), || {
-                breach(format!("an absolute path as {what}"), format!("{:?}", wire::shorten(path, 200))).at(call)
+            results.require(is_absolute(path), || {
+                violation(format!("an absolute path as {what}"), format!("{:?}", wire::shorten(path, 200))).at(call)
             });
         }
     }
 }
 
-fn blocks<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, &'a Value)> + use<'a> {
-    let prompts = case.calls().filter(|call| call.calls(wire::PROMPT));
+fn blocks<'a>(context: &Context<'a>) -> impl Iterator<Item = (&'a Frame, &'a Value)> + use<'a> {
+    let prompts = context.calls().filter(|call| call.calls(wire::PROMPT));
     prompts.flat_map(|prompt| items(&prompt.params()["prompt"]).iter().map(move |block| (prompt, block)))
 }
 
@@ -116,12 +116,12 @@ fn names_absolute_file(uri: &str) -> Option<bool> {
     }
 }
 
-fn uris_absolute(case: &Case, rulings: &mut Rulings) {
-    for (prompt, block) in blocks(case) {
+fn uris_absolute(context: &Context, results: &mut RuleResults) {
+    for (prompt, block) in blocks(context) {
         for uri in [&block["uri"], &block["resource"]["uri"]].into_iter().filter_map(Value::as_str) {
             if let Some(is_absolute) = names_absolute_file(uri) {
-                rulings.require(is_absolute, || {
-                    breach("an absolute path in `uri`", format!("{:?}", wire::shorten(uri, 200))).at(prompt)
+                results.require(is_absolute, || {
+                    violation("an absolute path in `uri`", format!("{:?}", wire::shorten(uri, 200))).at(prompt)
                 });
             }
         }
@@ -129,12 +129,12 @@ fn uris_absolute(case: &Case, rulings: &mut Rulings) {
 }
 
 /// Line breaks and missing padding pass, since the spec names no variant.
-fn base64(case: &Case, rulings: &mut Rulings) {
-    for (prompt, block) in blocks(case) {
+fn base64(context: &Context, results: &mut RuleResults) {
+    for (prompt, block) in blocks(context) {
         for data in [&block["data"], &block["resource"]["blob"]].into_iter().filter_map(Value::as_str) {
             let joined = data.replace(['\r', '\n'], "");
-            rulings.require(BASE64_STANDARD_NO_PAD.decode(joined.trim_end_matches('=')).is_ok(), || {
-                breach("base64", format!("{:?}", wire::shorten(data, 40))).at(prompt)
+            results.require(BASE64_STANDARD_NO_PAD.decode(joined.trim_end_matches('=')).is_ok(), || {
+                violation("base64", format!("{:?}", wire::shorten(data, 40))).at(prompt)
             });
         }
     }

@@ -9,9 +9,9 @@ use crate::{
     conversation::{Frame, Side},
     judge::{
         Level::Resilience,
-        case::Case,
-        errand::Attempt,
-        ruling::{Ending, Rulings, breach},
+        context::Context,
+        results::{RuleResults, StallCause, violation},
+        submission::Attempt,
     },
 };
 
@@ -63,72 +63,77 @@ pub(super) const RULES: &[Rule] = &[
     },
 ];
 
-fn attempts<'a>(case: &Case<'a>) -> impl Iterator<Item = Attempt<'a>> {
-    let talk = case.talk;
-    talk.calls(Side::Client, wire::PROMPT).map(move |request| Attempt { request, response: talk.peer(request) })
+fn attempts<'a>(context: &Context<'a>) -> impl Iterator<Item = Attempt<'a>> {
+    let conversation = context.conversation;
+    conversation
+        .calls(Side::Client, wire::PROMPT)
+        .map(move |request| Attempt { request, response: conversation.peer(request) })
 }
 
 /// The first wake of each batch.
-fn batches<'a>(case: &Case<'a>) -> Vec<&'a Frame> {
+fn batches<'a>(context: &Context<'a>) -> Vec<&'a Frame> {
     let mut seen = BTreeSet::new();
-    let wakes = case.talk.frames.iter().filter(|frame| case.talk.is_wanted_wake(frame));
+    let wakes = context.conversation.frames.iter().filter(|frame| context.conversation.is_wanted_wake(frame));
     wakes
         .filter(|wake| wake.params()["batchId"].as_str().is_none_or(|batch| seen.insert((wake.session(), batch))))
         .collect()
 }
 
 /// Each wake for a session that the user has prompted, and the prompts that the agent took after it.
-fn owed<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, Vec<Attempt<'a>>)> {
-    batches(case).into_iter().filter_map(|wake| {
-        let own = attempts(case).filter(|attempt| attempt.request.session() == wake.session());
+fn owed<'a>(context: &Context<'a>) -> impl Iterator<Item = (&'a Frame, Vec<Attempt<'a>>)> {
+    batches(context).into_iter().filter_map(|wake| {
+        let own = attempts(context).filter(|attempt| attempt.request.session() == wake.session());
         let (after, before): (Vec<_>, Vec<_>) =
             own.partition(|attempt| attempt.request.taken.unwrap_or(attempt.request.pos) > wake.pos);
-        (!before.is_empty() && !case.user_stopped(before[before.len() - 1].request.pos, case.over))
+        (!before.is_empty() && !context.user_stopped(before[before.len() - 1].request.pos, context.teardown_pos))
             .then_some((wake, after))
     })
 }
 
 /// How the client showed that nothing more would come after `frame`, and whether that took a deadline.
-fn gave_up(case: &Case, frame: &Frame) -> Option<(String, bool)> {
-    let left = case.client_left(frame).map(|_| ("the agent closed".to_owned(), false));
-    left.or(case.deadline.map(|_| (case.silence(), true)))
+fn gave_up(context: &Context, frame: &Frame) -> Option<(String, bool)> {
+    let left = context.client_left(frame).map(|_| ("the agent closed".to_owned(), false));
+    left.or(context.deadline.map(|_| (context.silence(), true)))
 }
 
-fn fetches_work(case: &Case, rulings: &mut Rulings) {
-    for (wake, prompts) in owed(case) {
+fn fetches_work(context: &Context, results: &mut RuleResults) {
+    for (wake, prompts) in owed(context) {
         if !prompts.is_empty() {
-            rulings.held();
-        } else if let Some((got, timed)) = gave_up(case, wake).filter(|_| abandoned_jobs(case).is_none()) {
+            results.held();
+        } else if let Some((got, timed)) = gave_up(context, wake).filter(|_| abandoned_jobs(context).is_none()) {
             let expected = format!("a prompt for {}", wake.session());
-            rulings.broken(breach(expected, got).at(wake).timed(timed).explains(Ending::Signal));
+            results.broken(violation(expected, got).at(wake).timed(timed).explains(StallCause::Signal));
         }
     }
 }
 
-fn not_dropped(case: &Case, rulings: &mut Rulings) {
-    for (_, prompts) in owed(case) {
+fn not_dropped(context: &Context, results: &mut RuleResults) {
+    for (_, prompts) in owed(context) {
         let Some((first, rejection)) = prompts.first().and_then(|first| Some((first, first.busy()?))) else { continue };
-        let is_users = case.errands.iter().any(|errand| {
-            errand.asked.is_some() && errand.attempts.iter().any(|attempt| attempt.request.pos == first.request.pos)
+        let is_users = context.submissions.iter().any(|submission| {
+            submission.asked.is_some()
+                && submission.attempts.iter().any(|attempt| attempt.request.pos == first.request.pos)
         });
-        let signalled = first.idles(case.talk, first.request.pos, case.over).next().is_some();
+        let signalled = first.idles(context.conversation, first.request.pos, context.teardown_pos).next().is_some();
         if prompts.len() > 1 {
-            rulings.held();
+            results.held();
         } else if let Some((got, timed)) =
-            gave_up(case, rejection).filter(|(_, timed)| !is_users && (signalled || !timed))
+            gave_up(context, rejection).filter(|(_, timed)| !is_users && (signalled || !timed))
         {
-            rulings.broken(breach("the wake's prompt again", got).at(rejection).timed(timed).explains(Ending::Signal));
+            results.broken(
+                violation("the wake's prompt again", got).at(rejection).timed(timed).explains(StallCause::Signal),
+            );
         }
     }
 }
 
 /// For each prompt that is the client's own: how many it has then sent to that session, and how many batches the
 /// session has had. Prompts from before any wake have other causes.
-fn own_prompts<'a>(case: &Case<'a>) -> Vec<(&'a Frame, usize, usize)> {
-    let batches = batches(case);
-    let own = case.errands.iter().filter(|errand| case.attended && errand.asked.is_none());
-    let own = own.filter(|errand| errand.attempts.iter().any(|attempt| attempt.busy().is_none()));
-    let own = own.map(|errand| errand.attempts[0].request);
+fn own_prompts<'a>(context: &Context<'a>) -> Vec<(&'a Frame, usize, usize)> {
+    let batches = batches(context);
+    let own = context.submissions.iter().filter(|submission| context.has_user_actions && submission.asked.is_none());
+    let own = own.filter(|submission| submission.attempts.iter().any(|attempt| attempt.busy().is_none()));
+    let own = own.map(|submission| submission.attempts[0].request);
     let own: Vec<_> = own.filter(|request| batches.first().is_some_and(|first| first.pos < request.pos)).collect();
     let had = |request: &Frame| {
         batches.iter().filter(|wake| wake.session() == request.session() && wake.pos < request.pos).count()
@@ -141,53 +146,59 @@ fn own_prompts<'a>(case: &Case<'a>) -> Vec<(&'a Frame, usize, usize)> {
     own.iter().map(|request| (*request, sent(request), had(request))).collect()
 }
 
-fn once_per_batch(case: &Case, rulings: &mut Rulings) {
-    for (request, prompts, batches) in own_prompts(case).into_iter().filter(|(_, _, batches)| *batches > 0) {
-        rulings.require(prompts <= batches, || {
-            breach("one prompt for each batch", format!("{prompts} prompts for {batches}")).at(request)
+fn once_per_batch(context: &Context, results: &mut RuleResults) {
+    for (request, prompts, batches) in own_prompts(context).into_iter().filter(|(_, _, batches)| *batches > 0) {
+        results.require(prompts <= batches, || {
+            violation("one prompt for each batch", format!("{prompts} prompts for {batches}")).at(request)
         });
     }
 }
 
-fn right_session(case: &Case, rulings: &mut Rulings) {
-    if case.attended && !batches(case).is_empty() {
-        rulings.held();
+fn right_session(context: &Context, results: &mut RuleResults) {
+    if context.has_user_actions && !batches(context).is_empty() {
+        results.held();
     }
-    for (request, ..) in own_prompts(case).into_iter().filter(|(_, _, batches)| *batches == 0) {
+    for (request, ..) in own_prompts(context).into_iter().filter(|(_, _, batches)| *batches == 0) {
         let got = format!("a prompt for {}, which had no wake", request.session());
-        rulings.broken(breach("a prompt only for the session that was woken", got).at(request));
+        results.broken(violation("a prompt only for the session that was woken", got).at(request));
     }
 }
 
 /// The results that announce pending jobs, each with whether a later prompt of that session was accepted.
-fn announcements<'a>(case: &Case<'a>) -> impl Iterator<Item = (&'a Frame, bool)> {
-    let results =
-        case.talk.sent_by(Side::Agent).filter(|frame| frame.kind == Kind::Response && frame.method == wire::PROMPT);
+fn announcements<'a>(context: &Context<'a>) -> impl Iterator<Item = (&'a Frame, bool)> {
+    let results = context
+        .conversation
+        .sent_by(Side::Agent)
+        .filter(|frame| frame.kind == Kind::Response && frame.method == wire::PROMPT);
     results.filter_map(|result| {
-        let names = &case.talk.processes[result.process].wake;
+        let names = &context.conversation.processes[result.process].wake;
         result.json["result"]["_meta"][&names.agent_key][&names.jobs_key].as_u64().filter(|&jobs| jobs > 0)?;
-        let session = case.talk.peer(result)?.session();
-        Some((result, attempts(case).any(|later| later.request.session() == session && later.request.pos > result.pos)))
+        let session = context.conversation.peer(result)?.session();
+        Some((
+            result,
+            attempts(context).any(|later| later.request.session() == session && later.request.pos > result.pos),
+        ))
     })
 }
 
 /// A result after which the client let the agent go. Whether the wake was already on its way makes no difference.
-fn abandoned_jobs<'a>(case: &Case<'a>) -> Option<&'a Frame> {
-    let stopped =
-        |result: &Frame| case.talk.peer(result).is_some_and(|request| case.user_stopped(request.pos, case.over));
-    let mut unfetched = announcements(case).filter(|(_, fetched)| !fetched).map(|(result, _)| result);
-    unfetched.find(|result| case.attended && case.client_left(result).is_some() && !stopped(result))
+fn abandoned_jobs<'a>(context: &Context<'a>) -> Option<&'a Frame> {
+    let stopped = |result: &Frame| {
+        context.conversation.peer(result).is_some_and(|request| context.user_stopped(request.pos, context.teardown_pos))
+    };
+    let mut unfetched = announcements(context).filter(|(_, fetched)| !fetched).map(|(result, _)| result);
+    unfetched.find(|result| context.has_user_actions && context.client_left(result).is_some() && !stopped(result))
 }
 
-fn waits_for_jobs(case: &Case, rulings: &mut Rulings) {
-    if let Some(result) = abandoned_jobs(case) {
+fn waits_for_jobs(context: &Context, results: &mut RuleResults) {
+    if let Some(result) = abandoned_jobs(context) {
         let expected = "the client to stay and fetch the pending jobs";
-        rulings.broken(breach(expected, "the agent closed").at(result).explains(Ending::Signal));
-    } else if announcements(case).any(|(_, fetched)| fetched) {
-        rulings.held();
-    } else if let (Some(_), Some((result, _))) = (case.deadline, announcements(case).last())
-        && !batches(case).iter().any(|wake| wake.pos > result.pos)
+        results.broken(violation(expected, "the agent closed").at(result).explains(StallCause::Signal));
+    } else if announcements(context).any(|(_, fetched)| fetched) {
+        results.held();
+    } else if let (Some(_), Some((result, _))) = (context.deadline, announcements(context).last())
+        && !batches(context).iter().any(|wake| wake.pos > result.pos)
     {
-        rulings.undecided(Some(Ending::Signal), "the client is still waiting for jobs that never settle");
+        results.undecided(Some(StallCause::Signal), "the client is still waiting for jobs that never settle");
     }
 }

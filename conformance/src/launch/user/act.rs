@@ -8,8 +8,8 @@ use rustix::process::Signal;
 use super::User;
 use crate::{
     driver::Command,
-    launch::{display::Cue, process::Input},
-    profile::{self, Way},
+    launch::{display::WatchedText, process::Input},
+    profile::{self, Delivery},
 };
 
 /// How long a client is given to show what was typed. One that shows something else in its place is not at fault.
@@ -18,32 +18,32 @@ const ECHO: Duration = Duration::from_secs(1);
 impl User<'_> {
     /// Returns the command that the action started, if any.
     pub(super) async fn act(&mut self, action: &Action) -> Result<Option<usize>, String> {
-        let (way, session) = (self.plan.profile.actions.way(action), action.session());
-        self.stage.scratch.placeholders.session = session.to_string();
+        let (delivery, session) = (self.plan.profile.actions.delivery(action), action.session());
+        self.state.scratch.placeholders.session = session.to_string();
         if let Action::Prompt(prompt) = action {
-            self.stage.scratch.placeholders.prompt.clone_from(&prompt.text);
+            self.state.scratch.placeholders.prompt.clone_from(&prompt.text);
         }
-        let bytes = match way {
-            Some(Way::Line(line)) => Some(self.stage.scratch.placeholders.fill(line) + "\n"),
-            Some(Way::Keys(keys)) => Some(self.type_prompt(keys).await),
-            Some(Way::Driver) => Command::of(action).map(|command| format!("{}\n", serde_json::json!(command))),
+        let bytes = match delivery {
+            Some(Delivery::Line(line)) => Some(self.state.scratch.placeholders.fill(line) + "\n"),
+            Some(Delivery::Keys(keys)) => Some(self.type_prompt(keys).await),
+            Some(Delivery::Driver) => Command::of(action).map(|command| format!("{}\n", serde_json::json!(command))),
             _ => None,
         };
-        let stage = &mut self.stage;
-        stage.record_screen();
-        stage.record(0, Event::User(action.clone()));
-        stage.display.forget(Cue::Question);
+        let state = &mut self.state;
+        state.record_screen();
+        state.record(0, Event::User(action.clone()));
+        state.display.forget(WatchedText::Question);
         if matches!(action, Action::Prompt(_) | Action::NewSession | Action::Load | Action::Login) {
-            stage.display.forget(Cue::Ready);
+            state.display.forget(WatchedText::Ready);
         }
-        match (way, bytes) {
-            (Some(Way::Command(words)), _) => return stage.spawn(words, Input::Nothing).await.map(Some),
-            (Some(Way::Signal(signal)), _) => {
-                let running = stage.turns.iter().filter(|turn| turn.session == session).find_map(|turn| turn.command);
-                running.or(stage.main).inspect(|&command| stage.commands[command].signal(os_signal(*signal)));
+        match (delivery, bytes) {
+            (Some(Delivery::Command(words)), _) => return state.spawn(words, Input::Nothing).await.map(Some),
+            (Some(Delivery::Signal(signal)), _) => {
+                let running = state.turns.iter().filter(|turn| turn.session == session).find_map(|turn| turn.command);
+                running.or(state.main).inspect(|&command| state.commands[command].signal(os_signal(*signal)));
             }
-            (_, Some(bytes)) => stage.client().into_iter().for_each(|client| client.write(bytes.as_str())),
-            (_, None) => stage.client().into_iter().for_each(|client| client.close_stdin()),
+            (_, Some(bytes)) => state.client().into_iter().for_each(|client| client.write(bytes.as_str())),
+            (_, None) => state.client().into_iter().for_each(|client| client.close_stdin()),
         }
         Ok(None)
     }
@@ -53,11 +53,13 @@ impl User<'_> {
     async fn type_prompt(&mut self, keys: &str) -> String {
         const PROMPT: &str = "{prompt}";
         let (text, rest) = keys.split_at(keys.rfind(PROMPT).map_or(0, |at| at + PROMPT.len()));
-        let values = self.stage.scratch.placeholders.clone();
-        if let Some(client) = self.stage.client().filter(|_| !text.is_empty()) {
+        let values = self.state.scratch.placeholders.clone();
+        if let Some(client) = self.state.client().filter(|_| !text.is_empty()) {
             client.write(values.fill(text));
-            self.stage.display.watch(Cue::Echo, &values.prompt);
-            self.patience.briefly(&mut self.stage, ECHO, |stage| stage.display.shows(Cue::Echo) == Some(true)).await;
+            self.state.display.watch(WatchedText::Echo, &values.prompt);
+            self.deadlines
+                .briefly(&mut self.state, ECHO, |state| state.display.shows(WatchedText::Echo) == Some(true))
+                .await;
         }
         values.fill(rest)
     }

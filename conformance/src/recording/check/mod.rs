@@ -1,19 +1,19 @@
 //! Judges a trace of any length by the runner's rules, in bounded memory.
 //!
-//! Each launch of the agent is judged by itself, a window at a time. [`carry`] says what one window hands to the next,
+//! Each launch of the agent is judged by itself, a window at a time. [`retained`] says what one window hands to the next,
 //! and [`launch`] stands in for the runner, whose deadlines and user the trace lacks.
 
-mod carry;
-mod docket;
+mod builder;
 mod keys;
 mod launch;
+mod retained;
 mod waits;
 
 use std::collections::HashMap;
 
 use acp_fake_agent::trace::{Event, Record};
 
-use self::{docket::Docket, launch::Launch};
+use self::{builder::VerdictBuilder, launch::Launch};
 use super::{Error, Origin, Source};
 use crate::{
     conversation::Conversation,
@@ -48,21 +48,21 @@ pub struct Checked {
 
 /// Judges a file. `window` is [`WINDOW`], unless it is to be shown that its size makes no difference.
 pub fn check(mut source: Source, policy: &Policy, window: usize) -> Result<Checked, Error> {
-    let mut docket = Docket::new(policy, source.origin());
+    let mut builder = VerdictBuilder::new(policy, source.origin());
     let mut records = source.by_ref().peekable();
     if records.peek().is_some_and(|first| first.as_ref().is_ok_and(|first| first.pid == 0)) {
         // The runner's own trace has all that the judge needs, and the runner bounds its size.
-        let talk: Conversation = records.collect::<Result<_, _>>()?;
-        docket.enter_whole(&talk, judge(&talk, policy));
+        let conversation: Conversation = records.collect::<Result<_, _>>()?;
+        builder.enter_whole(&conversation, judge(&conversation, policy));
     } else {
-        docket.remark_on_origin();
+        builder.remark_on_origin();
         let mut launches = Launches { open: HashMap::new(), window, clock: 0, strays: 0 };
         for record in records {
-            launches.push(record?, &mut docket);
+            launches.push(record?, &mut builder);
         }
-        launches.finish(&mut docket);
+        launches.finish(&mut builder);
     }
-    Ok(docket.close(source.remarks()))
+    Ok(builder.close(source.remarks()))
 }
 
 struct Launches {
@@ -75,13 +75,13 @@ struct Launches {
 }
 
 impl Launches {
-    fn push(&mut self, record: Record, docket: &mut Docket) {
+    fn push(&mut self, record: Record, builder: &mut VerdictBuilder) {
         self.clock += 1;
         if let Event::Start { .. } = record.event {
             // A log has one launch at a time.
-            let is_log = docket.origin == Origin::Log;
+            let is_log = builder.origin == Origin::Log;
             let ended = self.open.extract_if(|pid, _| *pid == record.pid || is_log);
-            ended.for_each(|(_, (_, launch))| launch.finish(docket));
+            ended.for_each(|(_, (_, launch))| launch.finish(builder));
             self.open.insert(record.pid, (self.clock, Launch::new(self.window)));
         }
         let Some((active, launch)) = self.open.get_mut(&record.pid) else {
@@ -89,36 +89,36 @@ impl Launches {
         };
         *active = self.clock;
         let (pid, exits) = (record.pid, matches!(record.event, Event::Exit(_)));
-        launch.push(record, docket);
+        launch.push(record, builder);
         if exits {
-            self.open.remove(&pid).into_iter().for_each(|(_, launch)| launch.finish(docket));
+            self.open.remove(&pid).into_iter().for_each(|(_, launch)| launch.finish(builder));
         } else if self.open.len() > 1 && (self.open.len() > MOST_LAUNCHES || self.clock.is_multiple_of(16)) {
-            self.make_room(docket);
+            self.make_room(builder);
         }
     }
 
     /// Cuts the largest window short. If that is not enough, the launch that is most likely over is taken to be.
-    fn make_room(&mut self, docket: &mut Docket) {
+    fn make_room(&mut self, builder: &mut VerdictBuilder) {
         let weight = |open: &HashMap<_, (_, Launch)>| open.values().map(|(_, launch)| launch.weight()).sum::<usize>();
         while self.open.len() > MOST_LAUNCHES || (self.open.len() > 1 && weight(&self.open) > MOST_WEIGHT) {
             let uncut = self.open.values_mut().map(|(_, launch)| launch).filter(|launch| launch.can_shrink());
             if let Some(launch) = uncut.max_by_key(|launch| launch.weight()) {
-                launch.cut(docket);
+                launch.cut(builder);
                 continue;
             }
             let oldest = self.open.iter().min_by_key(|(_, (active, launch))| (!launch.is_closed(), *active));
             let oldest = oldest.map(|(pid, _)| *pid).and_then(|pid| self.open.remove(&pid));
-            oldest.into_iter().for_each(|(_, launch)| launch.finish(docket));
+            oldest.into_iter().for_each(|(_, launch)| launch.finish(builder));
         }
     }
 
-    fn finish(self, docket: &mut Docket) {
+    fn finish(self, builder: &mut VerdictBuilder) {
         let mut open: Vec<_> = self.open.into_values().collect();
         open.sort_by_key(|(active, _)| *active);
-        open.into_iter().for_each(|(_, launch)| launch.finish(docket));
+        open.into_iter().for_each(|(_, launch)| launch.finish(builder));
         if self.strays > 0 {
             let text = "reads and writes that were not judged, for want of their launch's start";
-            docket.remark("strays", Default::default(), format!("{text}: {}", self.strays));
+            builder.remark("strays", Default::default(), format!("{text}: {}", self.strays));
         }
     }
 }

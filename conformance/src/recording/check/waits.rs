@@ -9,7 +9,7 @@ use acp_fake_agent::{
 };
 
 use crate::{
-    conversation::{Conversation, Frame, Moment, Side},
+    conversation::{Conversation, Frame, Side, TimedEvent},
     profile::{Policy, Trigger},
     recording::vocabulary::{self, Purpose, SESSION_ID, is_prompt, named, purpose},
 };
@@ -34,7 +34,7 @@ enum Cause {
 
 /// The sessions that may be owed a prompt, and since when.
 #[derive(Debug, Default)]
-pub(super) struct Debts {
+pub(super) struct PendingPrompts {
     sessions: HashMap<String, (Cause, Duration)>,
     /// The last session to have had the idle signal since the last prompt.
     signalled: Option<String>,
@@ -42,9 +42,9 @@ pub(super) struct Debts {
     pub is_fresh: bool,
 }
 
-impl Debts {
-    pub fn see(&mut self, talk: &Conversation, frame: &Frame) {
-        let prompt = talk.peer(frame).filter(|request| is_prompt(request));
+impl PendingPrompts {
+    pub fn see(&mut self, conversation: &Conversation, frame: &Frame) {
+        let prompt = conversation.peer(frame).filter(|request| is_prompt(request));
         let (session, cause) = match (prompt, frame.error()) {
             _ if frame.side == Side::Client => {
                 if frame.kind != Kind::Response && vocabulary::settles_session(&frame.method) {
@@ -58,7 +58,7 @@ impl Debts {
                 (prompt.session(), if is_idle { Cause::Idle } else { Cause::Busy })
             }
             (Some(prompt), Some(_)) => (prompt.session(), Cause::Error),
-            _ if talk.is_wake(frame) => (frame.session(), Cause::Wake),
+            _ if conversation.is_wake(frame) => (frame.session(), Cause::Wake),
             _ if frame.is_idle_signal() => {
                 self.signalled = Some(frame.session().into());
                 match self.sessions.get(frame.session()) {
@@ -78,8 +78,8 @@ impl Debts {
         is_prompt(frame) && self.sessions.get(frame.session()).is_some_and(|(cause, _)| *cause != Cause::Wake)
     }
 
-    pub fn concerns(&self, talk: &Conversation, frame: &Frame) -> bool {
-        named(SESSION_ID, frame, talk.peer(frame)).is_some_and(|session| self.sessions.contains_key(session))
+    pub fn concerns(&self, conversation: &Conversation, frame: &Frame) -> bool {
+        named(SESSION_ID, frame, conversation.peer(frame)).is_some_and(|session| self.sessions.contains_key(session))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -113,9 +113,9 @@ pub(super) fn time_to_answer(request: &Frame, is_real: bool) -> Option<Duration>
 }
 
 /// The agent's write to stderr that the client has not taken.
-pub(super) fn blocked_log(talk: &Conversation) -> Option<&Moment> {
-    let last = talk.moments.iter().rfind(|moment| matches!(moment.event, Event::Stderr(_) | Event::StderrTaken));
-    last.filter(|moment| moment.event != Event::StderrTaken)
+pub(super) fn blocked_log(conversation: &Conversation) -> Option<&TimedEvent> {
+    let last = conversation.events.iter().rfind(|timed| matches!(timed.event, Event::Stderr(_) | Event::StderrTaken));
+    last.filter(|timed| timed.event != Event::StderrTaken)
 }
 
 /// Who the fake agent's script is waiting for.
@@ -127,13 +127,14 @@ pub(super) enum Script {
 }
 
 impl Script {
-    pub fn of(talk: &Conversation) -> Self {
-        let last_call = talk.sent_by(Side::Client).rfind(|frame| frame.kind != Kind::Response).map_or(0, |f| f.pos);
-        let expects = talk.notes().rev().find_map(|(_, note)| match note {
+    pub fn of(conversation: &Conversation) -> Self {
+        let last_call =
+            conversation.sent_by(Side::Client).rfind(|frame| frame.kind != Kind::Response).map_or(0, |f| f.pos);
+        let expects = conversation.notes().rev().find_map(|(_, note)| match note {
             Note::Expects(owed) => Some(owed.is_some()),
             _ => None,
         });
-        match talk.moment_after(last_call, |moment| matches!(moment.event, Event::Note(Note::Wants(_)))) {
+        match conversation.event_after(last_call, |timed| matches!(timed.event, Event::Note(Note::Wants(_)))) {
             _ if expects != Some(true) => Self::Nobody,
             Some(_) => Self::User,
             None => Self::Client,

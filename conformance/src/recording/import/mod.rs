@@ -1,12 +1,12 @@
 //! From a recording to a scenario that replays the agent's side.
 
-mod cast;
 mod filler;
 mod pauses;
+mod plan;
 mod script;
 mod scrub;
 mod shown;
-mod speaker;
+mod step_builder;
 
 use std::{collections::HashMap, ops::RangeInclusive};
 
@@ -16,7 +16,7 @@ use acp_fake_agent::{
 };
 
 pub use self::pauses::Pauses;
-use self::{cast::Cast, script::Writer, scrub::Scrubber};
+use self::{plan::ReplayPlan, script::Writer, scrub::Scrubber};
 use super::{Error, Source, vocabulary::is_prompt};
 use crate::conversation::{Conversation, Side};
 
@@ -44,18 +44,20 @@ pub struct Import {
 
 /// Makes a scenario of one launch.
 pub fn import(mut source: Source, options: &Options) -> Result<Import, Error> {
-    let (number, launches, talk) = choose_launch(&mut source, options.launch)?;
+    let (number, launches, conversation) = choose_launch(&mut source, options.launch)?;
     let mut remarks = source.remarks();
     if launches > 1 && options.launch.is_none() {
         remarks.push(format!("this is launch {number} of {launches}; --launch picks another"));
     }
-    let cast = Cast::new(&talk, options.turns.as_ref(), &mut remarks).map_err(|cause| source.error(cause))?;
-    let mut scenario = Writer::new(&talk, &cast, Scrubber::new(&talk, options.redact), options.pauses).write();
+    let plan =
+        ReplayPlan::new(&conversation, options.turns.as_ref(), &mut remarks).map_err(|cause| source.error(cause))?;
+    let mut scenario =
+        Writer::new(&conversation, &plan, Scrubber::new(&conversation, options.redact), options.pauses).write();
     scenario.format = Some(scenario::FORMAT);
     // A v1 recording needs no pin: its handshake names the version to any client.
-    scenario.protocol = Some(talk.version()).filter(|version| *version > Default::default());
+    scenario.protocol = Some(conversation.version()).filter(|version| *version > Default::default());
     scenario.about = "The agent's side of a recorded conversation.".into();
-    scenario.agent.wake = talk.processes[0].wake.clone();
+    scenario.agent.wake = conversation.processes[0].wake.clone();
     Ok(Import { scenario, remarks })
 }
 
@@ -70,18 +72,21 @@ fn choose_launch(source: &mut Source, wanted: Option<usize>) -> Result<(usize, u
             numbers.insert(record.pid, launches);
             candidates.extend(wanted.is_none_or(|wanted| wanted == launches).then(|| (launches, Default::default())));
         }
-        let Some((number, talk)) = numbers.get(&record.pid).and_then(|at| Some((*at, candidates.get_mut(at)?))) else {
+        let Some((number, conversation)) = numbers.get(&record.pid).and_then(|at| Some((*at, candidates.get_mut(at)?)))
+        else {
             continue;
         };
-        let known = talk.frames.len();
-        talk.push(record);
-        if talk.frames[known..].iter().any(is_prompt) {
+        let known = conversation.frames.len();
+        conversation.push(record);
+        if conversation.frames[known..].iter().any(is_prompt) {
             candidates = candidates.split_off(&number);
         }
     }
-    let rank = |talk: &Conversation| (talk.frames.iter().any(is_prompt), talk.sent_by(Side::Client).next().is_some());
-    match candidates.into_iter().max_by_key(|(number, talk)| (rank(talk), *number)) {
-        Some((number, talk)) => Ok((number, launches, talk)),
+    let rank = |conversation: &Conversation| {
+        (conversation.frames.iter().any(is_prompt), conversation.sent_by(Side::Client).next().is_some())
+    };
+    match candidates.into_iter().max_by_key(|(number, conversation)| (rank(conversation), *number)) {
+        Some((number, conversation)) => Ok((number, launches, conversation)),
         None => Err(source.error(format!("there is no launch {}; it has {launches}", wanted.unwrap_or(1)))),
     }
 }

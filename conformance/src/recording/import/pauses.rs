@@ -26,9 +26,16 @@ pub enum Pauses {
 
 impl Pauses {
     /// The pause before each of the agent's frames that has one, by its index.
-    pub(super) fn before_frames(self, talk: &Conversation, is_sent: impl Fn(usize) -> bool) -> HashMap<usize, Span> {
-        let gaps =
-            talk.frames.windows(2).zip(1..).filter(|(pair, index)| pair[1].side == Side::Agent && is_sent(*index));
+    pub(super) fn before_frames(
+        self,
+        conversation: &Conversation,
+        is_sent: impl Fn(usize) -> bool,
+    ) -> HashMap<usize, Span> {
+        let gaps = conversation
+            .frames
+            .windows(2)
+            .zip(1..)
+            .filter(|(pair, index)| pair[1].side == Side::Agent && is_sent(*index));
         let gaps = gaps.map(|(pair, index)| (pair[1].at.saturating_sub(pair[0].at), index));
         let mut gaps: Vec<_> = gaps.filter(|(gap, _)| *gap >= SHORTEST).collect();
         gaps.sort_unstable_by(|a, b| b.cmp(a));

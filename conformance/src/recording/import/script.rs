@@ -12,10 +12,10 @@ use acp_fake_agent::{
 
 use super::{
     Pauses,
-    cast::{Cast, Part},
+    plan::{ReplayPlan, Role},
     scrub::Scrubber,
     shown::{Risk, Shown},
-    speaker::Speaker,
+    step_builder::StepBuilder,
 };
 use crate::{
     conversation::{Conversation, Frame, Side},
@@ -28,9 +28,9 @@ const GRACE: Span = Span::millis(1000);
 const MOST_HANDLERS: u64 = 20;
 
 pub(super) struct Writer<'a> {
-    talk: &'a Conversation,
-    cast: &'a Cast<'a>,
-    speaker: Speaker<'a>,
+    conversation: &'a Conversation,
+    plan: &'a ReplayPlan<'a>,
+    step_builder: StepBuilder<'a>,
     pauses: HashMap<usize, Span>,
     scenario: Scenario,
     /// The `optional` block that is being written.
@@ -42,45 +42,50 @@ pub(super) struct Writer<'a> {
     prompted: HashMap<&'a str, &'a Frame>,
     typed: usize,
     /// How many handlers each method has.
-    asides: HashMap<&'a str, u64>,
+    client_prompts: HashMap<&'a str, u64>,
     shown: Shown,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(talk: &'a Conversation, cast: &'a Cast<'a>, scrubber: Scrubber<'a>, pauses: Pauses) -> Self {
+    pub fn new(
+        conversation: &'a Conversation,
+        plan: &'a ReplayPlan<'a>,
+        scrubber: Scrubber<'a>,
+        pauses: Pauses,
+    ) -> Self {
         Self {
-            talk,
-            cast,
-            speaker: Speaker::new(talk, scrubber),
-            pauses: pauses.before_frames(talk, |index| cast.parts[index] == Part::Line),
+            conversation,
+            plan,
+            step_builder: StepBuilder::new(conversation, scrubber),
+            pauses: pauses.before_frames(conversation, |index| plan.roles[index] == Role::Send),
             scenario: Scenario::default(),
             optional: None,
             write: Vec::new(),
             answers: Vec::new(),
             prompted: HashMap::new(),
             typed: 0,
-            asides: HashMap::new(),
+            client_prompts: HashMap::new(),
             shown: Shown::default(),
         }
     }
 
     pub fn write(mut self) -> Scenario {
-        for (index, (frame, part)) in self.talk.frames.iter().zip(&self.cast.parts).enumerate() {
-            match part {
-                Part::Line => {
-                    let last = self.write.last().map(|&last| &self.talk.frames[last]);
+        for (index, (frame, role)) in self.conversation.frames.iter().zip(&self.plan.roles).enumerate() {
+            match role {
+                Role::Send => {
+                    let last = self.write.last().map(|&last| &self.conversation.frames[last]);
                     if last.is_some_and(|last| last.chunks.end() != frame.chunks.start()) {
                         self.finish_write();
                     }
                     self.write.push(index);
                 }
-                Part::Answer => self.answers.push(index),
-                Part::Cue | Part::Optional => {
+                Role::Answer => self.answers.push(index),
+                Role::Expect | Role::Optional => {
                     self.finish_write();
-                    self.cue(index, *part);
+                    self.cue(index, *role);
                 }
-                Part::Aside => self.aside(frame),
-                Part::Deferred | Part::None => {}
+                Role::Handler => self.aside(frame),
+                Role::Deferred | Role::None => {}
             }
         }
         self.finish_write();
@@ -106,9 +111,9 @@ impl<'a> Writer<'a> {
         self.push(Step::User(action));
     }
 
-    fn cue(&mut self, index: usize, part: Part) {
-        let frame = &self.talk.frames[index];
-        let session = self.cast.number(frame.session()).filter(|&number| number > 1);
+    fn cue(&mut self, index: usize, role: Role) {
+        let frame = &self.conversation.frames[index];
+        let session = self.plan.number(frame.session()).filter(|&number| number > 1);
         if frame.kind == Kind::Notification {
             self.push(Step::User(Action::Cancel(Target { session })));
             return self.push(Step::Expect(Expect {
@@ -122,20 +127,20 @@ impl<'a> Writer<'a> {
                 self.open_session(frame.session());
             }
             self.prompted.insert(frame.session(), frame);
-            self.typed += usize::from(part == Part::Cue);
-            if part == Part::Cue && self.typed > 1 {
+            self.typed += usize::from(role == Role::Expect);
+            if role == Role::Expect && self.typed > 1 {
                 self.user(Action::Prompt(Prompt { text: format!("turn {}.", self.typed), session }));
             }
         }
         self.close_optional();
-        self.optional = (part == Part::Optional).then(Vec::new);
+        self.optional = (role == Role::Optional).then(Vec::new);
         // Its answer comes after another request has become the current one.
         let later = index + 1..frame.peer.unwrap_or(index);
         let is_overtaken = later.into_iter().any(|index| {
-            matches!(self.cast.parts[index], Part::Cue | Part::Optional)
-                && self.talk.frames[index].kind == Kind::Request
+            matches!(self.plan.roles[index], Role::Expect | Role::Optional)
+                && self.conversation.frames[index].kind == Kind::Request
         });
-        let expect = self.speaker.expect(frame, is_overtaken);
+        let expect = self.step_builder.expect(frame, is_overtaken);
         self.push(Step::Expect(expect));
         if is_prompt(frame) && frame.version == Version::V2 {
             // The recorded frames accept it.
@@ -145,8 +150,8 @@ impl<'a> Writer<'a> {
 
     /// Opens a session that the script has not opened yet, under its recorded id.
     fn open_session(&mut self, id: &'a str) {
-        let Some(number) = self.cast.number(id) else { return };
-        let opener = self.cast.sessions[number as usize - 1].1;
+        let Some(number) = self.plan.number(id) else { return };
+        let opener = self.plan.sessions[number as usize - 1].1;
         if number == 1 && opener.is_some() {
             return;
         }
@@ -155,15 +160,18 @@ impl<'a> Writer<'a> {
         }
         self.close_optional();
         self.push(Step::Expect(Expect { method: Some(NEW_SESSION.into()), ..Expect::default() }));
-        let respond = self.speaker.open_session(id, opener.and_then(|opener| self.talk.peer(opener)));
+        let respond = self.step_builder.open_session(id, opener.and_then(|opener| self.conversation.peer(opener)));
         self.push(respond);
     }
 
     fn aside(&mut self, request: &'a Frame) {
-        let Some(answer) = self.talk.peer(request).and_then(|answer| self.speaker.plain_answer(answer)) else { return };
+        let Some(answer) = self.conversation.peer(request).and_then(|answer| self.step_builder.plain_answer(answer))
+        else {
+            return;
+        };
         // Each handler lets the next call pass once it has run.
-        let when = Expect { method: Some(self.speaker.scrubber.method(&request.method)), ..Expect::default() };
-        let handlers = self.asides.entry(&request.method).or_default();
+        let when = Expect { method: Some(self.step_builder.scrubber.method(&request.method)), ..Expect::default() };
+        let handlers = self.client_prompts.entry(&request.method).or_default();
         *handlers += 1;
         if *handlers <= MOST_HANDLERS {
             let handler = Handler { when, times: Some(Count(1)), steps: steps([answer]), ..Handler::default() };
@@ -176,18 +184,18 @@ impl<'a> Writer<'a> {
         if let Some(pause) = write.first().and_then(|first| self.pauses.get(first)) {
             self.push(Step::Wait(*pause));
         }
-        let frames: Vec<_> = write.iter().map(|&index| &self.talk.frames[index]).collect();
+        let frames: Vec<_> = write.iter().map(|&index| &self.conversation.frames[index]).collect();
         let cuts = cuts(&frames);
         let is_alone = frames.len() == 1 && cuts.is_empty();
         let is_mixed = !cuts.is_empty() || frames.iter().any(|frame| !is_text(frame));
         let (mut body, mut after) = (Vec::new(), Vec::new());
         for (&index, frame) in write.iter().zip(frames) {
             let answer = self.answers.iter().position(|&answer| is_alone && frame.peer == Some(answer));
-            let spoken = self.speaker.speak(frame, answer.map(|at| self.answers.remove(at)).is_some());
-            spoken.before.into_iter().for_each(|step| self.push(step));
-            body.extend(spoken.steps);
-            after.extend(spoken.after);
-            if let Some(text) = spoken.text {
+            let built = self.step_builder.speak(frame, answer.map(|at| self.answers.remove(at)).is_some());
+            built.before.into_iter().for_each(|step| self.push(step));
+            body.extend(built.steps);
+            after.extend(built.after);
+            if let Some(text) = built.text {
                 self.expect_shown(index, is_mixed, &text);
             }
         }
@@ -196,24 +204,25 @@ impl<'a> Writer<'a> {
             (true, false) => self.push(Step::Together(steps(body))),
             (true, true) => body.into_iter().for_each(|step| self.push(step)),
         }
-        let requests =
-            mem::take(&mut self.answers).into_iter().filter_map(|answer| self.talk.peer(&self.talk.frames[answer]));
-        after.extend(requests.filter_map(|request| self.speaker.wait_for(request)));
+        let requests = mem::take(&mut self.answers)
+            .into_iter()
+            .filter_map(|answer| self.conversation.peer(&self.conversation.frames[answer]));
+        after.extend(requests.filter_map(|request| self.step_builder.wait_for(request)));
         after.into_iter().for_each(|step| self.push(step));
     }
 
     /// A client owes its user the text of a turn that runs to its end.
     fn expect_shown(&mut self, index: usize, is_mixed: bool, text: &str) {
-        let frame = &self.talk.frames[index];
-        let result = self.prompted.get(frame.session()).and_then(|prompt| self.talk.turn_end(prompt));
+        let frame = &self.conversation.frames[index];
+        let result = self.prompted.get(frame.session()).and_then(|prompt| self.conversation.turn_end(prompt));
         let is_owed = result.is_some_and(|result| result.pos > frame.pos && !vocabulary::voids_text(result));
-        let near = &self.talk.frames[index.saturating_sub(1)..self.talk.frames.len().min(index + 3)];
+        let near = &self.conversation.frames[index.saturating_sub(1)..self.conversation.frames.len().min(index + 3)];
         let risk = match (is_mixed, near.iter().all(is_text)) {
             (true, _) => Risk::Boundary,
             (_, false) => Risk::Edge,
             _ => Risk::Plain,
         };
-        if let Some(session) = self.cast.number(frame.session()).filter(|_| is_owed) {
+        if let Some(session) = self.plan.number(frame.session()).filter(|_| is_owed) {
             self.shown.add(session, risk, text);
         }
     }
@@ -221,19 +230,20 @@ impl<'a> Writer<'a> {
     /// The agent waits for answers that never came, and dies if it did so unasked.
     fn ending(&mut self) {
         let ends = |event: &Event| matches!(event, Event::Eof | Event::Signal(_) | Event::Exit(_) | Event::Stop);
-        let last_sent = self.cast.parts.iter().zip(&self.talk.frames).rfind(|(_, frame)| frame.side == Side::Agent);
-        let death = self.talk.first(ends).filter(|_| last_sent.is_some_and(|(part, _)| *part == Part::Line));
-        let steps = match death.map(|moment| &moment.event) {
+        let last_sent =
+            self.plan.roles.iter().zip(&self.conversation.frames).rfind(|(_, frame)| frame.side == Side::Agent);
+        let death = self.conversation.first(ends).filter(|_| last_sent.is_some_and(|(role, _)| *role == Role::Send));
+        let steps = match death.map(|timed| &timed.event) {
             Some(Event::Exit(Some(code))) => vec![Step::Exit(*code)],
             Some(Event::Exit(None)) => vec![Step::DieBy(Signal::Kill)],
             _ => {
-                let open = self.talk.unanswered(Side::Agent);
+                let open = self.conversation.unanswered(Side::Agent);
                 let owed = open.filter(|request| {
                     !matches!(purpose(&request.method), Purpose::Permission | Purpose::Question | Purpose::WaitForExit)
                 });
-                let mut steps: Vec<Step> = owed.filter_map(|request| self.speaker.wait_for(request)).collect();
+                let mut steps: Vec<Step> = owed.filter_map(|request| self.step_builder.wait_for(request)).collect();
                 // The turn was stuck on those answers. A client that gives them has to see it end, or could never pass.
-                if !steps.is_empty() && self.speaker.is_in_endless_turn() {
+                if !steps.is_empty() && self.step_builder.is_in_endless_turn() {
                     steps.push(Step::EndTurn(Default::default()));
                 }
                 steps

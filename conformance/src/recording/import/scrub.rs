@@ -42,14 +42,14 @@ pub(super) struct Scrubber<'a> {
 }
 
 impl<'a> Scrubber<'a> {
-    pub fn new(talk: &'a Conversation, redact: bool) -> Self {
-        let roots = talk.sent_by(Side::Client).filter_map(vocabulary::cwd).map(|cwd| cwd.trim_end_matches('/'));
+    pub fn new(conversation: &'a Conversation, redact: bool) -> Self {
+        let roots = conversation.sent_by(Side::Client).filter_map(vocabulary::cwd).map(|cwd| cwd.trim_end_matches('/'));
         let mut roots: Vec<_> = roots.filter(|cwd| cwd.len() > 1).collect();
         roots.sort_by_key(|root| (!root.len(), *root));
         roots.dedup();
         let trust = if redact { Trust::Vocabulary } else { Trust::Plain };
         let (filler, files, live_ids) = Default::default();
-        Self { trust, filler, wake: &talk.processes[0].wake, roots, files, live_ids }
+        Self { trust, filler, wake: &conversation.processes[0].wake, roots, files, live_ids }
     }
 
     pub fn value(&mut self, value: &Value) -> Value {

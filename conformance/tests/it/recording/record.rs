@@ -119,9 +119,9 @@ fn launches_at_the_same_time_lose_nothing() {
     for (mut child, mut stdout) in (0..5).map(|_| start(&project, script)).collect::<Vec<_>>() {
         stdout.read_to_end(&mut Vec::new()).and_then(|_| child.wait()).unwrap();
     }
-    let talk = conversation(&project.read("t.jsonl"));
+    let conversation = conversation(&project.read("t.jsonl"));
     for process in 0..5 {
-        let frames = talk.sent_by(Side::Agent).filter(|frame| frame.process == process);
+        let frames = conversation.sent_by(Side::Agent).filter(|frame| frame.process == process);
         assert!(frames.map(|frame| frame.json[1].as_u64().unwrap()).eq(1..=200));
     }
 }

@@ -39,8 +39,11 @@ pub fn conversation(trace: &str) -> Conversation {
 
 /// The agent's frames, each with the first and last write that carried it.
 pub fn agent_frames(trace: &str) -> Vec<(Value, usize, usize)> {
-    let talk = conversation(trace);
-    talk.sent_by(Side::Agent).map(|frame| ((*frame.json).clone(), *frame.chunks.start(), *frame.chunks.end())).collect()
+    let conversation = conversation(trace);
+    conversation
+        .sent_by(Side::Agent)
+        .map(|frame| ((*frame.json).clone(), *frame.chunks.start(), *frame.chunks.end()))
+        .collect()
 }
 
 impl Tape {

@@ -6,25 +6,25 @@ use serde_json::Value;
 
 use super::{Agent, Timer};
 use crate::{
-    dialect::{IdleSignal, Treatment},
+    dialect::{IdleSignal, OnBusy},
     engine::call::Routed,
     scenario::{Busy, Part},
     wire::{
         Version,
-        spelling::{self, TurnEnd},
+        encode::{self, TurnEnd},
     },
 };
 
 /// Work that no prompt owns.
 #[derive(Debug)]
-pub(super) struct Spell {
+pub(super) struct BusyPeriod {
     id: u64,
     /// The sessions that are owed the idle signal: its own, and any that it turned away.
     sessions: Vec<String>,
     terms: Busy,
 }
 
-impl Spell {
+impl BusyPeriod {
     fn covers(&self, session: &str) -> bool {
         self.terms.all_sessions || self.sessions.iter().any(|own| own == session)
     }
@@ -33,7 +33,7 @@ impl Spell {
 impl Agent {
     pub fn begin_spell(&mut self, session: &str, terms: &Busy) {
         let id = self.next_serial();
-        self.spells.push(Spell { id, sessions: vec![session.to_owned()], terms: terms.clone() });
+        self.spells.push(BusyPeriod { id, sessions: vec![session.to_owned()], terms: terms.clone() });
         if let Some(length) = terms.length {
             self.set_timer(length.0, Timer::EndSpell(id));
         }
@@ -44,14 +44,14 @@ impl Agent {
     }
 
     pub(super) fn is_in_spell(&self, session: &str) -> bool {
-        self.spells.iter().any(|spell| spell.covers(session))
+        self.spells.iter().any(|busy_period| busy_period.covers(session))
     }
 
     pub(super) fn end_spell(&mut self, id: u64) {
-        let ended: Vec<_> = self.spells.extract_if(.., |spell| spell.id == id).collect();
-        for spell in ended {
-            for session in &spell.sessions {
-                match spell.terms.ends_silently {
+        let ended: Vec<_> = self.spells.extract_if(.., |busy_period| busy_period.id == id).collect();
+        for busy_period in ended {
+            for session in &busy_period.sessions {
+                match busy_period.terms.ends_silently {
                     _ if self.is_in_spell(session) => {}
                     true => self.resume_prompts(session),
                     false => self.go_idle(session),
@@ -68,7 +68,7 @@ impl Agent {
         }
         let signal = self.settings.dialect.idle;
         if signal != IdleSignal::None {
-            self.update(session, &spelling::usage());
+            self.update(session, &encode::usage());
         }
         if signal == IdleSignal::Pair {
             self.session_info(session);
@@ -77,7 +77,11 @@ impl Agent {
     }
 
     pub(super) fn drop_spells(&mut self, session: &str) {
-        let dropped: Vec<_> = self.spells.extract_if(.., |spell| spell.covers(session)).map(|spell| spell.id).collect();
+        let dropped: Vec<_> = self
+            .spells
+            .extract_if(.., |busy_period| busy_period.covers(session))
+            .map(|busy_period| busy_period.id)
+            .collect();
         self.timers.retain(|_, timer| !matches!(timer, Timer::EndSpell(id) if dropped.contains(id)));
     }
 
@@ -97,9 +101,9 @@ impl Agent {
     /// Whether a prompt gets past the work that no prompt owns. If not, it has been dealt with.
     pub(super) fn admit_while_busy(&mut self, prompt: &Routed) -> bool {
         let session = prompt.call.session();
-        if let Some(spell) = self.spells.iter_mut().find(|spell| spell.covers(session)) {
-            if !spell.sessions.iter().any(|known| known == session) {
-                spell.sessions.push(session.to_owned());
+        if let Some(busy_period) = self.spells.iter_mut().find(|busy_period| busy_period.covers(session)) {
+            if !busy_period.sessions.iter().any(|known| known == session) {
+                busy_period.sessions.push(session.to_owned());
             }
             self.note_taken(prompt.call.index, None);
             self.turn_away(prompt);
@@ -107,7 +111,7 @@ impl Agent {
         }
         let held = self.holds_prompts_for_subagents(session);
         if held {
-            self.treat(prompt, Treatment::Queue);
+            self.treat(prompt, OnBusy::Queue);
         }
         !held
     }
@@ -120,8 +124,8 @@ impl Agent {
             self.note_taken(call.index, None);
             match self.settings.dialect.overlap {
                 // In v2 a prompt is legal at any time.
-                Treatment::Reject(_) if self.is_v2() => self.treat(routed, Treatment::Queue),
-                treatment => self.treat(routed, treatment),
+                OnBusy::Reject(_) if self.is_v2() => self.treat(routed, OnBusy::Queue),
+                on_busy => self.treat(routed, on_busy),
             }
         }
         !overlaps
@@ -129,34 +133,34 @@ impl Agent {
 
     /// Does what the dialect does with a prompt while it is busy.
     pub fn turn_away(&mut self, prompt: &Routed) {
-        let treatment = self.settings.dialect.busy;
+        let on_busy = self.settings.dialect.busy;
         self.show_busy(&prompt.call);
-        if !matches!(treatment, Treatment::Reject(_)) {
+        if !matches!(on_busy, OnBusy::Reject(_)) {
             self.leave_turn(&prompt.call);
         }
-        if matches!(treatment, Treatment::Abort(_)) {
+        if matches!(on_busy, OnBusy::Abort(_)) {
             self.drop_spells(prompt.call.session());
         }
-        self.treat(prompt, treatment);
+        self.treat(prompt, on_busy);
     }
 
-    fn treat(&mut self, prompt: &Routed, treatment: Treatment) {
+    fn treat(&mut self, prompt: &Routed, on_busy: OnBusy) {
         let call = &prompt.call;
-        if let Treatment::Reject(error) = treatment {
+        if let OnBusy::Reject(error) = on_busy {
             return self.reject(call, &self.busy_error(error));
         }
         let Some(session) = self.sessions.get_mut(call.session()) else { return };
-        match treatment {
-            Treatment::Abort(stop_reason) => {
+        match on_busy {
+            OnBusy::Abort(stop_reason) => {
                 session.running.clone().iter().for_each(|earlier| self.interrupt(earlier, stop_reason));
                 self.released.push(prompt.clone());
             }
-            Treatment::Merge | Treatment::Defer if self.version == Version::V2 && !session.running.is_empty() => {
+            OnBusy::Merge | OnBusy::Defer if self.version == Version::V2 && !session.running.is_empty() => {
                 session.joined.push(call.clone());
                 self.accept(call, &[Part::Echo, Part::Response]);
             }
-            Treatment::Merge if !session.running.is_empty() => session.joined.push(call.clone()),
-            Treatment::Defer if self.version == Version::V1 => {
+            OnBusy::Merge if !session.running.is_empty() => session.joined.push(call.clone()),
+            OnBusy::Defer if self.version == Version::V1 => {
                 session.joined.push(call.clone());
                 self.say(call.session(), "queued\n", None);
                 self.answer(call, &TurnEnd { stop_reason: "end_turn", meta: None });

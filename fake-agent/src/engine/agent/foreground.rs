@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use super::{Agent, session::Message};
 use crate::{
-    engine::{Fact, call::Call},
+    engine::{PersistedEvent, call::Call},
     scenario::Part,
     wire::{
         self, Version,
-        spelling::{self, Role},
+        encode::{self, Role},
     },
 };
 
@@ -95,7 +95,7 @@ impl Agent {
                 Part::Running => self.enter(prompt.session(), State::Running, json!({})),
                 Part::Echo => {
                     let id = self.insert(prompt);
-                    let echo = spelling::message(Role::User, &id, prompt.params()["prompt"].clone());
+                    let echo = encode::message(Role::User, &id, prompt.params()["prompt"].clone());
                     self.update(prompt.session(), &echo);
                 }
                 Part::Response => {
@@ -117,7 +117,7 @@ impl Agent {
         self.foreground(prompt.session()).into_iter().for_each(|foreground| foreground.message = None);
         let key = prompt.params()["idempotencyKey"].as_str().map(str::to_owned);
         let (session, text) = (prompt.session().to_owned(), prompt.text.clone());
-        self.remember(Fact::Said { session, role: Role::User, text, id: Some(id.clone()), key });
+        self.remember(PersistedEvent::Said { session, role: Role::User, text, id: Some(id.clone()), key });
         id
     }
 
@@ -155,7 +155,13 @@ impl Agent {
         let others = session.running.iter().filter(|other| other.index != prompt.index);
         let goes_on = others.into_iter().any(|other| self.accepted.contains_key(&other.index));
         if !text.is_empty() {
-            self.remember(Fact::Said { session: id.to_owned(), role: Role::Agent, text, id: message, key: None });
+            self.remember(PersistedEvent::Said {
+                session: id.to_owned(),
+                role: Role::Agent,
+                text,
+                id: message,
+                key: None,
+            });
         }
         if !goes_on {
             self.enter(id, State::Idle, fields);
@@ -243,7 +249,7 @@ impl Agent {
         }
         for question in self.questions.extract_if(.., |question| question.session == session) {
             let params = json!({"requestId": question.id});
-            self.out.frame(|out| spelling::call(out, None, wire::CANCEL_REQUEST, Some(&params)));
+            self.out.frame(|out| encode::call(out, None, wire::CANCEL_REQUEST, Some(&params)));
         }
     }
 
@@ -257,10 +263,10 @@ impl Agent {
 
     pub(super) fn replay(&mut self, session: &str, Message { role, text, id, .. }: Message) {
         if !self.is_v2() {
-            return self.update(session, &spelling::chunk(role, &text, None));
+            return self.update(session, &encode::chunk(role, &text, None));
         }
         let id = id.unwrap_or_else(|| self.new_message_id());
-        self.update(session, &spelling::message(role, &id, json!([{"type": "text", "text": text}])));
+        self.update(session, &encode::message(role, &id, json!([{"type": "text", "text": text}])));
     }
 
     /// Keeps track of what a script's update lets the client cancel.

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Agent, Timer};
 use crate::{
     scenario::{Busy, Span, Wake, WakeNames},
-    wire::{Version, field, spelling},
+    wire::{Version, encode, field},
 };
 
 #[derive(Debug, Default)]
@@ -138,7 +138,7 @@ impl Agent {
         };
         let reason = wake.reason.as_deref().unwrap_or("async-jobs-settled");
         let params = json!({"sessionId": session, "reason": reason, "batchId": batch});
-        self.out.frame(|out| spelling::call(out, None, &self.settings.wake.method, Some(&params)));
+        self.out.frame(|out| encode::call(out, None, &self.settings.wake.method, Some(&params)));
         self.last_batch = Some(batch);
     }
 }

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use super::{Agent, Timer, session::Session};
 use crate::{
     engine::{
-        Fact,
+        PersistedEvent,
         call::{Call, Routed},
     },
     login,
     scenario::{Auth, Span},
-    wire::{self, Version, respell, spelling::*},
+    wire::{self, Version, encode::*, v1_to_v2},
 };
 
 /// The capability that each optional method depends on, by its path in v1.
@@ -153,8 +153,8 @@ impl Agent {
 
     /// A patch over the handshake may be in either version's spelling.
     fn patch(&self, result: &mut Value, patch: &Value) {
-        if self.is_v2() && respell::is_v2_handshake(patch) {
-            respell::result("initialize", result);
+        if self.is_v2() && v1_to_v2::is_v2_handshake(patch) {
+            v1_to_v2::result("initialize", result);
         }
         wire::merge(result, patch);
     }
@@ -168,7 +168,7 @@ impl Agent {
             return self.commit(call, result);
         }
         if !call.is_prompt() {
-            respell::result(&call.method, &mut result);
+            v1_to_v2::result(&call.method, &mut result);
             self.commit(call, result);
         } else if result.get("messageId").is_some() {
             self.note_accepted(call, &result);
@@ -205,7 +205,7 @@ impl Agent {
 
     fn create_session(&mut self, call: &Call, id: String) {
         let cwd = call.params()["cwd"].as_str().unwrap_or_default().to_owned();
-        self.remember(Fact::Created { session: id.clone(), cwd });
+        self.remember(PersistedEvent::Created { session: id.clone(), cwd });
         self.open_session(&id);
         if self.settings.dialect.chatty {
             self.set_timer(Span::millis(50).0, Timer::SessionInfo(id));
@@ -283,7 +283,7 @@ impl Agent {
                 self.stop_subagents(id);
                 self.cancel(id);
                 if method == "session/delete" {
-                    self.remember(Fact::Deleted { session: id.to_owned() });
+                    self.remember(PersistedEvent::Deleted { session: id.to_owned() });
                 }
                 json!({})
             }

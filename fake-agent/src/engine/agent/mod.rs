@@ -19,12 +19,12 @@ use serde::Serialize;
 use serde_json::Value;
 
 use self::{
-    busy::Spell,
+    busy::BusyPeriod,
     foreground::Question,
     session::{Message, Session},
 };
 use super::{
-    Effect, Fact, Surroundings,
+    Effect, EngineConfig, PersistedEvent,
     call::{Call, Routed},
     outbox::Outbox,
 };
@@ -32,8 +32,9 @@ use crate::{
     scenario::{Scenario, Settings},
     trace::Note,
     wire::{
-        Version, respell,
-        spelling::{self, Role},
+        Version,
+        encode::{self, Role},
+        v1_to_v2,
     },
 };
 
@@ -44,7 +45,7 @@ pub(super) struct Agent {
     pinned: Option<Version>,
     /// The version that it speaks now.
     pub version: Version,
-    pub world: Surroundings,
+    pub world: EngineConfig,
     pub out: Outbox,
     pub now: Duration,
     /// The client's `initialize`.
@@ -64,7 +65,7 @@ pub(super) struct Agent {
     accepted: BTreeMap<u64, Option<String>>,
     messages_made: u64,
     questions: Vec<Question>,
-    spells: Vec<Spell>,
+    spells: Vec<BusyPeriod>,
     timers: BTreeMap<(Duration, u64), Timer>,
     serial: u64,
     last_batch: Option<String>,
@@ -81,7 +82,7 @@ enum Timer {
 }
 
 impl Agent {
-    pub fn new(scenario: &Scenario, mut world: Surroundings) -> Self {
+    pub fn new(scenario: &Scenario, mut world: EngineConfig) -> Self {
         let memory = world.memory.as_mut().map(mem::take).unwrap_or_default();
         let mut agent = Self {
             settings: scenario.agent.clone(),
@@ -110,29 +111,29 @@ impl Agent {
             interrupted: Vec::new(),
         };
         memory.into_iter().for_each(|fact| agent.learn(fact));
-        agent.remember(Fact::Launched);
+        agent.remember(PersistedEvent::Launched);
         agent
     }
 
     /// Applies a fact here, and keeps it for later launches.
-    pub fn remember(&mut self, fact: Fact) {
+    pub fn remember(&mut self, fact: PersistedEvent) {
         if self.world.memory.is_some() {
             self.out.effect(Effect::Remember(fact.clone()));
         }
         self.learn(fact);
     }
 
-    fn learn(&mut self, fact: Fact) {
+    fn learn(&mut self, fact: PersistedEvent) {
         match fact {
-            Fact::Launched => self.launch += 1,
-            Fact::LoggedIn => self.authenticated = true,
-            Fact::Flag(name) => drop(self.flags.insert(name)),
-            Fact::Created { session, cwd } => {
+            PersistedEvent::Launched => self.launch += 1,
+            PersistedEvent::LoggedIn => self.authenticated = true,
+            PersistedEvent::Flag(name) => drop(self.flags.insert(name)),
+            PersistedEvent::Created { session, cwd } => {
                 self.sessions_made += 1;
                 self.sessions.insert(session, Session::new(cwd));
             }
-            Fact::Deleted { session } => drop(self.sessions.remove(&session)),
-            Fact::Said { session, role, text, id, key } => {
+            PersistedEvent::Deleted { session } => drop(self.sessions.remove(&session)),
+            PersistedEvent::Said { session, role, text, id, key } => {
                 if let Some(session) = self.sessions.get_mut(&session) {
                     session.history.add(Message { role, text, id, key });
                 }
@@ -214,13 +215,13 @@ impl Agent {
 
     pub fn refuse_line(&mut self, index: u64, id: &Value, code: i64, message: &str) {
         self.note_taken(index, None);
-        self.out.frame(|out| spelling::failure(out, id, &spelling::error(code, message, None)));
+        self.out.frame(|out| encode::failure(out, id, &encode::error(code, message, None)));
     }
 
     /// Sends a result, unless the request has its answer already.
     fn answer(&mut self, call: &Call, result: &impl Serialize) {
         if let Some(id) = call.id().filter(|_| self.unanswered.remove(&call.index).is_some()) {
-            self.out.frame(|out| spelling::result(out, id, result));
+            self.out.frame(|out| encode::result(out, id, result));
         }
     }
 
@@ -230,14 +231,14 @@ impl Agent {
             return self.finish_work(call, serde_json::json!({"stopReason": "error", "error": error}));
         }
         if let Some(id) = call.id().filter(|_| self.unanswered.remove(&call.index).is_some()) {
-            self.out.frame(|out| spelling::failure(out, id, error));
+            self.out.frame(|out| encode::failure(out, id, error));
         }
         self.close_turn(call);
     }
 
     /// Sends a hand-made frame. If it answers an open request, the agent holds to it as to any answer.
     pub fn send(&mut self, frame: &Value) {
-        self.out.frame(|out| spelling::frame(out, frame));
+        self.out.frame(|out| encode::frame(out, frame));
         let answers = |call: &&Arc<Call>| frame.get("method").is_none() && call.id() == frame.get("id");
         if let Some(call) = self.unanswered.values().find(answers).cloned() {
             self.unanswered.remove(&call.index);
@@ -250,15 +251,15 @@ impl Agent {
 
     pub fn update(&mut self, session: &str, update: &impl Serialize) {
         match self.stamped(session, update) {
-            Some(update) => self.out.frame(|out| spelling::update(out, session, &update)),
-            None => self.out.frame(|out| spelling::update(out, session, update)),
+            Some(update) => self.out.frame(|out| encode::update(out, session, &update)),
+            None => self.out.frame(|out| encode::update(out, session, update)),
         }
     }
 
     /// Sends a script's update, in the spelling of the version.
     pub fn update_as_written(&mut self, session: &str, mut update: Value) {
         if self.is_v2() {
-            respell::update(&mut update, |kind| match kind {
+            v1_to_v2::update(&mut update, |kind| match kind {
                 "agent_message_chunk" => self.reply_id(session),
                 "agent_thought_chunk" => self.reply_id(session) + "-thought",
                 _ => self.new_message_id(),
@@ -271,7 +272,7 @@ impl Agent {
     pub fn say(&mut self, session: &str, text: &str, message_id: Option<&str>) {
         let own_id = (self.is_v2() && message_id.is_none()).then(|| self.reply_id(session));
         let message_id = message_id.or(own_id.as_deref());
-        self.update(session, &spelling::chunk(Role::Agent, text, message_id));
+        self.update(session, &encode::chunk(Role::Agent, text, message_id));
         if let Some(session) = self.sessions.get_mut(session) {
             session.add_to_reply(text);
         }
@@ -279,7 +280,7 @@ impl Agent {
 
     fn session_info(&mut self, session: &str) {
         let time = humantime::format_rfc3339_millis(self.world.epoch + self.now);
-        self.update(session, &spelling::session_info(&time.to_string()));
+        self.update(session, &encode::session_info(&time.to_string()));
     }
 
     /// The session that a script speaks for. An open `session/new` is about the id that it will get.

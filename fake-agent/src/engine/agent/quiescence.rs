@@ -9,7 +9,7 @@ use super::{Agent, Timer};
 use crate::{
     dialect::{QUIESCENCE_KEY, Quiescence},
     engine::call::Call,
-    wire::spelling::{self, INTERNAL_ERROR},
+    wire::encode::{self, INTERNAL_ERROR},
 };
 
 #[derive(Debug, Default)]
@@ -63,7 +63,7 @@ impl Agent {
         if single && self.sessions.values().any(|session| session.open) {
             let details = "prime-agent ACP mode hosts one session per connection; \
                            start another prime-agent process for a second session";
-            return Err(spelling::error(INTERNAL_ERROR, "Internal error", Some(json!({"details": details}))));
+            return Err(encode::error(INTERNAL_ERROR, "Internal error", Some(json!({"details": details}))));
         }
         Ok(())
     }

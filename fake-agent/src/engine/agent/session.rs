@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{foreground::Foreground, jobs::Jobs, quiescence::Subagents};
 use crate::{
     engine::call::{Call, Routed},
-    wire::spelling::Role,
+    wire::encode::Role,
 };
 
 const MODES: [&str; 2] = ["code", "ask"];

@@ -6,11 +6,11 @@ use serde_json::json;
 
 use super::{Agent, foreground::State};
 use crate::{
-    engine::{Fact, call::Call},
+    engine::{PersistedEvent, call::Call},
     scenario::Part,
     wire::{
         self,
-        spelling::{self, Role, TurnEnd},
+        encode::{self, Role, TurnEnd},
     },
 };
 
@@ -49,7 +49,7 @@ impl Agent {
             self.echo(&joined);
         }
         if self.settings.dialect.chatty {
-            self.update(session, &spelling::usage());
+            self.update(session, &encode::usage());
             self.session_info(session);
         }
         self.end_turn_with_quiescence(prompt, stop_reason);
@@ -67,7 +67,7 @@ impl Agent {
         // History is kept first: a client may kill the agent on reading the result, and load the session later.
         for (role, text) in [(Role::User, prompt.text.clone()), (Role::Agent, reply)] {
             if !text.is_empty() {
-                self.remember(Fact::Said { session: id.to_owned(), role, text, id: None, key: None });
+                self.remember(PersistedEvent::Said { session: id.to_owned(), role, text, id: None, key: None });
             }
         }
         let result = TurnEnd { stop_reason, meta: self.pending_jobs_meta(id) };
@@ -151,7 +151,7 @@ impl Agent {
         }
         self.interrupted.push(prompt.index);
         if self.is_v2() && !self.is_inserted(prompt) {
-            return self.reject(prompt, &spelling::error(spelling::REQUEST_CANCELLED, "Request cancelled", None));
+            return self.reject(prompt, &encode::error(encode::REQUEST_CANCELLED, "Request cancelled", None));
         }
         if self.unanswered.contains_key(&prompt.index) {
             self.accept(prompt, &[Part::Response]);

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::task::Scope;
 use crate::{
     scenario::{Request, Step, describe_pattern, matches},
-    trace::{Expectation, Masker, Note, Ruling},
-    wire::{self, respell, spelling},
+    trace::{AssertionResult, Expectation, Masker, Note},
+    wire::{self, encode, v1_to_v2},
 };
 
 #[derive(Debug)]
@@ -37,7 +37,7 @@ impl Asks {
         let own = request.params.as_ref().map(|params| scope.value(params));
         let (method, mut params) = match step {
             Step::AskPermission(_) => {
-                let mut params = spelling::permission_params(&session);
+                let mut params = encode::permission_params(&session);
                 own.inspect(|patch| wire::merge(&mut params, patch));
                 (wire::PERMISSION, params)
             }
@@ -57,7 +57,7 @@ impl Asks {
         let id = request.id.as_ref().map_or(key.into(), |id| scope.value(id));
         let pattern = request.answer.as_ref().map(|pattern| scope.value(pattern));
         if scope.agent.is_v2() {
-            respell::request(method, &mut params);
+            v1_to_v2::request(method, &mut params);
         }
         scope.agent.ask(method, &id, &params, request.wait.unwrap_or(true));
         let out = &mut scope.agent.out;
@@ -69,7 +69,7 @@ impl Asks {
         });
         // It goes ahead of the write, since the client may kill the agent on reading that.
         awaits.iter().filter(|_| request.wait != Some(false)).for_each(|note| out.note(|| note.clone()));
-        out.frame(|bytes| spelling::call(bytes, Some(&id), method, Some(&params)));
+        out.frame(|bytes| encode::call(bytes, Some(&id), method, Some(&params)));
         let (name, rule) = (request.name.clone(), request.rule.clone());
         self.open.insert(key, Ask { id, line: out.line, name, pattern, rule, awaits, answer: None });
         key
@@ -103,7 +103,7 @@ impl Ask {
         if let Some(pattern) = &self.pattern {
             let ruling = match answer.get("error") {
                 Some(error) if pattern.get("result").is_some() && pattern.get("error").is_none() => {
-                    Ruling::Refused(quote(error))
+                    AssertionResult::Refused(quote(error))
                 }
                 _ => rule_on(pattern, &answer),
             };
@@ -113,10 +113,10 @@ impl Ask {
     }
 }
 
-pub(super) fn rule_on(pattern: &Value, value: &Value) -> Ruling {
+pub(super) fn rule_on(pattern: &Value, value: &Value) -> AssertionResult {
     match matches(pattern, value) {
-        true => Ruling::Held,
-        false => Ruling::Broken {
+        true => AssertionResult::Held,
+        false => AssertionResult::Broken {
             expected: Masker::masked(&wire::shorten(&describe_pattern(pattern), 300)),
             got: quote(value),
         },

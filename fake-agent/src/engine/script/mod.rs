@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     scenario::{Expect, Handler, Scenario, Step},
-    trace::{Activity, Expectation, Note, Ruling},
+    trace::{Activity, AssertionResult, Expectation, Note},
 };
 
 #[derive(Debug)]
@@ -94,8 +94,9 @@ impl Script {
 
     /// What the tasks are doing, given that no timer runs.
     pub fn activity(&self) -> Activity {
-        let can_end = |ways: &[Cursor]| ways.iter().any(|way| matches!(self.program.op(way.at), Op::End));
-        let rests = |task: &Task| matches!(&task.state, State::Choosing { ways, .. } if can_end(ways));
+        let can_end =
+            |deliveries: &[Cursor]| deliveries.iter().any(|delivery| matches!(self.program.op(delivery.at), Op::End));
+        let rests = |task: &Task| matches!(&task.state, State::Choosing { deliveries, .. } if can_end(deliveries));
         if self.tasks.iter().all(rests) { Activity::Resting } else { Activity::Waiting }
     }
 
@@ -120,9 +121,9 @@ impl Script {
             let mut scope = Scope { task, globals: &mut self.globals, agent };
             let mut accepts = |at| self.program.expect(at).is_some_and(|expect| scope.accepts(expect, &routed.call));
             let later = match &task.state {
-                State::Choosing { ways, timer } => {
-                    if let Some(way) = ways.iter().find(|way| accepts(way.at)) {
-                        self.take(index, way.clone(), routed, agent);
+                State::Choosing { deliveries, timer } => {
+                    if let Some(delivery) = deliveries.iter().find(|delivery| accepts(delivery.at)) {
+                        self.take(index, delivery.clone(), routed, agent);
                         return Offer::Taken;
                     }
                     timer.as_ref().map(|(_, after)| after.at)
@@ -136,19 +137,19 @@ impl Script {
         offer
     }
 
-    fn take(&mut self, index: usize, way: Cursor, routed: &Routed, agent: &mut Agent) {
+    fn take(&mut self, index: usize, delivery: Cursor, routed: &Routed, agent: &mut Agent) {
         let task = &mut self.tasks[index];
-        let expect = self.program.expect(way.at);
+        let expect = self.program.expect(delivery.at);
         task.receive(routed.clone(), expect.and_then(|expect| expect.name.as_ref()));
-        (task.state, task.cursor) = (State::Ready, Cursor { at: way.at + 1, rounds: way.rounds });
-        let line = self.program.line(way.at);
+        (task.state, task.cursor) = (State::Ready, Cursor { at: delivery.at + 1, rounds: delivery.rounds });
+        let line = self.program.line(delivery.at);
         agent.take(&routed.call, Some(line));
         if let Some(rule) = expect.and_then(|expect| expect.rule.clone()) {
             let frame = Some(routed.call.index);
-            agent.out.note(|| Note::Checked { line, rule: Some(rule), frame, ruling: Ruling::Held });
+            agent.out.note(|| Note::Checked { line, rule: Some(rule), frame, ruling: AssertionResult::Held });
         }
         if task.main {
-            self.note_owed(way.at + 1, agent);
+            self.note_owed(delivery.at + 1, agent);
         }
     }
 
@@ -203,8 +204,10 @@ impl Script {
             {
                 *broken = true;
                 let what = silence.method.as_deref().unwrap_or("request or notification");
-                let ruling =
-                    Ruling::Broken { expected: format!("no {what} for {}", silence.length), got: quote(&call.frame) };
+                let ruling = AssertionResult::Broken {
+                    expected: format!("no {what} for {}", silence.length),
+                    got: quote(&call.frame),
+                };
                 let (line, rule) = (self.program.line(task.cursor.at), silence.rule.clone());
                 agent.out.note(|| Note::Checked { line, rule, frame: Some(call.index), ruling });
             }
@@ -219,7 +222,7 @@ impl Script {
             (State::Silent { broken, .. }, Op::Do(Step::Silence(silence))) => {
                 if !broken {
                     let (line, rule) = (self.program.line(task.cursor.at), silence.rule.clone());
-                    agent.out.note(|| Note::Checked { line, rule, frame: None, ruling: Ruling::Held });
+                    agent.out.note(|| Note::Checked { line, rule, frame: None, ruling: AssertionResult::Held });
                 }
                 task.cursor.at += 1;
             }

@@ -9,10 +9,10 @@ use super::{
     task::{Kept, Scope, State, Task},
 };
 use crate::{
-    engine::{Effect, Fact, FileEffect, agent::Agent},
+    engine::{Effect, FileEffect, PersistedEvent, agent::Agent},
     scenario::{Action, Count, If, Pace, Part, Reject, Split, Step, matches},
-    trace::{Note, Ruling},
-    wire::{self, spelling},
+    trace::{AssertionResult, Note},
+    wire::{self, encode},
 };
 
 /// How many chunks of a long `echo` are made before the engine looks at its outbox again.
@@ -28,7 +28,8 @@ impl Script {
             if let Some(ask) = self.asks.take(key) {
                 let name = ask.name.clone();
                 let (notes, answer) = ask.conclude();
-                let refused = notes.iter().any(|note| matches!(note, Note::Checked { ruling: Ruling::Refused(_), .. }));
+                let refused =
+                    notes.iter().any(|note| matches!(note, Note::Checked { ruling: AssertionResult::Refused(_), .. }));
                 notes.into_iter().for_each(|note| agent.out.note(|| note));
                 if refused {
                     // The steps that follow build on the result, and would fault the client for its lack.
@@ -105,14 +106,14 @@ impl Script {
     /// Stops a task at the `expect` and `wait` steps that can come next.
     fn choose(&mut self, index: usize, agent: &mut Agent) {
         let task = &mut self.tasks[index];
-        let ways = self.program.ways(task.cursor.clone());
-        let timers = ways.iter().filter_map(|way| match self.program.op(way.at) {
-            Op::Do(Step::Wait(span)) => Some((agent.now + span.0, Cursor { at: way.at + 1, ..way.clone() })),
+        let deliveries = self.program.deliveries(task.cursor.clone());
+        let timers = deliveries.iter().filter_map(|delivery| match self.program.op(delivery.at) {
+            Op::Do(Step::Wait(span)) => Some((agent.now + span.0, Cursor { at: delivery.at + 1, ..delivery.clone() })),
             Op::Do(Step::Expect(_)) | Op::End => None,
-            _ => Some((agent.now, way.clone())),
+            _ => Some((agent.now, delivery.clone())),
         });
         let timer = timers.min_by_key(|(due, _)| *due);
-        (task.state, task.skipping) = (State::Choosing { ways, timer }, false);
+        (task.state, task.skipping) = (State::Choosing { deliveries, timer }, false);
         if let (true, at) = (task.main, task.cursor.at) {
             self.note_owed(at, agent);
         }
@@ -201,7 +202,7 @@ fn perform(step: &Step, scope: &mut Scope) -> bool {
         Step::Notify(notify) => {
             let (method, params) =
                 (scope.text(&notify.method), notify.params.as_ref().map(|params| scope.value(params)));
-            scope.agent.out.frame(|out| spelling::call(out, None, &method, params.as_ref()));
+            scope.agent.out.frame(|out| encode::call(out, None, &method, params.as_ref()));
             if let (wire::CANCEL_REQUEST, Some(params)) = (method.as_str(), &params) {
                 scope.agent.drop_question(&params["requestId"]);
             }
@@ -231,7 +232,7 @@ fn perform(step: &Step, scope: &mut Scope) -> bool {
                 settle.status.as_deref().unwrap_or("done"),
             );
         }
-        Step::Set(flag) => scope.agent.remember(Fact::Flag(flag.clone())),
+        Step::Set(flag) => scope.agent.remember(PersistedEvent::Flag(flag.clone())),
         Step::Check(check) => {
             let ruling = rule_on(&scope.value(&check.is), &scope.value(&check.value));
             let out = &mut scope.agent.out;
@@ -274,7 +275,7 @@ fn answer(step: &Step, scope: &mut Scope) {
         }
         Step::Reject(Reject { code: Some(code), message, data, .. }) => {
             let message = scope.text(message.as_deref().unwrap_or_default());
-            let error = spelling::error(*code, &message, data.as_ref().map(|data| scope.value(data)));
+            let error = encode::error(*code, &message, data.as_ref().map(|data| scope.value(data)));
             scope.agent.reject(call, &error);
         }
         Step::Reject(_) => scope.agent.turn_away(routed),

@@ -170,17 +170,17 @@ impl Program {
     }
 
     /// The first real instruction on each way from `from`, in the order written.
-    pub fn ways(&self, from: Cursor) -> Vec<Cursor> {
-        let (mut ways, mut open, mut seen) = (Vec::new(), vec![from], BTreeSet::new());
+    pub fn deliveries(&self, from: Cursor) -> Vec<Cursor> {
+        let (mut deliveries, mut open, mut seen) = (Vec::new(), vec![from], BTreeSet::new());
         while let Some(mut cursor) = open.pop() {
             while self.steer(&mut cursor) {}
             match self.op(cursor.at) {
                 _ if !seen.insert(cursor.at) => {}
                 Op::Choose(targets) => open.extend(targets.iter().rev().map(|&at| Cursor { at, ..cursor.clone() })),
-                _ => ways.push(cursor),
+                _ => deliveries.push(cursor),
             }
         }
-        ways
+        deliveries
     }
 
     /// The `expect` steps that can be the next ones from `from`, and whether the script can end without any.

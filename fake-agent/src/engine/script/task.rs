@@ -45,7 +45,7 @@ pub(super) enum State {
     Ready,
     /// At `expect` and `wait` steps. The earliest `wait` is the timer.
     Choosing {
-        ways: Vec<Cursor>,
+        deliveries: Vec<Cursor>,
         timer: Option<(Duration, Cursor)>,
     },
     Silent {

@@ -40,7 +40,7 @@ pub fn prove(proofs: Vec<Proof>) {
                 while let Some(Proof { rule, scenario, profile }) = next() {
                     let (report, printed) = trial::run(profile, &[scenario, "--time-scale=0.4"]);
                     let findings = report.results.iter().flat_map(|outcome| &outcome.findings);
-                    let broken: BTreeSet<_> = findings.map(|exhibit| exhibit.finding.rule.as_str()).collect();
+                    let broken: BTreeSet<_> = findings.map(|reported| reported.finding.rule.as_str()).collect();
                     if broken != BTreeSet::from([*rule]) {
                         failures
                             .lock()

@@ -12,8 +12,8 @@ use crate::{
     conversation::{Frame, Side, items},
     judge::{
         Level::{Must, Should},
-        case::Case,
-        ruling::{Ending, Rulings, breach},
+        context::Context,
+        results::{RuleResults, StallCause, violation},
     },
     notation,
 };
@@ -178,47 +178,53 @@ pub(super) const GAPS: &[Gap] = &[
     Gap::Unchecked { id: "session/replay-rebuilds", level: Should, why: "Printed output cannot be rebuilt." },
 ];
 
-fn requests<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Frame> + use<'a> {
-    case.talk.sent_by(Side::Client).filter(|frame| frame.kind == Kind::Request)
+fn requests<'a>(context: &Context<'a>) -> impl Iterator<Item = &'a Frame> + use<'a> {
+    context.conversation.sent_by(Side::Client).filter(|frame| frame.kind == Kind::Request)
 }
 
-fn no_batches(case: &Case, rulings: &mut Rulings) {
-    for frame in case.talk.sent_by(Side::Client) {
-        rulings.require(!frame.json.is_array(), || {
-            breach("one message", notation::brief(frame)).at(frame).explains(Ending::AgentBlocked)
+fn no_batches(context: &Context, results: &mut RuleResults) {
+    for frame in context.conversation.sent_by(Side::Client) {
+        results.require(!frame.json.is_array(), || {
+            violation("one message", notation::brief(frame)).at(frame).explains(StallCause::AgentBlocked)
         });
     }
 }
 
-fn rejects_batch(case: &Case, rulings: &mut Rulings) {
-    let Some(batch) = case.talk.sent_by(Side::Agent).find(|frame| frame.json.is_array()) else { return };
-    let later = case.talk.between(batch.pos, usize::MAX).iter().filter(|frame| frame.process == batch.process);
+fn rejects_batch(context: &Context, results: &mut RuleResults) {
+    let Some(batch) = context.conversation.sent_by(Side::Agent).find(|frame| frame.json.is_array()) else { return };
+    let later =
+        context.conversation.between(batch.pos, usize::MAX).iter().filter(|frame| frame.process == batch.process);
     let mut replies = later.filter(|frame| {
         frame.side == Side::Client && (frame.json.is_array() || (frame.kind == Kind::Response && frame.peer.is_none()))
     });
     let is_refusal = |reply: &Frame| reply.json["id"].is_null() && reply.json["error"]["code"] == -32600;
     let expected = "one error -32600 with the id null";
     match replies.clone().find(|reply| !is_refusal(reply)) {
-        Some(reply) => rulings.broken(breach(expected, notation::brief(reply)).at(reply).line(batch.line)),
-        None if replies.next().is_some() => rulings.held(),
-        None if case.has_read(batch, usize::MAX) => rulings.broken(breach(expected, "no reply").at(batch).timed(true)),
+        Some(reply) => results.broken(violation(expected, notation::brief(reply)).at(reply).line(batch.line)),
+        None if replies.next().is_some() => results.held(),
+        None if context.has_read(batch, usize::MAX) => {
+            results.broken(violation(expected, "no reply").at(batch).timed(true))
+        }
         None => {}
     }
 }
 
-fn fails_pending(case: &Case, rulings: &mut Rulings) {
-    for errand in case.errands.iter().filter(|errand| errand.asked.is_some()) {
+fn fails_pending(context: &Context, results: &mut RuleResults) {
+    for submission in context.submissions.iter().filter(|submission| submission.asked.is_some()) {
         let cut_off = |request: &Frame| {
-            let crash = case.crashes().find(|crash| crash.process == Some(request.process) && crash.pos > request.pos);
+            let crash =
+                context.crashes().find(|crash| crash.process == Some(request.process) && crash.pos > request.pos);
             crash.filter(|_| request.peer.is_none())
         };
-        match (errand.attempts.last().and_then(|last| cut_off(last.request)), case.stalled(errand)) {
+        match (submission.attempts.last().and_then(|last| cut_off(last.request)), context.stalled(submission)) {
             (Some(crash), Some(_)) => {
-                let hang = breach("the prompt to fail or be retried once the agent had gone", case.silence());
-                rulings.broken(hang.at_pos(crash.pos).timed(true).explains(Ending::Named));
+                let hang = violation("the prompt to fail or be retried once the agent had gone", context.silence());
+                results.broken(hang.at_pos(crash.pos).timed(true).explains(StallCause::Named));
             }
-            _ if errand.ended.is_some() && errand.attempts.iter().any(|sent| cut_off(sent.request).is_some()) => {
-                rulings.held()
+            _ if submission.ended.is_some()
+                && submission.attempts.iter().any(|sent| cut_off(sent.request).is_some()) =>
+            {
+                results.held()
             }
             _ => {}
         }
@@ -226,14 +232,14 @@ fn fails_pending(case: &Case, rulings: &mut Rulings) {
 }
 
 /// A response is in the trace before the client can have read it, so a reuse after it always passes.
-fn id_not_reused(case: &Case, rulings: &mut Rulings) {
+fn id_not_reused(context: &Context, results: &mut RuleResults) {
     let mut pending = HashSet::new();
-    for frame in case.talk.frames.iter().filter(|frame| !frame.json["id"].is_null()) {
+    for frame in context.conversation.frames.iter().filter(|frame| !frame.json["id"].is_null()) {
         let id = (frame.process, frame.json["id"].to_string());
         match (frame.side, frame.kind) {
-            (Side::Client, Kind::Request) => rulings.require(pending.insert(id), || {
+            (Side::Client, Kind::Request) => results.require(pending.insert(id), || {
                 let got = format!("`{}` with the pending id {}", frame.method, wire::brief(&frame.json["id"]));
-                breach("an id of its own for each open request", got).at(frame).explains(Ending::AgentBlocked)
+                violation("an id of its own for each open request", got).at(frame).explains(StallCause::AgentBlocked)
             }),
             (Side::Agent, Kind::Response) => drop(pending.remove(&id)),
             _ => {}
@@ -241,91 +247,95 @@ fn id_not_reused(case: &Case, rulings: &mut Rulings) {
     }
 }
 
-fn no_late_repeat(case: &Case, rulings: &mut Rulings) {
+fn no_late_repeat(context: &Context, results: &mut RuleResults) {
     let mut under_way = HashSet::new();
-    for request in requests(case) {
+    for request in requests(context) {
         if !request.calls("initialize") {
             // A request ahead of the first handshake is the fault of `init/first`.
-            under_way.extend(case.talk.handshake(request).map(|_| request.process));
+            under_way.extend(context.conversation.handshake(request).map(|_| request.process));
             continue;
         }
-        rulings.require(!under_way.contains(&request.process), || {
-            breach("no `initialize` after another request", "one more").at(request)
+        results.require(!under_way.contains(&request.process), || {
+            violation("no `initialize` after another request", "one more").at(request)
         });
     }
 }
 
-fn closes_on_32022(case: &Case, rulings: &mut Rulings) {
-    let Some(refusal) = case.setup_failures().rfind(|failure| failure.json["error"]["code"] == -32022) else { return };
+fn closes_on_32022(context: &Context, results: &mut RuleResults) {
+    let Some(refusal) = context.setup_failures().rfind(|failure| failure.json["error"]["code"] == -32022) else {
+        return;
+    };
     let is_over = |request: &Frame| request.pos < refusal.pos;
-    let Some(errand) = case.errands.first().filter(|errand| errand.ended.is_some() && requests(case).all(is_over))
+    let Some(submission) =
+        context.submissions.first().filter(|submission| submission.ended.is_some() && requests(context).all(is_over))
     else {
         return;
     };
-    match (case.shows_failure(errand), case.client_left(refusal)) {
+    match (context.shows_failure(submission), context.client_left(refusal)) {
         (Some(false), _) => {
-            rulings.broken(breach("an error that the user can see", "what looks like a normal turn").at(refusal))
+            results.broken(violation("an error that the user can see", "what looks like a normal turn").at(refusal))
         }
-        (Some(true), Some(_)) => rulings.held(),
+        (Some(true), Some(_)) => results.held(),
         // The user may have left before the client had closed the agent.
         _ => {}
     }
 }
 
-fn session_gated(case: &Case, rulings: &mut Rulings) {
+fn session_gated(context: &Context, results: &mut RuleResults) {
     let is_lacking = |result: &Frame| !wire::advertises(&result.json["result"], "capabilities.session");
-    let lacking = |frame: &Frame| case.talk.handshake(frame).is_some_and(is_lacking);
-    match requests(case).find(|request| request.method.starts_with("session/") && lacking(request)) {
+    let lacking = |frame: &Frame| context.conversation.handshake(frame).is_some_and(is_lacking);
+    match requests(context).find(|request| request.method.starts_with("session/") && lacking(request)) {
         Some(call) => {
             let expected = "no `session/` call, since the agent does not advertise `session`";
-            rulings.broken(breach(expected, format!("`{}`", call.method)).at(call).explains(Ending::Named));
+            results.broken(violation(expected, format!("`{}`", call.method)).at(call).explains(StallCause::Named));
         }
-        None if case.deadline.is_none() && case.talk.frames.iter().any(lacking) => rulings.held(),
+        None if context.deadline.is_none() && context.conversation.frames.iter().any(lacking) => results.held(),
         None => {}
     }
 }
 
 /// The agent's demands for a login, each with the methods that it had offered.
-fn demands<'a>(case: &'a Case) -> impl Iterator<Item = &'a [serde_json::Value]> {
-    let demands = case.setup_failures().filter(|failure| failure.demands_login());
-    demands.filter_map(|demand| offered(case, demand))
+fn demands<'a>(context: &'a Context) -> impl Iterator<Item = &'a [serde_json::Value]> {
+    let demands = context.setup_failures().filter(|failure| failure.demands_login());
+    demands.filter_map(|demand| offered(context, demand))
 }
 
-fn login_logout_gated(case: &Case, rulings: &mut Rulings) {
-    let mut calls = requests(case).filter(|call| call.calls("auth/login") || call.calls("auth/logout"));
-    match calls.find(|call| offered(case, call).is_some_and(<[_]>::is_empty)) {
+fn login_logout_gated(context: &Context, results: &mut RuleResults) {
+    let mut calls = requests(context).filter(|call| call.calls("auth/login") || call.calls("auth/logout"));
+    match calls.find(|call| offered(context, call).is_some_and(<[_]>::is_empty)) {
         Some(call) => {
             let expected = "no login or logout, since the agent lists no `authMethods`";
-            rulings.broken(breach(expected, format!("`{}`", call.method)).at(call).explains(Ending::Named));
+            results.broken(violation(expected, format!("`{}`", call.method)).at(call).explains(StallCause::Named));
         }
-        None if demands(case).any(<[_]>::is_empty) => rulings.held(),
+        None if demands(context).any(<[_]>::is_empty) => results.held(),
         None => {}
     }
 }
 
 /// A method of type `terminal` has a rule of its own.
-fn login_known_type(case: &Case, rulings: &mut Rulings) {
+fn login_known_type(context: &Context, results: &mut RuleResults) {
     let is_foreign = |method: &serde_json::Value| method["type"] != "agent" && method["type"] != "terminal";
-    for call in requests(case).filter(|call| call.calls("auth/login")) {
-        let mut methods = offered(case, call).into_iter().flatten();
+    for call in requests(context).filter(|call| call.calls("auth/login")) {
+        let mut methods = offered(context, call).into_iter().flatten();
         // In a recording, the client may know an extension's type.
-        let chosen = methods.find(|method| method["methodId"] == call.params()["methodId"] && case.attended);
+        let chosen = methods.find(|method| method["methodId"] == call.params()["methodId"] && context.has_user_actions);
         if let Some(method) = chosen.filter(|method| is_foreign(method)) {
             let got = format!("one of type {}", wire::brief(&method["type"]));
-            rulings.broken(breach("a login with a method of type `agent`", got).at(call));
+            results.broken(violation("a login with a method of type `agent`", got).at(call));
         }
     }
-    if demands(case).flatten().any(is_foreign) {
-        rulings.held();
+    if demands(context).flatten().any(is_foreign) {
+        results.held();
     }
 }
 
-fn names_unique(case: &Case, rulings: &mut Rulings) {
-    for call in requests(case).filter(|call| call.method.starts_with("session/")) {
+fn names_unique(context: &Context, results: &mut RuleResults) {
+    for call in requests(context).filter(|call| call.method.starts_with("session/")) {
         let mut seen = HashSet::new();
         for name in items(&call.params()["mcpServers"]).iter().filter_map(|server| server["name"].as_str()) {
-            rulings.require(seen.insert(name), || {
-                breach("a name of its own for each MCP server", format!("{:?} twice", wire::shorten(name, 80))).at(call)
+            results.require(seen.insert(name), || {
+                violation("a name of its own for each MCP server", format!("{:?} twice", wire::shorten(name, 80)))
+                    .at(call)
             });
         }
     }
@@ -333,17 +343,22 @@ fn names_unique(case: &Case, rulings: &mut Rulings) {
 
 /// The agent reads its stdin before it looks at signals, so a signal
 /// comes first only if stdin was still open, or had bytes ahead of its end.
-fn closes_stdin_first(case: &Case, rulings: &mut Rulings) {
-    let stop = case.talk.first(|event| matches!(event, Event::Stop | Event::Deadline(_))).map_or(0, |stop| stop.pos);
-    for process in (0..case.talk.processes.len()).map(Some) {
-        let mut own = case.talk.moments.iter().filter(|moment| moment.process == process && moment.pos < stop);
-        let Some(first) = own.find(|moment| matches!(moment.event, Event::Eof | Event::Signal(_))) else { continue };
-        let read = case.talk.between(first.pos.saturating_sub(2), first.pos).iter().any(|f| f.side == Side::Client);
+fn closes_stdin_first(context: &Context, results: &mut RuleResults) {
+    let stop = context
+        .conversation
+        .first(|event| matches!(event, Event::Stop | Event::Deadline(_)))
+        .map_or(0, |stop| stop.pos);
+    for process in (0..context.conversation.processes.len()).map(Some) {
+        let mut own = context.conversation.events.iter().filter(|timed| timed.process == process && timed.pos < stop);
+        let Some(first) = own.find(|timed| matches!(timed.event, Event::Eof | Event::Signal(_))) else { continue };
+        let read =
+            context.conversation.between(first.pos.saturating_sub(2), first.pos).iter().any(|f| f.side == Side::Client);
         if first.event == Event::Eof {
-            rulings.held();
+            results.held();
         } else if first.event == Event::Signal("SIGTERM".into()) && !read {
-            rulings
-                .broken(breach("the agent's stdin to be closed before any signal", "SIGTERM first").at_pos(first.pos));
+            results.broken(
+                violation("the agent's stdin to be closed before any signal", "SIGTERM first").at_pos(first.pos),
+            );
         }
     }
 }

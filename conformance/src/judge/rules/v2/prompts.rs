@@ -10,9 +10,9 @@ use crate::{
     judge::{
         Finding,
         Level::{Must, Should},
-        case::Case,
-        errand::{Attempt, Errand},
-        ruling::{Breach, Ending, Rulings, breach},
+        context::Context,
+        results::{RuleResults, StallCause, Violation, violation},
+        submission::{Attempt, Submission},
     },
 };
 
@@ -92,89 +92,91 @@ pub(super) const GAPS: &[Gap] = &[
 /// A shorter key is too short to be random.
 const SHORTEST_KEY: usize = 8;
 
-fn prompts<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Frame> + use<'a> {
-    case.talk.calls(Side::Client, wire::PROMPT)
+fn prompts<'a>(context: &Context<'a>) -> impl Iterator<Item = &'a Frame> + use<'a> {
+    context.conversation.calls(Side::Client, wire::PROMPT)
 }
 
-fn not_empty(case: &Case, rulings: &mut Rulings) {
-    for (prompt, blocks) in prompts(case).filter_map(|prompt| Some((prompt, prompt.params()["prompt"].as_array()?))) {
-        rulings.require(!blocks.is_empty(), || breach("a block in the prompt", "an empty list").at(prompt));
+fn not_empty(context: &Context, results: &mut RuleResults) {
+    for (prompt, blocks) in prompts(context).filter_map(|prompt| Some((prompt, prompt.params()["prompt"].as_array()?)))
+    {
+        results.require(!blocks.is_empty(), || violation("a block in the prompt", "an empty list").at(prompt));
     }
 }
 
-fn key_format(case: &Case, rulings: &mut Rulings) {
-    for prompt in prompts(case).filter(|prompt| !prompt.params()["idempotencyKey"].is_null()) {
-        rulings.require(prompt.usable_key().is_some(), || {
-            breach("a key of 1 to 255 characters", wire::brief(&prompt.params()["idempotencyKey"])).at(prompt)
+fn key_format(context: &Context, results: &mut RuleResults) {
+    for prompt in prompts(context).filter(|prompt| !prompt.params()["idempotencyKey"].is_null()) {
+        results.require(prompt.usable_key().is_some(), || {
+            violation("a key of 1 to 255 characters", wire::brief(&prompt.params()["idempotencyKey"])).at(prompt)
         });
     }
 }
 
 /// Two submissions differ by their content, or by the user's having made both.
-fn key_not_reused(case: &Case, rulings: &mut Rulings) {
+fn key_not_reused(context: &Context, results: &mut RuleResults) {
     let mut owners = HashMap::new();
-    for (number, errand) in case.errands.iter().enumerate() {
-        for prompt in errand.attempts.iter().map(|attempt| attempt.request) {
+    for (number, submission) in context.submissions.iter().enumerate() {
+        for prompt in submission.attempts.iter().map(|attempt| attempt.request) {
             let Some(key) = prompt.usable_key() else { continue };
-            let own = (errand.asked.map(|_| number), wire::prompt_text(prompt.params()));
+            let own = (submission.asked.map(|_| number), wire::prompt_text(prompt.params()));
             let owner = owners.entry((prompt.session(), key)).or_insert_with(|| own.clone());
             let is_same = if own.0.and(owner.0).is_some() { own.0 == owner.0 } else { own.1 == owner.1 };
             if !is_same {
-                rulings.broken(reuse(prompt));
+                results.broken(reuse(prompt));
             }
         }
     }
     if owners.len() > 1 {
-        rulings.held();
+        results.held();
     }
 }
 
-fn reuse(prompt: &Frame) -> Breach {
+fn reuse(prompt: &Frame) -> Violation {
     let got = format!("{:?} again", wire::shorten(prompt.key().unwrap_or_default(), 80));
-    breach("a new key for a new prompt", got).at(prompt).explains(Ending::Diagnosed)
+    violation("a new key for a new prompt", got).at(prompt).explains(StallCause::Diagnosed)
 }
 
 /// The finding for a prompt whose key was that of one which the conversation no longer holds.
 pub(crate) fn reused_key(prompt: &Frame) -> Option<Finding> {
-    let mut rulings = Rulings::new(prompt.version);
-    rulings.on_behalf(Some(KEY_NOT_REUSED), |rulings| rulings.broken(reuse(prompt)));
-    rulings.into_verdict().findings.pop()
+    let mut results = RuleResults::new(prompt.version);
+    results.report_as(Some(KEY_NOT_REUSED), |results| results.broken(reuse(prompt)));
+    results.into_verdict().findings.pop()
 }
 
-fn key_random(case: &Case, rulings: &mut Rulings) {
-    for (prompt, key) in prompts(case).filter_map(|prompt| Some((prompt, prompt.usable_key()?))) {
+fn key_random(context: &Context, results: &mut RuleResults) {
+    for (prompt, key) in prompts(context).filter_map(|prompt| Some((prompt, prompt.usable_key()?))) {
         let text = wire::prompt_text(prompt.params());
         let quotes_prompt = text.len() >= SHORTEST_KEY && key.contains(&text);
-        rulings.require(key.len() >= SHORTEST_KEY && !quotes_prompt, || {
-            breach("a random key", format!("{:?}", wire::shorten(key, 80))).at(prompt)
+        results.require(key.len() >= SHORTEST_KEY && !quotes_prompt, || {
+            violation("a random key", format!("{:?}", wire::shorten(key, 80))).at(prompt)
         });
     }
 }
 
 /// Each attempt whose agent went away before it had responded, and the attempt after it.
-fn cut_off<'a>(case: &'a Case) -> impl Iterator<Item = (Attempt<'a>, Option<Attempt<'a>>)> {
-    case.errands
+fn cut_off<'a>(context: &'a Context) -> impl Iterator<Item = (Attempt<'a>, Option<Attempt<'a>>)> {
+    context
+        .submissions
         .iter()
-        .flat_map(Errand::steps)
-        .filter(|(attempt, _)| attempt.request.peer.is_none() && case.agent_crashed(attempt.request))
+        .flat_map(Submission::steps)
+        .filter(|(attempt, _)| attempt.request.peer.is_none() && context.agent_crashed(attempt.request))
 }
 
-fn retry_same_key(case: &Case, rulings: &mut Rulings) {
-    for (attempt, next) in cut_off(case) {
+fn retry_same_key(context: &Context, results: &mut RuleResults) {
+    for (attempt, next) in cut_off(context) {
         let next = next.filter(|next| next.request.session() == attempt.request.session());
         let (Some(key), Some(next)) = (attempt.request.key(), next) else { continue };
-        rulings.require(next.request.key() == Some(key), || {
+        results.require(next.request.key() == Some(key), || {
             let got = if next.request.key().is_some() { "another key" } else { "no key" };
-            breach("the key of the first attempt", got).at(next.request)
+            violation("the key of the first attempt", got).at(next.request)
         });
     }
 }
 
-fn no_risky_retry(case: &Case, rulings: &mut Rulings) {
-    for (attempt, next) in cut_off(case).filter(|_| case.attended) {
+fn no_risky_retry(context: &Context, results: &mut RuleResults) {
+    for (attempt, next) in cut_off(context).filter(|_| context.has_user_actions) {
         match next.filter(|_| attempt.request.key().is_none()) {
-            Some(next) => rulings.broken(breach("no retry without a key", "the same prompt again").at(next.request)),
-            None => rulings.held(),
+            Some(next) => results.broken(violation("no retry without a key", "the same prompt again").at(next.request)),
+            None => results.held(),
         }
     }
 }

@@ -9,9 +9,9 @@ use crate::{
     conversation::{Frame, Side},
     judge::{
         Level::{Must, Resilience, Should},
-        case::Case,
-        errand::Errand,
-        ruling::{Ending, Rulings, breach},
+        context::Context,
+        results::{RuleResults, StallCause, violation},
+        submission::Submission,
     },
     notation,
 };
@@ -126,82 +126,90 @@ pub(super) const GAPS: &[Gap] = &[
 ];
 
 /// The frames before a turn's end that a client could take for it, each with the rule against that.
-fn false_ends<'a>(case: &Case<'a>, prompt: &'a Frame, end: usize) -> Vec<(&'static str, &'a Frame)> {
-    let response = case.talk.peer(prompt).map(|response| response.pos);
+fn false_ends<'a>(context: &Context<'a>, prompt: &'a Frame, end: usize) -> Vec<(&'static str, &'a Frame)> {
+    let response = context.conversation.peer(prompt).map(|response| response.pos);
     let rule = |frame: &Frame| match frame.state().filter(|_| frame.is_beside(prompt)) {
         Some("running" | "requires_action") => None,
-        Some("idle") if case.talk.snapshot_before(frame, frame.pos).is_some_and(|last| !last.is_idle_signal()) => {
+        Some("idle")
+            if context.conversation.snapshot_before(frame, frame.pos).is_some_and(|last| !last.is_idle_signal()) =>
+        {
             Some(OTHER_WORK)
         }
         Some("idle") => Some(REPEATS),
         Some(_) => Some(UNRECOGNISED),
         None => (Some(frame.pos) == response).then_some(RESPONSE),
     };
-    case.talk.between(prompt.pos, end).iter().filter_map(|frame| Some((rule(frame)?, frame))).collect()
+    context.conversation.between(prompt.pos, end).iter().filter_map(|frame| Some((rule(frame)?, frame))).collect()
 }
 
 /// Where the client called a turn over as if all were well, with no word from the user or failure of the agent's.
-fn called_over(case: &Case, errand: &Errand) -> Option<usize> {
-    let (asked, ended) = errand.asked.zip(errand.ended).filter(|(_, ended)| ended.pos < case.over)?;
-    let has_cause = errand.failed() || case.user_stopped(asked.pos, ended.pos) || case.crashes().next().is_some();
+fn called_over(context: &Context, submission: &Submission) -> Option<usize> {
+    let (asked, ended) =
+        submission.asked.zip(submission.ended).filter(|(_, ended)| ended.pos < context.teardown_pos)?;
+    let has_cause =
+        submission.failed() || context.user_stopped(asked.pos, ended.pos) || context.crashes().next().is_some();
     (!has_cause).then_some(ended.pos)
 }
 
 /// An early end is put down to the last frame that could be taken for one.
-fn ends_no_sooner(case: &Case, rulings: &mut Rulings) {
-    for errand in &case.errands {
-        let (Some(last), Some(ended)) = (errand.attempts.last(), called_over(case, errand)) else { continue };
+fn ends_no_sooner(context: &Context, results: &mut RuleResults) {
+    for submission in &context.submissions {
+        let (Some(last), Some(ended)) = (submission.attempts.last(), called_over(context, submission)) else {
+            continue;
+        };
         match last.response.filter(|end| end.pos < ended) {
             Some(end) => {
-                for (rule, _) in false_ends(case, last.request, end.pos) {
-                    rulings.on_behalf(Some(rule), Rulings::held);
+                for (rule, _) in false_ends(context, last.request, end.pos) {
+                    results.report_as(Some(rule), RuleResults::held);
                 }
             }
             None => {
-                let suspects = false_ends(case, last.request, ended);
+                let suspects = false_ends(context, last.request, ended);
                 let odd = suspects.iter().rfind(|(rule, _)| *rule != RESPONSE);
                 // If the client breaks the plain rule, the control turn or `state/response-then-pause` says so.
                 let Some((rule, frame)) = odd.or(suspects.last()) else { continue };
-                let early = breach("the turn to stay open until its work has ended", "its end before that");
-                rulings.on_behalf(Some(rule), |rulings| rulings.broken(early.at(frame).explains(Ending::Signal)));
+                let early = violation("the turn to stay open until its work has ended", "its end before that");
+                results.report_as(Some(rule), |results| results.broken(early.at(frame).explains(StallCause::Signal)));
             }
         }
     }
 }
 
-fn grace_period(case: &Case, rulings: &mut Rulings) {
+fn grace_period(context: &Context, results: &mut RuleResults) {
     /// A client that is still there after this long has waited on purpose.
     const WAITED: Duration = Duration::from_millis(300);
     const TOO_SOON: Duration = Duration::from_millis(50);
 
-    let snapshots = case.talk.frames.iter().filter(|frame| frame.is_idle_signal() && frame.background().is_empty());
-    for quiet in snapshots.filter(|_| case.policy.waits_for_quiescence) {
-        let waiting = case.talk.snapshot_before(quiet, quiet.pos).filter(|last| last.is_idle_signal());
+    let snapshots =
+        context.conversation.frames.iter().filter(|frame| frame.is_idle_signal() && frame.background().is_empty());
+    for quiet in snapshots.filter(|_| context.policy.waits_for_quiescence) {
+        let waiting = context.conversation.snapshot_before(quiet, quiet.pos).filter(|last| last.is_idle_signal());
         if waiting.is_none_or(|last| last.background().is_empty() || quiet.at.saturating_sub(last.at) < WAITED) {
             continue;
         }
         let closes = |frame: &&Frame| frame.calls("session/close") && frame.is_beside(quiet);
-        let closed = case.talk.between(quiet.pos, case.over).iter().find(closes).map(|frame| frame.at);
-        let left = case.client_left(quiet).filter(|left| left.pos > quiet.pos).map(|left| left.at);
+        let closed =
+            context.conversation.between(quiet.pos, context.teardown_pos).iter().find(closes).map(|frame| frame.at);
+        let left = context.client_left(quiet).filter(|left| left.pos > quiet.pos).map(|left| left.at);
         let after = closed.into_iter().chain(left).min().map(|at| at.saturating_sub(quiet.at));
-        rulings.require(after.is_none_or(|after| after >= TOO_SOON), || {
+        results.require(after.is_none_or(|after| after >= TOO_SOON), || {
             let got = format!("that {} ms later", after.unwrap_or_default().as_millis());
-            breach("a pause between the end of the background work and closing", got).at(quiet).timed(true)
+            violation("a pause between the end of the background work and closing", got).at(quiet).timed(true)
         });
     }
 }
 
-fn item_gated(case: &Case, rulings: &mut Rulings) {
+fn item_gated(context: &Context, results: &mut RuleResults) {
     for (method, key) in [("tool_call/cancel", "toolCallId"), ("terminal/cancel", "terminalId")] {
-        for cancel in case.talk.calls(Side::Client, method) {
+        for cancel in context.conversation.calls(Side::Client, method) {
             let grants = |item: &serde_json::Value| {
                 item[key] == cancel.params()[key] && item["capabilities"]["cancel"].is_object()
             };
-            let earlier = case.talk.between(0, cancel.pos).iter().filter(|frame| frame.side == Side::Agent);
+            let earlier = context.conversation.between(0, cancel.pos).iter().filter(|frame| frame.side == Side::Agent);
             let mut earlier = earlier.filter(|frame| frame.session() == cancel.session()).map(Frame::params);
             let granted = earlier.any(|params| grants(&params["update"]) || grants(&params["subject"]["toolCall"]));
-            rulings.require(granted, || {
-                breach("no cancel for an item that does not advertise it", notation::brief(cancel)).at(cancel)
+            results.require(granted, || {
+                violation("no cancel for an item that does not advertise it", notation::brief(cancel)).at(cancel)
             });
         }
     }
@@ -209,22 +217,24 @@ fn item_gated(case: &Case, rulings: &mut Rulings) {
 
 /// `cancel/answers-pending-permission` as v2 has it. An answer that may have crossed the withdrawal is left out, and a
 /// scenario's `unanswered` sees to one that never comes.
-pub(in crate::judge::rules) fn answers_withdrawn_permission(case: &Case, rulings: &mut Rulings) {
-    for withdrawal in case.talk.calls(Side::Agent, wire::CANCEL_REQUEST) {
+pub(in crate::judge::rules) fn answers_withdrawn_permission(context: &Context, results: &mut RuleResults) {
+    for withdrawal in context.conversation.calls(Side::Agent, wire::CANCEL_REQUEST) {
         let is_named = |request: &&Frame| {
             (request.process, request.kind) == (withdrawal.process, Kind::Request)
                 && request.pos < withdrawal.pos
                 && request.json["id"] == withdrawal.params()["requestId"]
         };
-        let Some(request) = case.talk.calls(Side::Agent, wire::PERMISSION).rfind(is_named) else { continue };
-        let Some(answer) = case.talk.peer(request).filter(|answer| answer.pos > withdrawal.pos) else { continue };
+        let Some(request) = context.conversation.calls(Side::Agent, wire::PERMISSION).rfind(is_named) else { continue };
+        let Some(answer) = context.conversation.peer(request).filter(|answer| answer.pos > withdrawal.pos) else {
+            continue;
+        };
         // Nothing but the withdrawal explains an error that says "cancelled". A choice may be the user's or a policy's.
-        let was_waiting = case.control.asks_user
-            && case.decision(request, answer).is_none()
-            && case.has_read(request, withdrawal.pos);
+        let was_waiting = context.traits.asks_user
+            && context.decision(request, answer).is_none()
+            && context.has_read(request, withdrawal.pos);
         if is_dismissal(answer) || was_waiting || answer.json["error"]["code"] == -32800 {
-            rulings.require(is_dismissal(answer), || {
-                breach("the outcome `cancelled`", notation::brief(answer)).at(answer)
+            results.require(is_dismissal(answer), || {
+                violation("the outcome `cancelled`", notation::brief(answer)).at(answer)
             });
         }
     }

@@ -8,8 +8,8 @@ use crate::{
     conversation::Side,
     judge::{
         Level::{self, Must, Should},
-        case::Case,
-        ruling::{Rulings, breach},
+        context::Context,
+        results::{RuleResults, violation},
     },
 };
 
@@ -175,13 +175,13 @@ fn values_at<'a>(root: &'a Value, path: &str) -> Vec<&'a Value> {
     })
 }
 
-fn underscore_values(case: &Case, rulings: &mut Rulings) {
-    for frame in case.talk.sent_by(Side::Client).filter(|frame| frame.method.starts_with("session/")) {
+fn underscore_values(context: &Context, results: &mut RuleResults) {
+    for frame in context.conversation.sent_by(Side::Client).filter(|frame| frame.method.starts_with("session/")) {
         for (path, known) in UNIONS {
             for value in values_at(&frame.json, path).into_iter().filter_map(Value::as_str) {
-                rulings.require(known.contains(&value) || value.starts_with('_'), || {
+                results.require(known.contains(&value) || value.starts_with('_'), || {
                     let expected = format!("a value of the spec's at `{path}`, or one that starts with `_`");
-                    breach(expected, format!("{:?}", wire::shorten(value, 80))).at(frame)
+                    violation(expected, format!("{:?}", wire::shorten(value, 80))).at(frame)
                 });
             }
         }

@@ -18,7 +18,7 @@ use crate::{
     recording::{
         Origin,
         check::{
-            docket::Docket,
+            builder::VerdictBuilder,
             waits::{REACTION, Script, blocked_log, time_to_answer},
         },
     },
@@ -29,29 +29,29 @@ impl Launch {
     fn with_deadline(
         &mut self,
         waited: Duration,
-        docket: &mut Docket,
-        mut enter: impl FnMut(&Self, &mut Docket, Verdict),
+        builder: &mut VerdictBuilder,
+        mut enter: impl FnMut(&Self, &mut VerdictBuilder, Verdict),
     ) {
-        self.talk.push(Record::new(self.seen, 0, Event::Deadline(waited.as_millis() as u64)));
-        let verdict = self.judge(docket);
-        enter(self, docket, verdict);
-        self.talk.moments.pop();
+        self.conversation.push(Record::new(self.seen, 0, Event::Deadline(waited.as_millis() as u64)));
+        let verdict = self.judge(builder);
+        enter(self, builder, verdict);
+        self.conversation.events.pop();
     }
 
     /// Finds what the silence up to now shows. While the agent owes an answer, it is no sign against the client.
-    pub(super) fn test_silence(&mut self, docket: &mut Docket, is_last: bool) {
-        let is_long = self.silence() >= self.debts.patience(docket.policy) && !self.is_waiting_for(Side::Agent);
-        let script = Script::of(&self.talk);
-        self.with_deadline(self.silence(), docket, |launch, docket, verdict| {
+    pub(super) fn test_silence(&mut self, builder: &mut VerdictBuilder, is_last: bool) {
+        let is_long = self.silence() >= self.pending.patience(builder.policy) && !self.is_waiting_for(Side::Agent);
+        let script = Script::of(&self.conversation);
+        self.with_deadline(self.silence(), builder, |launch, builder, verdict| {
             for found in verdict.findings.into_iter().filter(|found| found.timed) {
-                match found.pos.and_then(|pos| launch.talk.frame_at(pos)) {
-                    Some(frame) if is_unanswered(frame) || !launch.debts.concerns(&launch.talk, frame) => {}
+                match found.pos.and_then(|pos| launch.conversation.frame_at(pos)) {
+                    Some(frame) if is_unanswered(frame) || !launch.pending.concerns(&launch.conversation, frame) => {}
                     None if !is_last || script != Script::Client => {}
-                    _ if is_long => docket.enter_finding(&launch.talk, found),
+                    _ if is_long => builder.enter_finding(&launch.conversation, found),
                     _ if is_last => {
                         let waited = seconds(launch.silence());
                         let text = format!("`{}` is left open: the launch ends after {waited}", found.rule);
-                        docket.remark(
+                        builder.remark(
                             &found.rule,
                             launch.silence(),
                             format!("{text}, still expecting {}", found.expected),
@@ -64,15 +64,18 @@ impl Launch {
     }
 
     /// An answer that comes late is still an answer, so open requests are judged only at the end.
-    fn test_open_requests(&mut self, docket: &mut Docket) {
+    fn test_open_requests(&mut self, builder: &mut VerdictBuilder) {
         let age = |request: &Frame| self.seen.saturating_sub(request.at);
         let is_overdue =
             |request: &&Frame| time_to_answer(request, self.is_real).is_some_and(|most| age(request) >= most);
-        let overdue = self.talk.unanswered(Side::Agent).find(is_overdue).map(age);
+        let overdue = self.conversation.unanswered(Side::Agent).find(is_overdue).map(age);
         for (asker, owes) in [(Side::Agent, "client"), (Side::Client, "agent")] {
-            for request in self.talk.unanswered(asker) {
-                let after =
-                    if docket.origin == Origin::Log { String::new() } else { format!(" in {}", seconds(age(request))) };
+            for request in self.conversation.unanswered(asker) {
+                let after = if builder.origin == Origin::Log {
+                    String::new()
+                } else {
+                    format!(" in {}", seconds(age(request)))
+                };
                 let reading = match (asker, time_to_answer(request, self.is_real)) {
                     (Side::Client, _) => "if something hung there, it was the agent",
                     (_, None) => "it may have been waiting for its user or for a command",
@@ -81,35 +84,36 @@ impl Launch {
                 };
                 let method = wire::shorten(&request.method, 60);
                 let text = format!("the {owes} had not answered `{method}`{after} when the launch ended: {reading}");
-                docket.remark(&format!("{owes} {reading}"), age(request), text);
+                builder.remark(&format!("{owes} {reading}"), age(request), text);
             }
         }
         if let Some(age) = overdue {
-            self.with_deadline(age, docket, |launch, docket, verdict| {
-                let open =
-                    |pos: Option<usize>| pos.and_then(|pos| launch.talk.frame_at(pos)).is_some_and(is_unanswered);
+            self.with_deadline(age, builder, |launch, builder, verdict| {
+                let open = |pos: Option<usize>| {
+                    pos.and_then(|pos| launch.conversation.frame_at(pos)).is_some_and(is_unanswered)
+                };
                 let found = verdict.findings.into_iter().filter(|found| found.timed && open(found.pos));
-                found.for_each(|found| docket.enter_finding(&launch.talk, found));
+                found.for_each(|found| builder.enter_finding(&launch.conversation, found));
             });
         }
     }
 
-    fn test_blocked_log(&mut self, docket: &mut Docket) {
-        let blocked = blocked_log(&self.talk).map(|write| (write.pos, self.seen.saturating_sub(write.at)));
+    fn test_blocked_log(&mut self, builder: &mut VerdictBuilder) {
+        let blocked = blocked_log(&self.conversation).map(|write| (write.pos, self.seen.saturating_sub(write.at)));
         if let Some((pos, age)) = blocked.filter(|(_, age)| *age >= REACTION) {
-            self.with_deadline(age, docket, |launch, docket, verdict| {
+            self.with_deadline(age, builder, |launch, builder, verdict| {
                 let found = verdict.findings.into_iter().filter(|found| found.pos == Some(pos));
-                found.for_each(|found| docket.enter_finding(&launch.talk, found));
+                found.for_each(|found| builder.enter_finding(&launch.conversation, found));
             });
         }
     }
 
     /// With no declared policy, a client that hangs on a busy agent looks like one that has shown the error.
-    fn test_rejections(&self, docket: &mut Docket) {
-        for idle in [true, false].into_iter().filter(|_| docket.policy.retry.is_none()) {
-            let Some(waited) = self.debts.busy_since(idle).map(|at| self.seen.saturating_sub(at)) else { continue };
+    fn test_rejections(&self, builder: &mut VerdictBuilder) {
+        for idle in [true, false].into_iter().filter(|_| builder.policy.retry.is_none()) {
+            let Some(waited) = self.pending.busy_since(idle).map(|at| self.seen.saturating_sub(at)) else { continue };
             let since = if idle { "the idle signal" } else { "that" };
-            let time = if docket.origin == Origin::Log {
+            let time = if builder.origin == Origin::Log {
                 String::new()
             } else {
                 format!(" in the {} after {since}", seconds(waited))
@@ -118,31 +122,34 @@ impl Launch {
                 "a prompt was rejected as busy and not sent again{time}; to tell a hang from a visible error, declare a \
                  retry policy with --client, or `import` the trace and `run` it"
             );
-            match idle && waited >= self.debts.patience(docket.policy) {
-                true => docket.undecided(text),
-                false => docket.remark("busy", waited, text),
+            match idle && waited >= self.pending.patience(builder.policy) {
+                true => builder.undecided(text),
+                false => builder.remark("busy", waited, text),
             }
         }
     }
 
     /// `by` is who ends it, if the trace tells.
-    pub(super) fn close(&mut self, docket: &mut Docket, by: Option<Side>) {
+    pub(super) fn close(&mut self, builder: &mut VerdictBuilder, by: Option<Side>) {
         if std::mem::replace(&mut self.is_closed, true) {
             return;
         }
-        self.test_open_requests(docket);
-        self.test_blocked_log(docket);
-        self.test_rejections(docket);
+        self.test_open_requests(builder);
+        self.test_blocked_log(builder);
+        self.test_rejections(builder);
         let is_prompt = |at: Duration| self.seen.saturating_sub(at) < FASTER_THAN_A_PERSON;
-        let is_clients =
-            by == Some(Side::Client) && self.answered.is_some_and(is_prompt) && Script::of(&self.talk) != Script::User;
+        let is_clients = by == Some(Side::Client)
+            && self.answered.is_some_and(is_prompt)
+            && Script::of(&self.conversation) != Script::User;
         if is_clients || by == Some(Side::Agent) && self.silence() < REACTION {
             return;
         }
-        if docket.origin == Origin::Trace && (!self.debts.is_empty() || Script::of(&self.talk) == Script::Client) {
-            self.test_silence(docket, true);
+        if builder.origin == Origin::Trace
+            && (!self.pending.is_empty() || Script::of(&self.conversation) == Script::Client)
+        {
+            self.test_silence(builder, true);
         }
-        self.talk.push(Record::new(self.seen, 0, Event::Abandoned(USER_LEFT.into())));
+        self.conversation.push(Record::new(self.seen, 0, Event::Abandoned(USER_LEFT.into())));
     }
 }
 

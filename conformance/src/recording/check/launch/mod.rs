@@ -10,10 +10,10 @@ use acp_fake_agent::{
 };
 
 use super::{
-    carry::{self, Carry},
-    docket::Docket,
+    builder::VerdictBuilder,
     keys::Keys,
-    waits::{Debts, Script},
+    retained::{self, RetainedFrames},
+    waits::{PendingPrompts, Script},
 };
 use crate::{
     conversation::{Conversation, Side},
@@ -27,9 +27,9 @@ const USER_LEFT: &str = "the user may have closed the client before the scenario
 
 #[derive(Debug)]
 pub(super) struct Launch {
-    talk: Conversation,
-    carry: Carry,
-    debts: Debts,
+    conversation: Conversation,
+    retained: RetainedFrames,
+    pending: PendingPrompts,
     keys: Keys,
     window: usize,
     /// The number and weight of the frames and events that were carried over, and the weight of those since.
@@ -46,9 +46,22 @@ pub(super) struct Launch {
 
 impl Launch {
     pub fn new(window: usize) -> Self {
-        let (talk, carry, debts, keys, carried, heard, seen) = Default::default();
+        let (conversation, retained, pending, keys, carried, heard, seen) = Default::default();
         let (is_real, is_closed) = (false, false);
-        Self { talk, carry, debts, keys, window, carried, added: 0, heard, seen, answered: None, is_real, is_closed }
+        Self {
+            conversation,
+            retained,
+            pending,
+            keys,
+            window,
+            carried,
+            added: 0,
+            heard,
+            seen,
+            answered: None,
+            is_real,
+            is_closed,
+        }
     }
 
     /// About how many bytes of memory it holds.
@@ -64,7 +77,7 @@ impl Launch {
         self.is_closed
     }
 
-    pub fn push(&mut self, record: Record, docket: &mut Docket) {
+    pub fn push(&mut self, record: Record, builder: &mut VerdictBuilder) {
         self.seen = record.at();
         let silence = self.silence();
         match &record.event {
@@ -72,32 +85,32 @@ impl Launch {
             Event::Start { .. } => self.heard = self.seen,
             Event::Recording { .. } => self.is_real = true,
             Event::Read(_) | Event::Write { .. } => {
-                if self.debts.is_fresh && !self.is_closed && silence >= self.debts.patience(docket.policy) {
-                    self.debts.is_fresh = false;
-                    self.test_silence(docket, false);
-                    self.cut(docket);
+                if self.pending.is_fresh && !self.is_closed && silence >= self.pending.patience(builder.policy) {
+                    self.pending.is_fresh = false;
+                    self.test_silence(builder, false);
+                    self.cut(builder);
                 }
                 self.heard = self.seen;
             }
-            Event::Eof | Event::Signal(_) | Event::WriteFailed => self.close(docket, Some(Side::Client)),
-            Event::Exit(_) | Event::ClosedStdout => self.close(docket, Some(Side::Agent)),
+            Event::Eof | Event::Signal(_) | Event::WriteFailed => self.close(builder, Some(Side::Client)),
+            Event::Exit(_) | Event::ClosedStdout => self.close(builder, Some(Side::Agent)),
             _ => {}
         }
-        let (frames, moments) = (self.talk.frames.len(), self.talk.moments.len());
-        self.talk.push(record);
-        self.added += (self.talk.moments.len() - moments) * carry::MOMENT_WEIGHT;
-        for frame in &self.talk.frames[frames..] {
-            self.added += carry::weight(frame);
-            if docket.policy.retry.is_some() && silence >= FASTER_THAN_A_PERSON && self.debts.follows_error(frame) {
+        let (frames, events) = (self.conversation.frames.len(), self.conversation.events.len());
+        self.conversation.push(record);
+        self.added += (self.conversation.events.len() - events) * retained::MOMENT_WEIGHT;
+        for frame in &self.conversation.frames[frames..] {
+            self.added += retained::weight(frame);
+            if builder.policy.retry.is_some() && silence >= FASTER_THAN_A_PERSON && self.pending.follows_error(frame) {
                 let text = "a prompt that follows an error at a person's pace is not counted against the retry policy";
-                docket.remark("retyped", Duration::ZERO, text.into());
+                builder.remark("retyped", Duration::ZERO, text.into());
             }
-            self.debts.see(&self.talk, frame);
+            self.pending.see(&self.conversation, frame);
             if let Some(finding) = is_prompt(frame).then(|| self.keys.see(frame)).flatten() {
-                docket.enter_finding(&self.talk, finding);
+                builder.enter_finding(&self.conversation, finding);
             }
             if frame.state() == Some("idle")
-                || (frame.kind == Kind::Response && self.talk.peer(frame).is_some_and(is_prompt))
+                || (frame.kind == Kind::Response && self.conversation.peer(frame).is_some_and(is_prompt))
             {
                 self.answered = self.answered.map(|_| frame.at);
             } else if frame.side == Side::Client && matches!(purpose(&frame.method), Purpose::Prompt | Purpose::Cancel)
@@ -105,7 +118,7 @@ impl Launch {
                 self.answered = is_prompt(frame).then_some(Duration::ZERO);
             }
         }
-        self.cut_if_full(docket);
+        self.cut_if_full(builder);
     }
 
     fn silence(&self) -> Duration {
@@ -113,38 +126,38 @@ impl Launch {
     }
 
     fn is_waiting_for(&self, side: Side) -> bool {
-        self.talk.unanswered(if side == Side::Client { Side::Agent } else { Side::Client }).next().is_some()
-            || (side == Side::Agent && self.talk.open_turns().next().is_some())
+        self.conversation.unanswered(if side == Side::Client { Side::Agent } else { Side::Client }).next().is_some()
+            || (side == Side::Agent && self.conversation.open_turns().next().is_some())
     }
 
     /// A window takes in at least as much as was carried into it, so the time stays linear. It ends where neither
     /// side owes anything, if there is such a place soon enough.
-    fn cut_if_full(&mut self, docket: &mut Docket) {
-        let count = self.talk.frames.len() + self.talk.moments.len() - self.carried.0;
+    fn cut_if_full(&mut self, builder: &mut VerdictBuilder) {
+        let count = self.conversation.frames.len() + self.conversation.events.len() - self.carried.0;
         let full = self.window.max(self.carried.0 / 2 * usize::from(self.window >= super::WINDOW));
         let is_quiet =
-            || self.debts.is_empty() && !self.is_waiting_for(Side::Client) && !self.is_waiting_for(Side::Agent);
+            || self.pending.is_empty() && !self.is_waiting_for(Side::Client) && !self.is_waiting_for(Side::Agent);
         if (count >= full && (count / 2 >= full || is_quiet())) || (self.added > HEAVY && self.window < usize::MAX) {
-            self.cut(docket);
+            self.cut(builder);
         }
     }
 
-    pub fn cut(&mut self, docket: &mut Docket) {
-        let verdict = self.judge(docket);
-        docket.enter(&self.talk, verdict);
-        let weight = self.carry.over(&mut self.talk);
-        (self.carried, self.added) = ((self.talk.frames.len() + self.talk.moments.len(), weight), 0);
+    pub fn cut(&mut self, builder: &mut VerdictBuilder) {
+        let verdict = self.judge(builder);
+        builder.enter(&self.conversation, verdict);
+        let weight = self.retained.over(&mut self.conversation);
+        (self.carried, self.added) = ((self.conversation.frames.len() + self.conversation.events.len(), weight), 0);
     }
 
-    fn judge(&mut self, docket: &mut Docket) -> Verdict {
-        let mut verdict = docket.judge(&mut self.talk);
-        let spare = !self.talk.processes.iter().any(|process| process.scripted);
+    fn judge(&mut self, builder: &mut VerdictBuilder) -> Verdict {
+        let mut verdict = builder.judge(&mut self.conversation);
+        let spare = !self.conversation.processes.iter().any(|process| process.scripted);
         verdict.findings.retain(|found| {
-            let frame = found.pos.and_then(|pos| self.talk.frame_at(pos));
-            let lacks_context = frame.is_some_and(|frame| self.carry.lacks_context(&self.talk, frame));
-            if lacks_context && frame.is_some_and(|frame| !self.carry.was_judged(frame)) {
+            let frame = found.pos.and_then(|pos| self.conversation.frame_at(pos));
+            let lacks_context = frame.is_some_and(|frame| self.retained.lacks_context(&self.conversation, frame));
+            if lacks_context && frame.is_some_and(|frame| !self.retained.was_judged(frame)) {
                 let text = format!("`{}` is not judged where the start of a session is out of reach", found.rule);
-                docket.remark(&found.rule, Duration::ZERO, text);
+                builder.remark(&found.rule, Duration::ZERO, text);
             }
             // A launch that the client never used owes its script nothing.
             let is_unowed = spare && frame.is_none() && found.line.is_some();
@@ -153,18 +166,18 @@ impl Launch {
         verdict
     }
 
-    pub fn finish(mut self, docket: &mut Docket) {
-        self.close(docket, None);
-        let mut verdict = self.judge(docket);
-        let is_scripted = self.talk.processes.iter().any(|process| process.scripted);
-        let is_unfinished = Script::of(&self.talk) != Script::Nobody;
+    pub fn finish(mut self, builder: &mut VerdictBuilder) {
+        self.close(builder, None);
+        let mut verdict = self.judge(builder);
+        let is_scripted = self.conversation.processes.iter().any(|process| process.scripted);
+        let is_unfinished = Script::of(&self.conversation) != Script::Nobody;
         // The judge gives the mark for the user's leaving as its reason, in place of any other.
         match verdict.undecided.take().filter(|reason| is_unfinished || reason != USER_LEFT) {
-            Some(reason) if is_scripted => docket.undecided(reason),
-            Some(reason) if is_unfinished => docket.unbegun(reason),
-            Some(reason) => docket.remark("undecided", Duration::ZERO, reason),
+            Some(reason) if is_scripted => builder.undecided(reason),
+            Some(reason) if is_unfinished => builder.unbegun(reason),
+            Some(reason) => builder.remark("undecided", Duration::ZERO, reason),
             None => {}
         }
-        docket.enter(&self.talk, verdict);
+        builder.enter(&self.conversation, verdict);
     }
 }

@@ -14,38 +14,38 @@ use crate::{
 const LONGEST_REACTION: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Part {
+pub(super) enum Role {
     /// It is left out.
     None,
     /// The agent's frame, which is sent.
-    Line,
+    Send,
     /// The client's answer, which is waited for.
     Answer,
     /// The client's call, which the script waits for.
-    Cue,
+    Expect,
     /// A call that another client may not make: a setting, a retry, or a wake's prompt.
     Optional,
     /// A call of that kind in the middle of things, which a handler answers.
-    Aside,
+    Handler,
     /// It opens a session other than the first, which the user is to do just before prompting it.
     Deferred,
 }
 
 #[derive(Debug)]
-pub(super) struct Cast<'a> {
+pub(super) struct ReplayPlan<'a> {
     /// By index of frame.
-    pub parts: Vec<Part>,
+    pub roles: Vec<Role>,
     /// The sessions that are prompted, in that order, with the request that opened each.
     pub sessions: Vec<(&'a str, Option<&'a Frame>)>,
 }
 
-impl<'a> Cast<'a> {
+impl<'a> ReplayPlan<'a> {
     pub fn new(
-        talk: &'a Conversation,
+        conversation: &'a Conversation,
         turns: Option<&RangeInclusive<usize>>,
         remarks: &mut Vec<String>,
     ) -> Result<Self, String> {
-        let all: Vec<_> = talk.frames.iter().filter(|frame| is_prompt(frame)).collect();
+        let all: Vec<_> = conversation.frames.iter().filter(|frame| is_prompt(frame)).collect();
         let (first, last) = turns.map_or((1, all.len()), |turns| (*turns.start(), all.len().min(*turns.end())));
         let prompts = match all.get(first.saturating_sub(1)..last) {
             Some(prompts) if turns.is_none() || !prompts.is_empty() => prompts,
@@ -53,67 +53,69 @@ impl<'a> Cast<'a> {
         };
         let pos = |prompt: Option<&&Frame>| prompt.map_or(usize::MAX, |prompt| prompt.pos);
         let (setup_ends, chosen) = (pos(all.first()), pos(prompts.first())..pos(all.get(last)));
-        let mut cast = Self { parts: Vec::new(), sessions: sessions(talk, prompts) };
+        let mut plan = Self { roles: Vec::new(), sessions: sessions(conversation, prompts) };
         let mut own_prompts = Reactions::default();
         // The client's last request that the script takes.
         let mut current: Option<&Frame> = None;
         let mut running = HashMap::<&str, &Frame>::new();
-        for frame in &talk.frames {
-            let is_free = current.is_none_or(|open| talk.peer(open).is_some_and(|answer| answer.pos < frame.pos));
-            let is_own = own_prompts.see(talk, frame);
-            let part = match (frame.side, frame.kind, frame.peer) {
-                (side, Kind::Response, Some(request)) => match (side, cast.parts[request]) {
-                    (Side::Client, Part::Line) => Part::Answer,
-                    (Side::Agent, Part::Cue | Part::Optional) => Part::Line,
-                    _ => Part::None,
+        for frame in &conversation.frames {
+            let is_free =
+                current.is_none_or(|open| conversation.peer(open).is_some_and(|answer| answer.pos < frame.pos));
+            let is_own = own_prompts.see(conversation, frame);
+            let role = match (frame.side, frame.kind, frame.peer) {
+                (side, Kind::Response, Some(request)) => match (side, plan.roles[request]) {
+                    (Side::Client, Role::Send) => Role::Answer,
+                    (Side::Agent, Role::Expect | Role::Optional) => Role::Send,
+                    _ => Role::None,
                 },
-                (Side::Client, Kind::Request, _) if cast.opens(frame) == Some(0) => Part::Cue,
-                (Side::Client, Kind::Request, _) if cast.opens(frame).is_some() => Part::Deferred,
-                _ if frame.pos >= setup_ends && !chosen.contains(&frame.pos) => Part::None,
+                (Side::Client, Kind::Request, _) if plan.opens(frame) == Some(0) => Role::Expect,
+                (Side::Client, Kind::Request, _) if plan.opens(frame).is_some() => Role::Deferred,
+                _ if frame.pos >= setup_ends && !chosen.contains(&frame.pos) => Role::None,
                 // The history of a loaded session, which is new in the replay.
-                (Side::Agent, ..) if !is_free && is_streamed(frame) && current.is_some_and(reopens) => Part::None,
-                (Side::Agent, ..) => Part::Line,
+                (Side::Agent, ..) if !is_free && is_streamed(frame) && current.is_some_and(reopens) => Role::None,
+                (Side::Agent, ..) => Role::Send,
                 (Side::Client, Kind::Request, _) => match purpose(&frame.method) {
-                    Purpose::Prompt if is_own && is_free && frame.pos > chosen.start => Part::Optional,
-                    Purpose::Prompt => Part::Cue,
-                    Purpose::Initialize if current.is_none() => Part::Cue,
-                    Purpose::NewSession if prompts.is_empty() && cast.sessions.is_empty() && is_free => Part::Cue,
-                    Purpose::Initialize | Purpose::NewSession | Purpose::Reopen => Part::None,
-                    _ if frame.pos < setup_ends && is_free => Part::Optional,
-                    _ => Part::Aside,
+                    Purpose::Prompt if is_own && is_free && frame.pos > chosen.start => Role::Optional,
+                    Purpose::Prompt => Role::Expect,
+                    Purpose::Initialize if current.is_none() => Role::Expect,
+                    Purpose::NewSession if prompts.is_empty() && plan.sessions.is_empty() && is_free => Role::Expect,
+                    Purpose::Initialize | Purpose::NewSession | Purpose::Reopen => Role::None,
+                    _ if frame.pos < setup_ends && is_free => Role::Optional,
+                    _ => Role::Handler,
                 },
                 (Side::Client, Kind::Notification, _) if purpose(&frame.method) == Purpose::Cancel => {
                     // A client sends no cancel for a turn that is over, and need not send two.
                     let prompt = running.remove(frame.session());
-                    if prompt.is_some_and(|prompt| talk.turn_end(prompt).is_none_or(|end| end.pos > frame.pos)) {
-                        Part::Cue
+                    if prompt.is_some_and(|prompt| conversation.turn_end(prompt).is_none_or(|end| end.pos > frame.pos))
+                    {
+                        Role::Expect
                     } else {
-                        Part::None
+                        Role::None
                     }
                 }
-                _ => Part::None,
+                _ => Role::None,
             };
-            if matches!(part, Part::Cue | Part::Optional) && frame.kind == Kind::Request {
+            if matches!(role, Role::Expect | Role::Optional) && frame.kind == Kind::Request {
                 // What follows an optional call is left out with it, so it must not hold another's answer.
-                if let Some(index) = current.filter(|_| !is_free).and_then(|open| talk.peer(open)?.peer) {
-                    cast.parts[index] = if is_prompt(&talk.frames[index]) || cast.parts[index] == Part::Cue {
-                        Part::Cue
+                if let Some(index) = current.filter(|_| !is_free).and_then(|open| conversation.peer(open)?.peer) {
+                    plan.roles[index] = if is_prompt(&conversation.frames[index]) || plan.roles[index] == Role::Expect {
+                        Role::Expect
                     } else {
-                        Part::Aside
+                        Role::Handler
                     };
                 }
                 current = Some(frame);
                 running.extend(is_prompt(frame).then(|| (frame.session(), frame)));
             }
-            cast.parts.push(part);
+            plan.roles.push(role);
         }
-        if !cast.parts.contains(&Part::Line) {
+        if !plan.roles.contains(&Role::Send) {
             return Err("the agent sent nothing in it, so there is nothing to replay".into());
         }
-        if cast.sessions.iter().any(|(_, opener)| opener.is_some_and(reopens)) {
+        if plan.sessions.iter().any(|(_, opener)| opener.is_some_and(reopens)) {
             remarks.push("a session that was loaded is a new one in the replay, without its history".into());
         }
-        Ok(cast)
+        Ok(plan)
     }
 
     /// The user's number for a session, from 1.
@@ -132,9 +134,10 @@ pub(super) fn reopens(request: &Frame) -> bool {
 }
 
 /// Without a prompt, the first session that was opened stands in.
-fn sessions<'a>(talk: &'a Conversation, prompts: &[&'a Frame]) -> Vec<(&'a str, Option<&'a Frame>)> {
-    let opened = talk.sent_by(Side::Client).filter_map(|request| {
-        let answer = talk.peer(request).filter(|answer| request.kind == Kind::Request && answer.error().is_none())?;
+fn sessions<'a>(conversation: &'a Conversation, prompts: &[&'a Frame]) -> Vec<(&'a str, Option<&'a Frame>)> {
+    let opened = conversation.sent_by(Side::Client).filter_map(|request| {
+        let answer =
+            conversation.peer(request).filter(|answer| request.kind == Kind::Request && answer.error().is_none())?;
         matches!(purpose(&request.method), Purpose::NewSession | Purpose::Reopen).then_some(())?;
         Some((named(SESSION_ID, request, Some(answer))?, request))
     });
@@ -154,11 +157,11 @@ struct Reactions<'a> {
 }
 
 impl<'a> Reactions<'a> {
-    fn see(&mut self, talk: &'a Conversation, frame: &'a Frame) -> bool {
-        let Some(session) = named(SESSION_ID, frame, talk.peer(frame)) else { return false };
+    fn see(&mut self, conversation: &'a Conversation, frame: &'a Frame) -> bool {
+        let Some(session) = named(SESSION_ID, frame, conversation.peer(frame)) else { return false };
         let (last, heard, woken) = self.sessions.entry(session).or_default();
         if frame.side == Side::Agent {
-            *woken |= talk.is_wanted_wake(frame);
+            *woken |= conversation.is_wanted_wake(frame);
             *heard = frame.at;
         }
         if !is_prompt(frame) {
@@ -166,7 +169,7 @@ impl<'a> Reactions<'a> {
         }
         let retries = last.replace(frame).is_some_and(|last| {
             prompt_content(last) == prompt_content(frame)
-                && talk.peer(last).is_some_and(|answer| answer.error().is_some())
+                && conversation.peer(last).is_some_and(|answer| answer.error().is_some())
         });
         (std::mem::take(woken) || retries) && frame.at.saturating_sub(*heard) < LONGEST_REACTION
     }

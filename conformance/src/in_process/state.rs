@@ -34,8 +34,8 @@ const MOST_ENTRIES: usize = 200_000;
 /// Nothing happened for too long.
 struct Expired;
 
-struct Stage<'a> {
-    talk: Conversation,
+struct RunState<'a> {
+    conversation: Conversation,
     agent: Agent,
     client: Option<Pin<Box<dyn Future<Output = ()> + 'a>>>,
     commands: Option<UnboundedSender<Command>>,
@@ -50,13 +50,13 @@ struct Stage<'a> {
 
 /// Plays a scenario to its end.
 pub(super) async fn play(client: &Client<'_>, scenario: &Scenario) -> Conversation {
-    let (mut talk, policy) = (Conversation::with_parser(client.parser.clone()), &client.profile.policy);
-    talk.push(Record::new(Duration::ZERO, 0, client.opening.clone()));
+    let (mut conversation, policy) = (Conversation::with_parser(client.parser.clone()), &client.profile.policy);
+    conversation.push(Record::new(Duration::ZERO, 0, client.opening.clone()));
     let ((stream, end), (commands, obeyed), (reporter, reports)) =
         (stream::pair(), unbounded_channel(), unbounded_channel());
-    let mut stage = Stage {
-        agent: Agent::start(scenario, client.parser.clone(), end, &mut talk),
-        talk,
+    let mut state = RunState {
+        agent: Agent::start(scenario, client.parser.clone(), end, &mut conversation),
+        conversation,
         client: Some((client.start)(stream, obeyed, reporter)),
         commands: Some(commands),
         reports,
@@ -66,26 +66,26 @@ pub(super) async fn play(client: &Client<'_>, scenario: &Scenario) -> Conversati
         unfinished: 0,
         undecided: 0,
     };
-    match stage.follow_script(scenario).await {
-        Ok(()) if stage.commands.is_some() && stage.client.is_some() => drop(stage.perform(Action::Quit).await),
+    match state.follow_script(scenario).await {
+        Ok(()) if state.commands.is_some() && state.client.is_some() => drop(state.perform(Action::Quit).await),
         Ok(()) => {}
-        Err(Expired) => stage.record(Event::Deadline(stage.silence.as_millis() as u64)),
+        Err(Expired) => state.record(Event::Deadline(state.silence.as_millis() as u64)),
     }
-    stage.record(Event::Stop);
-    stage.talk
+    state.record(Event::Stop);
+    state.conversation
 }
 
-impl Stage<'_> {
+impl RunState<'_> {
     async fn follow_script(&mut self, scenario: &Scenario) -> Result<(), Expired> {
         self.perform(Action::Prompt(Prompt { text: scenario.first_prompt().into(), session: None })).await?;
         while !self.agent.abandoned {
-            let rests = |stage: &Self| stage.agent.rests() && stage.turns.is_empty() && stage.unfinished == 0;
-            self.until(|stage| !stage.agent.wanted.is_empty() || rests(stage)).await?;
-            let frames = self.talk.frames.len();
+            let rests = |state: &Self| state.agent.rests() && state.turns.is_empty() && state.unfinished == 0;
+            self.until(|state| !state.agent.wanted.is_empty() || rests(state)).await?;
+            let frames = self.conversation.frames.len();
             if let Some(action) = self.agent.wanted.pop_front() {
                 self.perform(action).await?;
                 self.agent.confirm();
-            } else if !self.within(GRACE, |stage| stage.talk.frames.len() > frames).await {
+            } else if !self.within(GRACE, |state| state.conversation.frames.len() > frames).await {
                 break;
             }
         }
@@ -95,21 +95,22 @@ impl Stage<'_> {
     /// Waits until a user could do this, does it, and waits until the client has taken it up.
     async fn perform(&mut self, action: Action) -> Result<(), Expired> {
         let session = action.session();
-        let asks = |stage: &Self| stage.talk.unanswered(Side::Agent).any(|frame| frame.method == wire::PERMISSION);
-        self.until(|stage| {
+        let asks =
+            |state: &Self| state.conversation.unanswered(Side::Agent).any(|frame| frame.method == wire::PERMISSION);
+        self.until(|state| {
             let is_cued = match action {
-                Action::Prompt(_) | Action::Load => stage
+                Action::Prompt(_) | Action::Load => state
                     .turns
                     .iter()
                     .rfind(|turn| turn.session == session)
-                    .is_none_or(|turn| turn.is_overlapped(&stage.talk)),
+                    .is_none_or(|turn| turn.is_overlapped(&state.conversation)),
                 Action::NewSession => true,
-                _ => !asks(stage) || stage.undecided > 0,
+                _ => !asks(state) || state.undecided > 0,
             };
-            stage.client.is_none() || (is_cued && stage.unfinished == 0)
+            state.client.is_none() || (is_cued && state.unfinished == 0)
         })
         .await?;
-        let pos = self.talk.next_pos();
+        let pos = self.conversation.next_pos();
         match &action {
             Action::Cancel(_) | Action::Quit | Action::Allow | Action::Deny if self.client.is_none() => return Ok(()),
             Action::Allow | Action::Deny if !asks(self) => return Ok(()),
@@ -127,17 +128,17 @@ impl Stage<'_> {
             Some(command) => self.commands.iter().for_each(|commands| drop(commands.send(command.clone()))),
             None => self.commands = None,
         }
-        let sent = |stage: &Self, method: Option<&str>| {
-            let mut since = stage.talk.between(pos, usize::MAX).iter();
+        let sent = |state: &Self, method: Option<&str>| {
+            let mut since = state.conversation.between(pos, usize::MAX).iter();
             since.any(|frame| frame.side == Side::Client && method.is_none_or(|method| frame.calls(method)))
         };
         match action {
             Action::Cancel(_) => {
-                let is_over = |stage: &Self| stage.turns.iter().all(|turn| turn.session != session);
-                self.within(GRACE, |stage| sent(stage, Some(wire::CANCEL)) || is_over(stage)).await;
+                let is_over = |state: &Self| state.turns.iter().all(|turn| turn.session != session);
+                self.within(GRACE, |state| sent(state, Some(wire::CANCEL)) || is_over(state)).await;
             }
-            Action::Quit => drop(self.within(GRACE, |stage| stage.client.is_none()).await),
-            Action::NewSession | Action::Load => self.until(|stage| sent(stage, None) || stage.unfinished == 0).await?,
+            Action::Quit => drop(self.within(GRACE, |state| state.client.is_none()).await),
+            Action::NewSession | Action::Load => self.until(|state| sent(state, None) || state.unfinished == 0).await?,
             _ => {}
         }
         Ok(())
@@ -145,8 +146,8 @@ impl Stage<'_> {
 
     async fn until(&mut self, done: impl Fn(&Self) -> bool) -> Result<(), Expired> {
         loop {
-            let entries = self.talk.next_pos();
-            let moved = self.within(self.silence, |stage| stage.talk.next_pos() > entries || done(stage)).await;
+            let entries = self.conversation.next_pos();
+            let moved = self.within(self.silence, |state| state.conversation.next_pos() > entries || done(state)).await;
             match self.agent.abandoned || done(self) {
                 true => return Ok(()),
                 false if moved || self.agent.deadline().is_some() => {}
@@ -178,9 +179,9 @@ impl Stage<'_> {
 
     /// The client does what it can, and then the agent. Says whether either did anything.
     fn take_turns(&mut self, now: Duration, cx: &mut Context) -> bool {
-        let entries = self.talk.next_pos();
+        let entries = self.conversation.next_pos();
         let exited = self.client.take_if(|client| client.as_mut().poll(cx).is_ready()).is_some();
-        self.agent.read(now, &mut self.talk);
+        self.agent.read(now, &mut self.conversation);
         while let Poll::Ready(Some(report)) = self.reports.poll_recv(cx) {
             self.reported(report);
         }
@@ -195,11 +196,11 @@ impl Stage<'_> {
             self.unfinished = 0;
             self.record(Event::ClientExit(Some(0)));
         }
-        self.agent.work(now, &mut self.talk, MOST_ENTRIES);
-        if self.talk.next_pos() >= MOST_ENTRIES && !self.agent.abandoned {
+        self.agent.work(now, &mut self.conversation, MOST_ENTRIES);
+        if self.conversation.next_pos() >= MOST_ENTRIES && !self.agent.abandoned {
             self.abandon(format!("the conversation outgrew {MOST_ENTRIES} frames and events"));
         }
-        self.talk.next_pos() > entries
+        self.conversation.next_pos() > entries
     }
 
     fn reported(&mut self, report: Report) {
@@ -221,6 +222,6 @@ impl Stage<'_> {
     }
 
     fn record(&mut self, event: Event) {
-        self.talk.push(Record::new(self.began.elapsed(), 0, event));
+        self.conversation.push(Record::new(self.began.elapsed(), 0, event));
     }
 }

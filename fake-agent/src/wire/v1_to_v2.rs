@@ -60,7 +60,7 @@ fn handshake(result: &mut Value) {
     merge(&mut session, &json!({"mcp": {"stdio": {}, "sse": null}}));
     merge(&mut rest, &json!({"loadSession": null, "auth": {"logout": null}, "session": session}));
     result["info"] =
-        take(result, "agentInfo").filter(Value::is_object).unwrap_or_else(|| json!(super::spelling::AGENT_INFO));
+        take(result, "agentInfo").filter(Value::is_object).unwrap_or_else(|| json!(super::encode::AGENT_INFO));
     result["capabilities"] = rest;
 }
 

@@ -8,7 +8,7 @@ use acp_fake_agent::{
 };
 use serde_json::{Value, json};
 
-use super::{cast::reopens, scrub::Scrubber};
+use super::{plan::reopens, scrub::Scrubber};
 use crate::{
     conversation::{Conversation, Frame},
     recording::vocabulary::{self, NEW_SESSION, Purpose, SESSION_ID, TERMINAL_ID, is_prompt, named, purpose},
@@ -16,7 +16,7 @@ use crate::{
 
 /// The steps for one frame.
 #[derive(Debug, Default)]
-pub(super) struct Spoken {
+pub(super) struct BuiltStep {
     /// They come before its write.
     pub before: Vec<Step>,
     pub steps: Vec<Step>,
@@ -26,8 +26,8 @@ pub(super) struct Spoken {
     pub text: Option<String>,
 }
 
-pub(super) struct Speaker<'a> {
-    talk: &'a Conversation,
+pub(super) struct StepBuilder<'a> {
+    conversation: &'a Conversation,
     pub scrubber: Scrubber<'a>,
     /// The place of the request that `respond` answers, and the session that `say` speaks for.
     current: usize,
@@ -40,20 +40,20 @@ pub(super) struct Speaker<'a> {
     terminals: HashMap<&'a str, String>,
 }
 
-impl<'a> Speaker<'a> {
-    pub fn new(talk: &'a Conversation, scrubber: Scrubber<'a>) -> Self {
+impl<'a> StepBuilder<'a> {
+    pub fn new(conversation: &'a Conversation, scrubber: Scrubber<'a>) -> Self {
         let mut terminals = HashMap::new();
-        for frame in &talk.frames {
+        for frame in &conversation.frames {
             let fate = match vocabulary::exit_code(frame) {
                 _ if purpose(&frame.method) == Purpose::KillTerminal => "hang".into(),
                 Some(code) => format!("exit={}", code.min(255)),
                 None => continue,
             };
-            if let Some(id) = named(TERMINAL_ID, frame, talk.peer(frame)) {
+            if let Some(id) = named(TERMINAL_ID, frame, conversation.peer(frame)) {
                 terminals.entry(id).or_insert(fate);
             }
         }
-        Self { talk, scrubber, current: usize::MAX, session: None, names: HashMap::new(), asked: 0, terminals }
+        Self { conversation, scrubber, current: usize::MAX, session: None, names: HashMap::new(), asked: 0, terminals }
     }
 
     fn name(&mut self, request: &Frame, kind: &str) -> String {
@@ -85,9 +85,9 @@ impl<'a> Speaker<'a> {
 
     /// Whether the current request is a prompt that the recording has no answer to.
     pub fn is_in_endless_turn(&self) -> bool {
-        self.talk
+        self.conversation
             .frame_at(self.current)
-            .is_some_and(|request| is_prompt(request) && self.talk.turn_end(request).is_none())
+            .is_some_and(|request| is_prompt(request) && self.conversation.turn_end(request).is_none())
     }
 
     /// The step that waits for the answer to a request which was sent without waiting.
@@ -96,14 +96,14 @@ impl<'a> Speaker<'a> {
     }
 
     /// `waits` says that the frame is a request whose answer is the next thing to happen.
-    pub fn speak(&mut self, frame: &'a Frame, waits: bool) -> Spoken {
-        let mut spoken = Spoken::default();
-        let step = match (frame.kind, self.talk.peer(frame)) {
-            (Kind::Request, _) => self.request(frame, waits, &mut spoken),
-            (Kind::Notification, _) => self.notification(frame, &mut spoken),
+    pub fn speak(&mut self, frame: &'a Frame, waits: bool) -> BuiltStep {
+        let mut built = BuiltStep::default();
+        let step = match (frame.kind, self.conversation.peer(frame)) {
+            (Kind::Request, _) => self.request(frame, waits, &mut built),
+            (Kind::Notification, _) => self.notification(frame, &mut built),
             (Kind::Response, Some(request)) => {
                 if self.current != request.pos {
-                    spoken.steps.extend(self.names.get(&request.pos).cloned().map(Step::ReturnTo));
+                    built.steps.extend(self.names.get(&request.pos).cloned().map(Step::ReturnTo));
                     self.make_current(request);
                 }
                 self.answer(request, frame)
@@ -115,8 +115,8 @@ impl<'a> Speaker<'a> {
                 None => Step::Send(self.scrubber.distrusted(&frame.json)),
             },
         };
-        spoken.steps.push(step);
-        spoken
+        built.steps.push(step);
+        built
     }
 
     fn garbage(&mut self, bytes: &[u8], terminated: bool) -> Step {
@@ -146,7 +146,8 @@ impl<'a> Speaker<'a> {
             return (reject.code.is_some() && reject.message.is_some()).then_some(Step::Reject(reject));
         }
         let result = self.scrubber.value(response.json.get("result").filter(|result| !result.is_null())?);
-        let ends_turn = vocabulary::end_turn_step(&result).filter(|_| self.talk.peer(response).is_some_and(is_prompt));
+        let ends_turn =
+            vocabulary::end_turn_step(&result).filter(|_| self.conversation.peer(response).is_some_and(is_prompt));
         ends_turn.or(Some(Step::Respond(Respond { result: Some(result), patch: None })))
     }
 
@@ -162,14 +163,14 @@ impl<'a> Speaker<'a> {
                 if self.session == Some(id) { "${session}".into() } else { self.scrubber.id(id).into() };
         }
         if purpose == Purpose::CreateTerminal {
-            let fate = named(TERMINAL_ID, frame, self.talk.peer(frame)).and_then(|id| self.terminals.get(id));
+            let fate = named(TERMINAL_ID, frame, self.conversation.peer(frame)).and_then(|id| self.terminals.get(id));
             let actions: Vec<_> = ["print=stand-in".to_owned()].into_iter().chain(fate.cloned()).collect();
             vocabulary::run_helper(&mut params, &actions);
         }
         params
     }
 
-    fn notification(&mut self, frame: &'a Frame, spoken: &mut Spoken) -> Step {
+    fn notification(&mut self, frame: &'a Frame, built: &mut BuiltStep) -> Step {
         let (method, params) = (self.scrubber.method(&frame.method), self.params(frame));
         let has_params = frame.json.get("params").is_some();
         if !has_usual_envelope(frame, 2 + usize::from(has_params)) {
@@ -180,15 +181,15 @@ impl<'a> Speaker<'a> {
         let Some(step) = vocabulary::update_step(&params).filter(|_| purpose(&method) == Purpose::Update) else {
             return Step::Notify(Notify { method: escape(&method), params: has_params.then_some(params) });
         };
-        spoken.text = vocabulary::said(&params["update"]).map(Into::into);
+        built.text = vocabulary::said(&params["update"]).map(Into::into);
         match self.session == Some(frame.session()) {
             true => step,
             false => Step::ForSession(ForSession { id: self.scrubber.id(frame.session()), steps: steps([step]) }),
         }
     }
 
-    fn request(&mut self, frame: &'a Frame, waits: bool, spoken: &mut Spoken) -> Step {
-        let (purpose, answer, params) = (purpose(&frame.method), self.talk.peer(frame), self.params(frame));
+    fn request(&mut self, frame: &'a Frame, waits: bool, built: &mut BuiltStep) -> Step {
+        let (purpose, answer, params) = (purpose(&frame.method), self.conversation.peer(frame), self.params(frame));
         let mut request = Request {
             method: Some(escape(&self.scrubber.method(&frame.method))),
             id: Some(&frame.json["id"]).filter(|id| **id != self.asked).map(|id| self.scrubber.value(id)),
@@ -203,7 +204,7 @@ impl<'a> Speaker<'a> {
             (Purpose::ReadFile, Some(answer)) => {
                 if let Some((path, text)) = vocabulary::file_path(&params).zip(vocabulary::file_text(answer)) {
                     let file = WriteFile { path: path.into(), text: self.scrubber.prose(text), link: false };
-                    spoken.before.extend((path != "${dir}").then_some(Step::WriteFile(file)));
+                    built.before.extend((path != "${dir}").then_some(Step::WriteFile(file)));
                 }
             }
             (Purpose::CreateTerminal, Some(answer)) => {
@@ -214,7 +215,7 @@ impl<'a> Speaker<'a> {
             (Purpose::Permission | Purpose::Question, Some(answer)) if vocabulary::is_users_choice(answer) => {
                 match waits {
                     true => request.user = Some(Action::Allow),
-                    false => spoken.after.push(Step::User(Action::Allow)),
+                    false => built.after.push(Step::User(Action::Allow)),
                 }
             }
             _ => {}

@@ -19,7 +19,7 @@ const TRANSPORT: &str = "stdio/";
 const HANDSHAKE: &str = "init/";
 
 #[derive(Debug)]
-pub(super) struct Docket<'a> {
+pub(super) struct VerdictBuilder<'a> {
     pub policy: &'a Policy,
     pub origin: Origin,
     checked: Checked,
@@ -33,22 +33,22 @@ pub(super) struct Docket<'a> {
     unbegun: Option<String>,
 }
 
-impl<'a> Docket<'a> {
+impl<'a> VerdictBuilder<'a> {
     pub fn new(policy: &'a Policy, origin: Origin) -> Self {
         let (checked, remarks) = Default::default();
         Self { policy, origin, checked, remarks, has_client: false, has_script: false, unbegun: None }
     }
 
     /// A log has no times, so only what holds both for frames that came at once and for frames far apart is kept.
-    pub fn judge(&mut self, talk: &mut Conversation) -> Verdict {
-        let mut verdict = judge(talk, self.policy);
+    pub fn judge(&mut self, conversation: &mut Conversation) -> Verdict {
+        let mut verdict = judge(conversation, self.policy);
         if self.origin == Origin::Log {
-            set_clock(talk, Duration::from_secs(2));
-            let slow = judge(talk, self.policy);
-            set_clock(talk, Duration::ZERO);
+            set_clock(conversation, Duration::from_secs(2));
+            let slow = judge(conversation, self.policy);
+            set_clock(conversation, Duration::ZERO);
             verdict.findings.retain(|found| slow.broke(&found.rule) && !found.timed);
             verdict.held.retain(|rule| slow.held.contains(rule) && !rule.starts_with(TRANSPORT));
-            if talk.initialize(0).is_none() {
+            if conversation.initialize(0).is_none() {
                 verdict.findings.retain(|found| !found.rule.starts_with(HANDSHAKE));
                 let text = "the log does not begin with the handshake, so whatever depends on that is not judged";
                 self.remark("headless", Duration::ZERO, text.into());
@@ -57,38 +57,41 @@ impl<'a> Docket<'a> {
         verdict
     }
 
-    pub fn enter_whole(&mut self, talk: &Conversation, mut verdict: Verdict) {
+    pub fn enter_whole(&mut self, conversation: &Conversation, mut verdict: Verdict) {
         self.checked.verdict.undecided = verdict.undecided.take();
         self.checked.verdict.trouble = verdict.trouble.take();
         self.has_client = true;
-        self.enter(talk, verdict);
+        self.enter(conversation, verdict);
     }
 
-    pub fn enter(&mut self, talk: &Conversation, verdict: Verdict) {
-        verdict.findings.into_iter().for_each(|finding| self.enter_finding(talk, finding));
+    pub fn enter(&mut self, conversation: &Conversation, verdict: Verdict) {
+        verdict.findings.into_iter().for_each(|finding| self.enter_finding(conversation, finding));
         let checked = &mut self.checked;
         checked.verdict.held.extend(verdict.held);
-        let has_trouble = talk.first(|event| matches!(event, Event::Trouble(_))).is_some();
-        checked.verdict.trouble =
-            checked.verdict.trouble.take().or(verdict.trouble.filter(|_| has_trouble || !talk.frames.is_empty()));
-        if checked.client.is_none() && !talk.processes.is_empty() {
-            checked.client = talk.initialize(0).and_then(vocabulary::client_name).map(Into::into);
+        let has_trouble = conversation.first(|event| matches!(event, Event::Trouble(_))).is_some();
+        checked.verdict.trouble = checked
+            .verdict
+            .trouble
+            .take()
+            .or(verdict.trouble.filter(|_| has_trouble || !conversation.frames.is_empty()));
+        if checked.client.is_none() && !conversation.processes.is_empty() {
+            checked.client = conversation.initialize(0).and_then(vocabulary::client_name).map(Into::into);
         }
-        checked.protocol = checked.protocol.max(talk.version());
+        checked.protocol = checked.protocol.max(conversation.version());
         if checked.scenario.is_none() {
-            checked.scenario = talk.moments.iter().find_map(|moment| match &moment.event {
+            checked.scenario = conversation.events.iter().find_map(|timed| match &timed.event {
                 Event::Run { scenario, .. } | Event::Start { scenario: Some(scenario), .. } => Some(scenario.clone()),
                 _ => None,
             });
         }
-        self.has_client |= talk.sent_by(Side::Client).any(|frame| vocabulary::caller(&frame.method).is_some());
-        self.has_script |= talk.processes.iter().any(|process| process.scripted);
+        self.has_client |= conversation.sent_by(Side::Client).any(|frame| vocabulary::caller(&frame.method).is_some());
+        self.has_script |= conversation.processes.iter().any(|process| process.scripted);
     }
 
     /// Only a rule's first breach is reported.
-    pub fn enter_finding(&mut self, talk: &Conversation, finding: Finding) {
+    pub fn enter_finding(&mut self, conversation: &Conversation, finding: Finding) {
         if !self.checked.verdict.broke(&finding.rule) {
-            let excerpt = finding.pos.map(|pos| notation::excerpt(talk, pos)).unwrap_or_default();
+            let excerpt = finding.pos.map(|pos| notation::excerpt(conversation, pos)).unwrap_or_default();
             self.checked.excerpts.insert(finding.rule.clone(), excerpt);
             self.checked.verdict.findings.push(finding);
         }
@@ -140,7 +143,7 @@ impl<'a> Docket<'a> {
     }
 }
 
-fn set_clock(talk: &mut Conversation, step: Duration) {
-    talk.frames.iter_mut().for_each(|frame| frame.at = step * frame.pos as u32);
-    talk.moments.iter_mut().for_each(|moment| moment.at = step * moment.pos as u32);
+fn set_clock(conversation: &mut Conversation, step: Duration) {
+    conversation.frames.iter_mut().for_each(|frame| frame.at = step * frame.pos as u32);
+    conversation.events.iter_mut().for_each(|timed| timed.at = step * timed.pos as u32);
 }

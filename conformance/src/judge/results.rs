@@ -7,19 +7,19 @@ use crate::conversation::Frame;
 
 /// A finding before it has a rule.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Breach {
+pub(super) struct Violation {
     expected: String,
     got: String,
     pos: Option<usize>,
     line: Option<u32>,
     timed: bool,
-    ending: Option<Ending>,
+    ending: Option<StallCause>,
 }
 
 /// A run that stalls or is cut short upsets several rules, and has one cause. Of the rulings that give one of these,
 /// only the most telling is kept, which is the first here.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Eq, Ord)]
-pub(super) enum Ending {
+pub(super) enum StallCause {
     /// The agent is stuck, and a rule or the scenario knows why.
     Diagnosed,
     /// The agent is stuck because the client does not answer or read.
@@ -37,11 +37,11 @@ pub(super) enum Ending {
 }
 
 /// What was expected, and what came instead.
-pub(super) fn breach(expected: impl Into<String>, got: impl Into<String>) -> Breach {
-    Breach { expected: expected.into(), got: got.into(), ..Breach::default() }
+pub(super) fn violation(expected: impl Into<String>, got: impl Into<String>) -> Violation {
+    Violation { expected: expected.into(), got: got.into(), ..Violation::default() }
 }
 
-impl Breach {
+impl Violation {
     pub fn at(self, frame: &Frame) -> Self {
         Self { pos: Some(frame.pos), line: self.line.or(Some(frame.line).filter(|&line| line > 0)), ..self }
     }
@@ -59,28 +59,28 @@ impl Breach {
         Self { timed, ..self }
     }
 
-    pub fn explains(self, ending: Ending) -> Self {
+    pub fn explains(self, ending: StallCause) -> Self {
         Self { ending: Some(ending), ..self }
     }
 }
 
 #[derive(Debug)]
-enum Said {
-    Broken(Breach),
+enum RuleResult {
+    Broken(Violation),
     Undecided(String),
 }
 
 /// Collects what the rules say.
 #[derive(Debug)]
-pub(super) struct Rulings {
+pub(super) struct RuleResults {
     /// The rule that is being checked.
     pub rule: &'static Rule,
     version: Version,
     held: Vec<&'static str>,
-    said: Vec<(&'static Rule, Option<Ending>, Said)>,
+    said: Vec<(&'static Rule, Option<StallCause>, RuleResult)>,
 }
 
-impl Rulings {
+impl RuleResults {
     pub fn new(version: Version) -> Self {
         Self { rule: rules().next().expect("there are rules"), version, held: Vec::with_capacity(64), said: Vec::new() }
     }
@@ -93,24 +93,24 @@ impl Rulings {
     }
 
     /// Only a rule's first breach is reported.
-    pub fn broken(&mut self, breach: Breach) {
-        if !self.said.iter().any(|(rule, _, said)| rule.id == self.rule.id && matches!(said, Said::Broken(_))) {
-            self.said.push((self.rule, breach.ending, Said::Broken(breach)));
+    pub fn broken(&mut self, violation: Violation) {
+        if !self.said.iter().any(|(rule, _, said)| rule.id == self.rule.id && matches!(said, RuleResult::Broken(_))) {
+            self.said.push((self.rule, violation.ending, RuleResult::Broken(violation)));
         }
     }
 
-    /// The rule was exercised. `breach` is called if the client did not keep it.
-    pub fn require(&mut self, kept: bool, breach: impl FnOnce() -> Breach) {
-        if kept { self.held() } else { self.broken(breach()) }
+    /// The rule was exercised. `violation` is called if the client did not keep it.
+    pub fn require(&mut self, kept: bool, violation: impl FnOnce() -> Violation) {
+        if kept { self.held() } else { self.broken(violation()) }
     }
 
     /// The trace cannot tell, so the scenario is a skip. With an `ending`, this also excuses how the run ended.
-    pub fn undecided(&mut self, ending: Option<Ending>, reason: impl Into<String>) {
-        self.said.push((self.rule, ending, Said::Undecided(reason.into())));
+    pub fn undecided(&mut self, ending: Option<StallCause>, reason: impl Into<String>) {
+        self.said.push((self.rule, ending, RuleResult::Undecided(reason.into())));
     }
 
     /// Rules on behalf of the rule that a scenario names, if it names one.
-    pub fn on_behalf(&mut self, id: Option<&str>, rule: impl FnOnce(&mut Self)) {
+    pub fn report_as(&mut self, id: Option<&str>, rule: impl FnOnce(&mut Self)) {
         let own = self.rule;
         let Some(named) = id.and_then(super::rule) else { return rule(self) };
         if let Some(binding) = named.in_version(self.version) {
@@ -135,17 +135,19 @@ impl Rulings {
             verdict.held.remove(rule.id);
             match said {
                 _ if ending.is_some() && cause != Some(index) => {}
-                Said::Undecided(reason) => drop(verdict.undecided.get_or_insert(reason)),
-                Said::Broken(Breach { expected, got, pos, line, timed, .. }) => verdict.findings.push(Finding {
-                    rule: rule.id.into(),
-                    level: rule.level_in(self.version),
-                    message: format!("expected {expected}; got {got}"),
-                    expected,
-                    got,
-                    line,
-                    pos,
-                    timed,
-                }),
+                RuleResult::Undecided(reason) => drop(verdict.undecided.get_or_insert(reason)),
+                RuleResult::Broken(Violation { expected, got, pos, line, timed, .. }) => {
+                    verdict.findings.push(Finding {
+                        rule: rule.id.into(),
+                        level: rule.level_in(self.version),
+                        message: format!("expected {expected}; got {got}"),
+                        expected,
+                        got,
+                        line,
+                        pos,
+                        timed,
+                    })
+                }
             }
         }
         verdict.findings.sort_by_key(|finding| (finding.level == Level::Should, finding.pos));

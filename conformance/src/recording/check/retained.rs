@@ -33,7 +33,7 @@ pub(super) fn weight(frame: &Frame) -> usize {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Carry {
+pub(super) struct RetainedFrames {
     /// The places of carried frames that are only there as state, and have lost what led up to them.
     history: HashSet<usize>,
     /// Frames before this place have been through a window.
@@ -45,30 +45,33 @@ pub(super) struct Carry {
     lost_requests: bool,
 }
 
-impl Carry {
+impl RetainedFrames {
     pub fn was_judged(&self, frame: &Frame) -> bool {
         frame.pos < self.judged
     }
 
     /// Whether a finding at this frame may be due to what was left behind.
-    pub fn lacks_context(&self, talk: &Conversation, frame: &Frame) -> bool {
+    pub fn lacks_context(&self, conversation: &Conversation, frame: &Frame) -> bool {
         let is_forgotten = |id| self.forgotten.contains(&self.hasher.hash_one(id));
         self.history.contains(&frame.pos)
             || (self.lost_requests && frame.kind == Kind::Response && frame.peer.is_none())
-            || named(SESSION_ID, frame, talk.peer(frame)).is_some_and(is_forgotten)
+            || named(SESSION_ID, frame, conversation.peer(frame)).is_some_and(is_forgotten)
     }
 
-    /// Drops from `talk` what is not carried, and returns the weight of the rest.
-    pub fn over(&mut self, talk: &mut Conversation) -> usize {
+    /// Drops from `conversation` what is not carried, and returns the weight of the rest.
+    pub fn over(&mut self, conversation: &mut Conversation) -> usize {
         let mut sessions = HashMap::<&str, Vec<&Frame>>::new();
         // A response goes where its request does.
-        for frame in talk.frames.iter().filter(|frame| frame.kind != Kind::Response || frame.peer.is_none()) {
-            sessions.entry(named(SESSION_ID, frame, talk.peer(frame)).unwrap_or_default()).or_default().push(frame);
+        for frame in conversation.frames.iter().filter(|frame| frame.kind != Kind::Response || frame.peer.is_none()) {
+            sessions
+                .entry(named(SESSION_ID, frame, conversation.peer(frame)).unwrap_or_default())
+                .or_default()
+                .push(frame);
         }
         let mut sessions: Vec<_> = sessions.into_iter().collect();
         sessions.sort_by_key(|(id, frames)| (!id.is_empty(), frames.last().map(|last| !last.pos)));
         let (mut kept, mut history, mut total, mut exempt) = (HashSet::new(), HashSet::new(), 0, 0);
-        let with_peer = |frame| [frame].into_iter().chain(talk.peer(frame));
+        let with_peer = |frame| [frame].into_iter().chain(conversation.peer(frame));
         for (rank, (id, frames)) in sessions.iter().enumerate() {
             if rank <= 2 {
                 exempt = total;
@@ -76,29 +79,29 @@ impl Carry {
                 self.forgotten.insert(self.hasher.hash_one(id));
                 continue;
             }
-            let (before, turn) = frames.split_at(last_turn(talk, frames));
-            let state = state(talk, before, frames);
+            let (before, turn) = frames.split_at(last_turn(conversation, frames));
+            let state = state(conversation, before, frames);
             history
                 .extend(state.iter().filter(|frame| !is_open(frame)).flat_map(|frame| with_peer(frame)).map(|f| f.pos));
-            for frame in state.into_iter().chain(outline(talk, turn, frames)).flat_map(with_peer) {
+            for frame in state.into_iter().chain(outline(conversation, turn, frames)).flat_map(with_peer) {
                 total += if kept.insert(frame.pos) { weight(frame) } else { 0 };
             }
         }
         for side in [Side::Client, Side::Agent] {
-            let open = talk.unanswered(side).take(MOST_OPEN).filter(|request| kept.insert(request.pos));
+            let open = conversation.unanswered(side).take(MOST_OPEN).filter(|request| kept.insert(request.pos));
             total += open.map(weight).sum::<usize>();
-            self.lost_requests |= talk.unanswered(side).nth(MOST_OPEN).is_some();
+            self.lost_requests |= conversation.unanswered(side).nth(MOST_OPEN).is_some();
         }
         // The last event of each kind, and the first, which sets the clock.
         let mut kinds = HashSet::new();
         let kind = |event: &Event| {
             (discriminant(event), if let Event::Note(note) = event { Some(discriminant(note)) } else { None })
         };
-        let last = talk.moments.iter().rev().filter(|moment| kinds.insert(kind(&moment.event)));
-        kept.extend(last.chain(talk.moments.first()).map(|moment| moment.pos));
-        (self.history, self.judged) = (history, talk.next_pos());
-        talk.retain(|pos| kept.contains(&pos));
-        total + talk.moments.len() * MOMENT_WEIGHT
+        let last = conversation.events.iter().rev().filter(|timed| kinds.insert(kind(&timed.event)));
+        kept.extend(last.chain(conversation.events.first()).map(|timed| timed.pos));
+        (self.history, self.judged) = (history, conversation.next_pos());
+        conversation.retain(|pos| kept.contains(&pos));
+        total + conversation.events.len() * MOMENT_WEIGHT
     }
 }
 
@@ -106,18 +109,18 @@ fn is_open(frame: &Frame) -> bool {
     frame.kind == Kind::Request && frame.peer.is_none()
 }
 
-fn has_failed(talk: &Conversation, request: &Frame) -> bool {
-    talk.peer(request).is_some_and(|answer| answer.error().is_some())
+fn has_failed(conversation: &Conversation, request: &Frame) -> bool {
+    conversation.peer(request).is_some_and(|answer| answer.error().is_some())
 }
 
 /// Where a session's last prompt is, or the first of the failed attempts that led up to it, or the prompt before that:
 /// an idle signal or a wake counts from the end of the turn before.
-fn last_turn(talk: &Conversation, frames: &[&Frame]) -> usize {
+fn last_turn(conversation: &Conversation, frames: &[&Frame]) -> usize {
     let mut prompts = frames.iter().enumerate().rev().filter(|(_, frame)| is_prompt(frame));
     let Some((mut start, _)) = prompts.next() else { return frames.len() };
     for (index, prompt) in prompts.take(MOST_ATTEMPTS) {
         start = index;
-        if !has_failed(talk, prompt) && !is_open(prompt) {
+        if !has_failed(conversation, prompt) && !is_open(prompt) {
             break;
         }
     }
@@ -125,15 +128,15 @@ fn last_turn(talk: &Conversation, frames: &[&Frame]) -> usize {
 }
 
 /// A later frame of one kind says what an earlier one did, or takes its place.
-fn kind<'a>(talk: &'a Conversation, frame: &'a Frame) -> (Side, &'a str, &'a str, bool, u64) {
-    let detail = update_kind(frame).or_else(|| named(TERMINAL_ID, frame, talk.peer(frame))).unwrap_or_default();
+fn kind<'a>(conversation: &'a Conversation, frame: &'a Frame) -> (Side, &'a str, &'a str, bool, u64) {
+    let detail = update_kind(frame).or_else(|| named(TERMINAL_ID, frame, conversation.peer(frame))).unwrap_or_default();
     let mut subject = DefaultHasher::new();
     if !is_streamed(frame) && (frame.side == Side::Client || frame.update().is_some()) {
         let fields = frame.update().unwrap_or(frame.params()).as_object().into_iter().flatten();
         fields
             .for_each(|(key, value)| (key, value.as_str().filter(|_| Field::of(key) == Field::Id)).hash(&mut subject));
     }
-    (frame.side, &frame.method, detail, has_failed(talk, frame), subject.finish())
+    (frame.side, &frame.method, detail, has_failed(conversation, frame), subject.finish())
 }
 
 fn released<'a>(frames: &[&'a Frame]) -> HashSet<&'a str> {
@@ -141,29 +144,31 @@ fn released<'a>(frames: &[&'a Frame]) -> HashSet<&'a str> {
     releases.filter_map(|frame| named(TERMINAL_ID, frame, None)).collect()
 }
 
-fn is_signal(talk: &Conversation, frame: &Frame) -> bool {
+fn is_signal(conversation: &Conversation, frame: &Frame) -> bool {
     let is_update = update_kind(frame).is_some() && !is_streamed(frame);
-    is_update || talk.is_wake(frame)
+    is_update || conversation.is_wake(frame)
 }
 
 /// From before a session's last turn: the last call of each kind that can have changed its state.
-fn state<'a>(talk: &'a Conversation, before: &[&'a Frame], all: &[&'a Frame]) -> Vec<&'a Frame> {
+fn state<'a>(conversation: &'a Conversation, before: &[&'a Frame], all: &[&'a Frame]) -> Vec<&'a Frame> {
     let (released, mut seen) = (released(all), HashMap::new());
     let mut kept: Vec<_> = before
         .iter()
         .rev()
         .copied()
         .filter(|frame| {
-            let terminal = named(TERMINAL_ID, frame, talk.peer(frame));
+            let terminal = named(TERMINAL_ID, frame, conversation.peer(frame));
             let most = match (frame.side, frame.kind) {
                 _ if is_prompt(frame) || is_streamed(frame) => 0,
                 (Side::Agent, Kind::Request) => usize::from(terminal.is_some_and(|id| !released.contains(id))),
-                (Side::Agent, Kind::Notification) if update_kind(frame).is_none() && is_signal(talk, frame) => SIGNALS,
+                (Side::Agent, Kind::Notification) if update_kind(frame).is_none() && is_signal(conversation, frame) => {
+                    SIGNALS
+                }
                 (Side::Agent, Kind::Notification) => 1,
                 (Side::Client, Kind::Request) => OF_EACH_KIND,
                 _ => 0,
             };
-            let count = seen.entry(kind(talk, frame)).or_insert(0);
+            let count = seen.entry(kind(conversation, frame)).or_insert(0);
             *count += 1;
             *count <= most
         })
@@ -180,20 +185,20 @@ fn state<'a>(talk: &'a Conversation, before: &[&'a Frame], all: &[&'a Frame]) ->
 }
 
 /// Of a session's last turn: its prompts, and the first and last frames of each other kind.
-fn outline<'a>(talk: &'a Conversation, turn: &[&'a Frame], all: &[&'a Frame]) -> Vec<&'a Frame> {
+fn outline<'a>(conversation: &'a Conversation, turn: &[&'a Frame], all: &[&'a Frame]) -> Vec<&'a Frame> {
     let (released, mut kinds) = (released(all), HashMap::<_, Vec<_>>::new());
     let mut attempt = 0;
     for &frame in turn {
         attempt += usize::from(is_prompt(frame));
-        if named(TERMINAL_ID, frame, talk.peer(frame)).is_none_or(|id| !released.contains(id)) {
-            kinds.entry((attempt, kind(talk, frame))).or_default().push(frame);
+        if named(TERMINAL_ID, frame, conversation.peer(frame)).is_none_or(|id| !released.contains(id)) {
+            kinds.entry((attempt, kind(conversation, frame))).or_default().push(frame);
         }
     }
     let mut kept = Vec::new();
     let mut kinds: Vec<_> = kinds.into_values().collect();
     kinds.sort_by_key(|frames| (!is_prompt(frames[0]), !frames[frames.len() - 1].pos));
     for frames in kinds.iter().take(MOST_OPEN) {
-        let most = frames.len().min(if is_signal(talk, frames[0]) { SIGNALS } else { OF_EACH_KIND });
+        let most = frames.len().min(if is_signal(conversation, frames[0]) { SIGNALS } else { OF_EACH_KIND });
         kept.extend(frames[..most].iter().chain(&frames[frames.len() - most..]));
     }
     kept

@@ -4,12 +4,12 @@ use std::{env, ffi::OsStr, io, os::unix::ffi::OsStrExt, path::PathBuf, process::
 
 /// The program that carries the agent, and the arguments that reach it there.
 #[derive(Clone, Debug)]
-pub struct Myself {
+pub struct CurrentExe {
     program: PathBuf,
     prefix: &'static [&'static str],
 }
 
-impl Myself {
+impl CurrentExe {
     /// The running program. `prefix` is empty for `acp-fake-agent`, and a subcommand for a program that embeds it.
     pub fn new(prefix: &'static [&'static str]) -> io::Result<Self> {
         Ok(Self { program: env::current_exe()?, prefix })

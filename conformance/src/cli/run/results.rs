@@ -11,11 +11,11 @@ use crate::{
     judge::Status,
     report::Outcome,
     snapshot::Store,
-    suite::{Entry, Runner, Trial},
+    suite::{Entry, RunResult, Runner},
 };
 
 /// Turns trials into outcomes, and keeps their files.
-pub(super) struct Ledger<'a> {
+pub(super) struct Results<'a> {
     pub args: &'a Args,
     pub runner: &'a Runner,
     pub client: &'a str,
@@ -26,13 +26,14 @@ pub(super) struct Ledger<'a> {
     pub failure: Option<String>,
 }
 
-impl Ledger<'_> {
+impl Results<'_> {
     /// Adds one run of a scenario, and returns its outcome so far.
-    pub fn enter(&mut self, index: usize, entry: &Entry, trial: Trial, is_selected: bool) -> &Outcome {
+    pub fn enter(&mut self, index: usize, entry: &Entry, result: RunResult, is_selected: bool) -> &Outcome {
         let (args, earlier) = (self.args, self.results.remove(&index));
-        let talk = trial.evidence.as_ref().map(|evidence| &evidence.talk);
-        let mut outcome = Outcome::new(&entry.name, Some(&entry.source), trial.verdict, talk, &args.report.fail_on);
-        outcome.duration_ms = trial.duration.as_millis() as u64;
+        let conversation = result.trace.as_ref().map(|trace| &trace.conversation);
+        let mut outcome =
+            Outcome::new(&entry.name, Some(&entry.source), result.verdict, conversation, &args.report.fail_on);
+        outcome.duration_ms = result.duration.as_millis() as u64;
         outcome.about = entry.scenario.about.trim().into();
         outcome.unselected = !is_selected;
         let set = entry.set.iter().flat_map(|(key, value)| ["--set".into(), format!("{key}={value}")]);
@@ -52,17 +53,17 @@ impl Ledger<'_> {
             Some(root) if !stored.is_some_and(|stored| stored.state.is_drift()) => {
                 let store =
                     Store::new(root, self.client, self.runner.control.protocol, args.update && stored.is_none());
-                let compared = store.compare(&entry.name, talk, &self.runner.control);
+                let compared = store.compare(&entry.name, conversation, &self.runner.control);
                 let compared = compared.map_err(|cause| self.failure.get_or_insert(cause)).ok().flatten();
                 compared.filter(|new| new.state.is_drift() || stored.is_none()).or(stored.cloned())
             }
             _ => stored.cloned(),
         };
-        if let (Some(folder), Some(evidence)) = (&args.traces, &trial.evidence)
+        if let (Some(folder), Some(trace)) = (&args.traces, &result.trace)
             && earlier.as_ref().is_none_or(|earlier| outcome.outweighs(earlier))
         {
             let path = folder.join(format!("{}.jsonl", entry.name));
-            match atomic::write_private(&path, json_lines(&evidence.records)) {
+            match atomic::write_private(&path, json_lines(&trace.records)) {
                 Ok(()) => outcome.trace = Some(path),
                 Err(cause) => drop(self.failure.get_or_insert(format!("{}: {cause}", path.display()))),
             }
@@ -80,8 +81,8 @@ impl Ledger<'_> {
         let (outcome, failing) = (self.results.get_mut(&index).expect("it was entered"), &self.args.report.fail_on);
         if let Some(baseline) = self.baseline.as_mut().filter(|_| !self.runner.is_blocked()) {
             if self.args.update {
-                for exhibit in outcome.findings.iter_mut().filter(|exhibit| exhibit.gates) {
-                    exhibit.just_accepted = !baseline.knows(&outcome.scenario, &exhibit.finding.rule);
+                for reported in outcome.findings.iter_mut().filter(|reported| reported.gates) {
+                    reported.just_accepted = !baseline.knows(&outcome.scenario, &reported.finding.rule);
                 }
                 baseline.accept(outcome, failing);
             }

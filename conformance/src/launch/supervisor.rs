@@ -24,7 +24,7 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use super::scratch;
 use crate::platform;
 
-/// The keeper's arguments.
+/// The supervisor's arguments.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     scratch: PathBuf,
@@ -35,21 +35,21 @@ pub(crate) struct Args {
     command: Vec<OsString>,
 }
 
-/// A line from the keeper to the runner.
+/// A line from the supervisor to the runner.
 #[derive(Debug, Deserialize, Serialize)]
-pub(super) enum News {
+pub(super) enum SupervisorEvent {
     Started(u32),
     Failed(String),
     Exited(Option<i32>),
 }
 
-fn tell(mut runner: &UnixStream, news: &News) {
+fn tell(mut runner: &UnixStream, message: &SupervisorEvent) {
     // A runner that has died is noticed by the next read.
-    let _ = runner.write_all(format!("{}\n", serde_json::json!(news)).as_bytes());
+    let _ = runner.write_all(format!("{}\n", serde_json::json!(message)).as_bytes());
 }
 
 pub(crate) fn run(args: &Args) -> io::Result<()> {
-    let runner = UnixStream::connect(args.scratch.join(scratch::KEEPERS))?;
+    let runner = UnixStream::connect(args.scratch.join(scratch::SUPERVISORS))?;
     // In a session of its own, the client gets no Ctrl-C that is meant for the runner, and cannot open its terminal.
     process::setsid()?;
     platform::adopt_orphans()?;
@@ -66,19 +66,19 @@ pub(crate) fn run(args: &Args) -> io::Result<()> {
     let client = match command.args(&args.command[1..]).spawn() {
         Ok(child) => Pid::from_child(&child),
         Err(cause) => {
-            tell(&runner, &News::Failed(cause.to_string()));
+            tell(&runner, &SupervisorEvent::Failed(cause.to_string()));
             return Ok(());
         }
     };
-    tell(&runner, &News::Started(client.as_raw_pid() as u32));
+    tell(&runner, &SupervisorEvent::Started(client.as_raw_pid() as u32));
     let null = File::options().read(true).write(true).open("/dev/null")?;
     stdio::dup2_stdin(&null).and(stdio::dup2_stdout(&null)).and(stdio::dup2_stderr(&null))?;
 
-    let keeper = Keeper { runner, signals, client };
-    let runner_died = keeper.watch();
-    while keeper.reap() {
+    let supervisor = Supervisor { runner, signals, client };
+    let runner_died = supervisor.watch();
+    while supervisor.reap() {
         platform::kill_children(client);
-        keeper.wait(&[&keeper.signals], Some(&Timespec { tv_sec: 0, tv_nsec: 20_000_000 }));
+        supervisor.wait(&[&supervisor.signals], Some(&Timespec { tv_sec: 0, tv_nsec: 20_000_000 }));
     }
     if runner_died {
         scratch::remove(&args.scratch);
@@ -86,13 +86,13 @@ pub(crate) fn run(args: &Args) -> io::Result<()> {
     Ok(())
 }
 
-struct Keeper {
+struct Supervisor {
     runner: UnixStream,
     signals: UnixStream,
     client: Pid,
 }
 
-impl Keeper {
+impl Supervisor {
     /// Reaps children until it is time to go, and says whether that is because the runner died.
     fn watch(&self) -> bool {
         loop {
@@ -118,7 +118,7 @@ impl Keeper {
         loop {
             match process::wait(WaitOptions::NOHANG) {
                 Ok(Some((pid, status))) if pid == self.client => {
-                    tell(&self.runner, &News::Exited(status.exit_status()))
+                    tell(&self.runner, &SupervisorEvent::Exited(status.exit_status()))
                 }
                 Ok(Some(_)) | Err(Errno::INTR) => {}
                 Ok(None) => return true,

@@ -9,7 +9,7 @@ use acp_fake_agent::{
 };
 use tokio::{sync::OwnedSemaphorePermit, time::Instant};
 
-use super::{Plan, stage::Stage};
+use super::{Plan, state::RunState};
 use crate::{conversation::Side, platform, profile::Trigger};
 
 /// How long a client may take to react to anything.
@@ -24,9 +24,9 @@ const WHOLE_RUN: Duration = Duration::from_secs(300);
 /// How much longer a client that is at work may take for each frame of the agent's, which it may still be drawing.
 const WORK_FOR_A_FRAME: Duration = Duration::from_millis(25);
 /// A scenario that has been quiet for this long may be waiting, not working.
-const GLANCE: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
-pub(super) struct Patience<'a> {
+pub(super) struct Deadlines<'a> {
     plan: &'a Plan<'a>,
     began: Instant,
     /// This scenario's share of the CPUs. It is given up when the scenario only waits, so that waits overlap.
@@ -36,7 +36,7 @@ pub(super) struct Patience<'a> {
 /// Nothing happened for this long.
 pub(super) struct Expired(pub Duration);
 
-impl<'a> Patience<'a> {
+impl<'a> Deadlines<'a> {
     pub fn new(plan: &'a Plan<'a>, slot: Option<OwnedSemaphorePermit>) -> Self {
         Self { plan, began: Instant::now(), slot }
     }
@@ -51,30 +51,34 @@ impl<'a> Patience<'a> {
     }
 
     /// Waits until `done`, or until the run is abandoned.
-    pub async fn until(&mut self, stage: &mut Stage, mut done: impl FnMut(&mut Stage) -> bool) -> Result<(), Expired> {
-        let mut glanced = Instant::now();
-        while !done(stage) && !stage.abandoned {
-            let (quiet, bound) = (stage.moved.elapsed(), self.bound(stage));
-            let started = !stage.evidence.talk.processes.is_empty();
+    pub async fn until(
+        &mut self,
+        state: &mut RunState,
+        mut done: impl FnMut(&mut RunState) -> bool,
+    ) -> Result<(), Expired> {
+        let mut polled = Instant::now();
+        while !done(state) && !state.abandoned {
+            let (quiet, bound) = (state.moved.elapsed(), self.bound(state));
+            let started = !state.trace.conversation.processes.is_empty();
             if self.began.elapsed() > self.scaled(WHOLE_RUN) {
                 let reason = format!("the run was still going after {}s", self.began.elapsed().as_secs());
-                stage.record(0, Event::Abandoned(reason));
-            } else if quiet >= bound && !acts_by_itself(stage, quiet) {
+                state.record(0, Event::Abandoned(reason));
+            } else if quiet >= bound && !acts_by_itself(state, quiet) {
                 // A client that is short of CPU has not hung, and one that is being built has not failed to start.
-                if (started && quiet > bound * 4 + self.backlog(stage)) || !stays_working(stage).await {
+                if (started && quiet > bound * 4 + self.backlog(state)) || !stays_working(state).await {
                     // The runner itself may have been held up, with the client's news still unread.
-                    stage.advance(Instant::now() + GLANCE).await;
-                    stage.read_trace();
-                    if stage.moved.elapsed() >= bound && !done(stage) {
+                    state.advance(Instant::now() + POLL_INTERVAL).await;
+                    state.read_trace();
+                    if state.moved.elapsed() >= bound && !done(state) {
                         return Err(Expired(bound));
                     }
                 }
-            } else if self.slot.is_some() && started && quiet >= GLANCE && glanced.elapsed() >= GLANCE {
-                self.slot.take_if(|_| !is_working(stage));
-                glanced = Instant::now();
+            } else if self.slot.is_some() && started && quiet >= POLL_INTERVAL && polled.elapsed() >= POLL_INTERVAL {
+                self.slot.take_if(|_| !is_working(state));
+                polled = Instant::now();
             }
-            let nap = if self.slot.is_some() && started { GLANCE } else { GLANCE * 10 };
-            stage.advance(Instant::now() + nap).await;
+            let nap = if self.slot.is_some() && started { POLL_INTERVAL } else { POLL_INTERVAL * 10 };
+            state.advance(Instant::now() + nap).await;
         }
         Ok(())
     }
@@ -82,32 +86,38 @@ impl<'a> Patience<'a> {
     /// Waits until `done`, and says whether it is. It gives up after `most`, or later if the client is still at work.
     pub async fn briefly(
         &mut self,
-        stage: &mut Stage,
+        state: &mut RunState,
         most: Duration,
-        mut done: impl FnMut(&mut Stage) -> bool,
+        mut done: impl FnMut(&mut RunState) -> bool,
     ) -> bool {
         let (start, most) = (Instant::now(), self.scaled(most));
-        while !done(stage) && (start.elapsed() < most || (start.elapsed() < most * 4 && is_working(stage))) {
-            self.slot.take_if(|_| start.elapsed() > GLANCE * 10 && !is_working(stage));
-            stage.advance(Instant::now() + most.saturating_sub(start.elapsed()).clamp(GLANCE, GLANCE * 5)).await;
+        while !done(state) && (start.elapsed() < most || (start.elapsed() < most * 4 && is_working(state))) {
+            self.slot.take_if(|_| start.elapsed() > POLL_INTERVAL * 10 && !is_working(state));
+            state
+                .advance(Instant::now() + most.saturating_sub(start.elapsed()).clamp(POLL_INTERVAL, POLL_INTERVAL * 5))
+                .await;
         }
-        done(stage)
+        done(state)
     }
 
-    fn backlog(&self, stage: &Stage) -> Duration {
-        self.scaled(WORK_FOR_A_FRAME * stage.evidence.talk.sent_by(Side::Agent).count() as u32)
+    fn backlog(&self, state: &RunState) -> Duration {
+        self.scaled(WORK_FOR_A_FRAME * state.trace.conversation.sent_by(Side::Agent).count() as u32)
     }
 
-    fn bound(&self, stage: &Stage) -> Duration {
-        let talk = &stage.evidence.talk;
-        let Some(prompt) = talk.calls(Side::Client, wire::PROMPT).next_back() else {
-            let gave_up = talk.first(|event| matches!(event, Event::TurnEnded { .. })).is_some();
-            let is_opening = talk.unanswered(Side::Client).any(|request| request.is_setup());
+    fn bound(&self, state: &RunState) -> Duration {
+        let conversation = &state.trace.conversation;
+        let Some(prompt) = conversation.calls(Side::Client, wire::PROMPT).next_back() else {
+            let gave_up = conversation.first(|event| matches!(event, Event::TurnEnded { .. })).is_some();
+            let is_opening = conversation.unanswered(Side::Client).any(|request| request.is_setup());
             let timeout = self.plan.profile.policy.setup_timeout.filter(|span| is_opening && span.0 <= LONGEST_TIMEOUT);
             return timeout.map_or(Duration::ZERO, |span| span.0)
                 + self.scaled(match self.plan.control {
                     // Its agent has died, and it may be about to start another.
-                    Some(_) if !gave_up && !talk.processes.is_empty() && stage.agents.running().next().is_none() => {
+                    Some(_)
+                        if !gave_up
+                            && !conversation.processes.is_empty()
+                            && state.agents.running().next().is_none() =>
+                    {
                         RETRY + self.startup()
                     }
                     Some(_) => REACTION + self.startup(),
@@ -115,9 +125,9 @@ impl<'a> Patience<'a> {
                     None => self.plan.profile.start_timeout.map_or(START, |span| span.0),
                 });
         };
-        let has_agent = stage.agents.running().next().is_some();
-        if has_agent && talk.turn_end(prompt).is_none_or(|end| end.failure().is_none()) {
-            let is_starting = stage.turns.iter().any(|turn| turn.command != stage.main && turn.pos > prompt.pos);
+        let has_agent = state.agents.running().next().is_some();
+        if has_agent && conversation.turn_end(prompt).is_none_or(|end| end.failure().is_none()) {
+            let is_starting = state.turns.iter().any(|turn| turn.command != state.main && turn.pos > prompt.pos);
             return self.scaled(REACTION + if is_starting { self.startup() } else { Duration::ZERO });
         }
         let Some(retry) = &self.plan.profile.policy.retry else { return self.scaled(RETRY) };
@@ -132,26 +142,26 @@ impl<'a> Patience<'a> {
 }
 
 /// Whether an agent has a timer running, is still making a frame, or has yet to give up on a slow reader.
-fn acts_by_itself(stage: &Stage, quiet: Duration) -> bool {
-    let mut processes = stage.evidence.talk.processes.iter();
-    let is_draining = quiet < READ_DEADLINE + REACTION && stage.agents.writing().next().is_some();
-    processes.any(|process| stage.agents.activity(process.pid) == Some(Activity::Timing))
+fn acts_by_itself(state: &RunState, quiet: Duration) -> bool {
+    let mut processes = state.trace.conversation.processes.iter();
+    let is_draining = quiet < READ_DEADLINE + REACTION && state.agents.writing().next().is_some();
+    processes.any(|process| state.agents.activity(process.pid) == Some(Activity::Timing))
         || is_draining
-        || platform::is_working(stage.agents.writing())
+        || platform::is_working(state.agents.writing())
 }
 
-fn is_working(stage: &Stage) -> bool {
-    stage.poured.is_some_and(|at| at.elapsed() < GLANCE * 20)
-        || platform::is_working(stage.commands.iter().map(|command| command.keeper_pid()))
+fn is_working(state: &RunState) -> bool {
+    state.last_bulk_output.is_some_and(|at| at.elapsed() < POLL_INTERVAL * 20)
+        || platform::is_working(state.commands.iter().map(|command| command.supervisor_pid()))
 }
 
 /// Looks a few times, since a busy process also sleeps now and then.
-async fn stays_working(stage: &mut Stage) -> bool {
+async fn stays_working(state: &mut RunState) -> bool {
     for _ in 0..5 {
-        if is_working(stage) {
+        if is_working(state) {
             return true;
         }
-        stage.advance(Instant::now() + GLANCE).await;
+        state.advance(Instant::now() + POLL_INTERVAL).await;
     }
     false
 }

@@ -19,9 +19,9 @@ use tokio::{
 };
 
 use super::{
-    Evidence,
+    Trace,
     agents::Agents,
-    display::{Cue, Display, Seen},
+    display::{Display, Seen, WatchedText},
     process::{Input, Process},
     scratch::{self, Scratch},
     turn::Turn,
@@ -35,13 +35,13 @@ const MOST_INPUT: (usize, usize) = (128 << 20, 500_000);
 const MOST_LAUNCHES: usize = crate::judge::MOST_RESTARTS + 2;
 
 /// How often the runner looks at a scenario in which nothing happens. A much longer gap is its own delay.
-const BEAT: Duration = Duration::from_millis(100);
+const WAKE_INTERVAL: Duration = Duration::from_millis(100);
 /// A read of this many bytes is no spinner's.
 const BULK: usize = 1024;
 
 /// News from a task that watches a process.
 #[derive(Debug)]
-pub(super) enum Happening {
+pub(super) enum ProcessEvent {
     Joined(u32, OwnedWriteHalf),
     Traced,
     Gone(u32),
@@ -49,8 +49,8 @@ pub(super) enum Happening {
     Exited(usize, Option<i32>),
 }
 
-pub(super) struct Stage {
-    pub evidence: Evidence,
+pub(super) struct RunState {
+    pub trace: Trace,
     pub agents: Agents,
     pub display: Display,
     pub commands: Vec<Process>,
@@ -70,24 +70,24 @@ pub(super) struct Stage {
     /// When the conversation last moved. Output alone does not count: a spinner is no progress.
     pub moved: Instant,
     /// When the client last printed in bulk. It may then be waiting for the runner to read on.
-    pub poured: Option<Instant>,
+    pub last_bulk_output: Option<Instant>,
     /// The run cannot go on, and the trace says why.
     pub abandoned: bool,
     looked: Instant,
     bytes_read: usize,
-    trace: Reader<BufReader<File>>,
-    keepers: UnixListener,
-    happenings: (mpsc::Sender<Happening>, mpsc::Receiver<Happening>),
+    reader: Reader<BufReader<File>>,
+    supervisors: UnixListener,
+    events: (mpsc::Sender<ProcessEvent>, mpsc::Receiver<ProcessEvent>),
     /// Last, so that the folder is removed after the processes have ended.
     pub scratch: Scratch,
 }
 
-impl Stage {
+impl RunState {
     pub fn new(scratch: Scratch, profile: &Profile) -> io::Result<Self> {
-        let happenings = mpsc::channel(64);
+        let events = mpsc::channel(64);
         Ok(Self {
-            evidence: Evidence::default(),
-            agents: Agents::listen(UnixListener::bind(scratch.path.join(scratch::AGENTS))?, happenings.0.clone()),
+            trace: Trace::default(),
+            agents: Agents::listen(UnixListener::bind(scratch.path.join(scratch::AGENTS))?, events.0.clone()),
             display: Display::new(profile),
             commands: Vec::new(),
             main: None,
@@ -98,13 +98,13 @@ impl Stage {
             commands_done: 0,
             awaited: None,
             moved: Instant::now(),
-            poured: None,
+            last_bulk_output: None,
             abandoned: false,
             looked: Instant::now(),
             bytes_read: 0,
-            trace: Reader::new(BufReader::new(File::open(scratch.path.join(scratch::TRACE))?)),
-            keepers: UnixListener::bind(scratch.path.join(scratch::KEEPERS))?,
-            happenings,
+            reader: Reader::new(BufReader::new(File::open(scratch.path.join(scratch::TRACE))?)),
+            supervisors: UnixListener::bind(scratch.path.join(scratch::SUPERVISORS))?,
+            events,
             scratch,
         })
     }
@@ -114,7 +114,7 @@ impl Stage {
         let words = self.scratch.placeholders.fill_command(words)?;
         let number = self.commands.len();
         let process =
-            Process::spawn(&words, input, (&self.scratch, &self.keepers), (number, self.happenings.0.clone())).await;
+            Process::spawn(&words, input, (&self.scratch, &self.supervisors), (number, self.events.0.clone())).await;
         self.commands.push(process.map_err(|cause| format!("cannot start `{}`: {cause}", words[0]))?);
         self.moved = Instant::now();
         Ok(number)
@@ -133,7 +133,7 @@ impl Stage {
 
     fn keep(&mut self, record: Record) {
         match &record.event {
-            Event::Note(note) if self.is_second_telling(record.pid, note) => {
+            Event::Note(note) if self.script_restarted(record.pid, note) => {
                 let reason = "the client took a later prompt to a new agent process, in which the script began again";
                 self.keep(Record::new(record.at(), 0, Event::Abandoned(reason.into())));
             }
@@ -149,9 +149,9 @@ impl Stage {
         if !matches!(record.event, Event::Output { .. } | Event::HeldUp(_)) {
             self.moved = Instant::now();
         }
-        let known = self.evidence.talk.frames.len();
-        self.evidence.push(record);
-        if self.evidence.talk.processes.len() > MOST_LAUNCHES && !self.abandoned {
+        let known = self.trace.conversation.frames.len();
+        self.trace.push(record);
+        if self.trace.conversation.processes.len() > MOST_LAUNCHES && !self.abandoned {
             let reason = format!("the client started the agent over {MOST_LAUNCHES} times");
             self.keep(Record::new(trace::now(), 0, Event::Abandoned(reason)));
         }
@@ -159,26 +159,28 @@ impl Stage {
             self.questions = self.questions.min(self.open_requests());
         }
         // A client that is only now sending the prompt was not ready for the next, whatever it drew on the way.
-        if self.evidence.talk.frames[known..].iter().any(|frame| frame.calls(wire::PROMPT)) && !self.turns.is_empty() {
-            self.display.forget(Cue::Ready);
+        if self.trace.conversation.frames[known..].iter().any(|frame| frame.calls(wire::PROMPT))
+            && !self.turns.is_empty()
+        {
+            self.display.forget(WatchedText::Ready);
         }
     }
 
     /// Whether an agent wants a prompt that another's script has wanted. Each would then bring about the next, for good.
-    fn is_second_telling(&self, pid: u32, note: &Note) -> bool {
-        let talk = &self.evidence.talk;
-        let is_another = |process: usize| talk.processes[process].pid != pid;
+    fn script_restarted(&self, pid: u32, note: &Note) -> bool {
+        let conversation = &self.trace.conversation;
+        let is_another = |process: usize| conversation.processes[process].pid != pid;
         matches!(note, Note::Wants(Action::Prompt(_)) | Note::WantsOnceGone(Action::Prompt(_)))
-            && talk.notes().any(|(moment, earlier)| earlier == note && moment.process.is_some_and(is_another))
+            && conversation.notes().any(|(timed, earlier)| earlier == note && timed.process.is_some_and(is_another))
     }
 
     fn open_requests(&self) -> usize {
-        self.evidence.talk.unanswered(Side::Agent).count()
+        self.trace.conversation.unanswered(Side::Agent).count()
     }
 
     pub fn read_trace(&mut self) {
-        while self.bytes_read <= MOST_INPUT.0 && self.evidence.talk.frames.len() <= MOST_INPUT.1 {
-            match self.trace.next() {
+        while self.bytes_read <= MOST_INPUT.0 && self.trace.conversation.frames.len() <= MOST_INPUT.1 {
+            match self.reader.next() {
                 Some(Ok(record)) => self.keep(record),
                 Some(Err(cause)) => return self.keep(Record::new(trace::now(), 0, Event::Trouble(cause.to_string()))),
                 None => return,
@@ -190,22 +192,22 @@ impl Stage {
         }
     }
 
-    /// Takes in one happening, or none if none comes by `until` or within a [`BEAT`].
+    /// Takes in one happening, or none if none comes by `until` or within a [`WAKE_INTERVAL`].
     pub async fn advance(&mut self, until: Instant) {
-        let happening = timeout_at(until.min(Instant::now() + BEAT), self.happenings.1.recv()).await.ok().flatten();
+        let event = timeout_at(until.min(Instant::now() + WAKE_INTERVAL), self.events.1.recv()).await.ok().flatten();
         let gap = std::mem::replace(&mut self.looked, Instant::now()).elapsed();
-        if gap > 2 * BEAT {
+        if gap > 2 * WAKE_INTERVAL {
             self.record(0, Event::HeldUp(gap.as_millis() as u64));
         }
-        match happening {
-            Some(Happening::Joined(pid, link)) => self.agents.joined(pid, link),
-            Some(Happening::Traced) | None => self.read_trace(),
-            Some(Happening::Gone(pid)) => self.record(pid, Event::Gone),
-            Some(Happening::Exited(command, code)) => self.exited(command, code),
-            Some(Happening::Output(command, stream, bytes)) => {
+        match event {
+            Some(ProcessEvent::Joined(pid, link)) => self.agents.joined(pid, link),
+            Some(ProcessEvent::Traced) | None => self.read_trace(),
+            Some(ProcessEvent::Gone(pid)) => self.record(pid, Event::Gone),
+            Some(ProcessEvent::Exited(command, code)) => self.exited(command, code),
+            Some(ProcessEvent::Output(command, stream, bytes)) => {
                 self.read_trace();
                 if bytes.len() >= BULK {
-                    self.poured = Some(Instant::now());
+                    self.last_bulk_output = Some(Instant::now());
                     // The agent's stderr may be the client's own, and then it is the runner that has yet to take it.
                     if self.agents.is_logging() {
                         self.moved = Instant::now();
@@ -237,28 +239,32 @@ impl Stage {
 
     /// Opens the turn of the prompt that the user has just given.
     pub fn begin_turn(&mut self, session: u32, command: Option<usize>) {
-        let asked = self.evidence.talk.moments.iter().rfind(|moment| matches!(moment.event, Event::User(_)));
-        self.turns.push(Turn { session, command, pos: asked.map_or(0, |moment| moment.pos) });
+        let asked = self.trace.conversation.events.iter().rfind(|timed| matches!(timed.event, Event::User(_)));
+        self.turns.push(Turn { session, command, pos: asked.map_or(0, |timed| timed.pos) });
     }
 
     /// Ends turns if the client shows that it is ready again, and the wire does not gainsay that.
     fn notice_ready_text(&mut self) {
-        let (Some(turn), Some(true)) = (self.turns.first(), self.display.shows(Cue::Ready)) else { return };
-        let talk = &self.evidence.talk;
-        let spoke = talk.between(turn.pos, usize::MAX).iter().any(|frame| frame.side == Side::Agent);
-        let has_agent = talk.processes.is_empty() || self.agents.running().next().is_some();
-        let is_waiting = turn.answer(talk).is_none()
-            && talk.unanswered(Side::Client).chain(talk.open_turns()).any(|request| request.pos > turn.pos);
-        if !has_agent || (spoke && !is_waiting) || turn.is_cut_short(talk) {
+        let (Some(turn), Some(true)) = (self.turns.first(), self.display.shows(WatchedText::Ready)) else { return };
+        let conversation = &self.trace.conversation;
+        let spoke = conversation.between(turn.pos, usize::MAX).iter().any(|frame| frame.side == Side::Agent);
+        let has_agent = conversation.processes.is_empty() || self.agents.running().next().is_some();
+        let is_waiting = turn.answer(conversation).is_none()
+            && conversation
+                .unanswered(Side::Client)
+                .chain(conversation.open_turns())
+                .any(|request| request.pos > turn.pos);
+        if !has_agent || (spoke && !is_waiting) || turn.is_cut_short(conversation) {
             // Prompts that were typed ahead may have been sent and answered by now.
-            let sent = talk.between(turn.pos, usize::MAX).iter().filter(|frame| frame.calls(wire::PROMPT));
-            let over = self.turns.iter().take(sent.filter(|prompt| talk.turn_end(prompt).is_some()).count().max(1));
+            let sent = conversation.between(turn.pos, usize::MAX).iter().filter(|frame| frame.calls(wire::PROMPT));
+            let over =
+                self.turns.iter().take(sent.filter(|prompt| conversation.turn_end(prompt).is_some()).count().max(1));
             for session in over.map(|turn| turn.session).collect::<Vec<_>>() {
                 self.end_turn(session, None, None);
             }
         }
         if !self.turns.is_empty() {
-            self.display.forget(Cue::Ready);
+            self.display.forget(WatchedText::Ready);
         }
     }
 
