@@ -7,29 +7,24 @@
 #![warn(missing_docs)]
 
 mod atomic;
-mod baseline;
 #[doc(hidden)]
 pub mod cli;
-mod control;
+mod client;
 pub mod conversation;
-pub mod driver;
 pub mod explore;
 pub mod in_process;
 pub mod judge;
-mod launch;
-#[doc(hidden)]
-pub mod notation;
 mod platform;
-pub mod profile;
 #[doc(hidden)]
 pub mod recording;
 mod reference;
 pub mod report;
-pub mod schema;
-mod shard;
-mod shrink;
-mod snapshot;
-mod suite;
+mod run;
 
 /// The scenario language, so that a test needs no second dependency.
 pub use acp_fake_agent::scenario;
+
+pub use self::{
+    client::{driver, profile},
+    conversation::schema,
+};

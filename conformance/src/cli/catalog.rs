@@ -4,10 +4,10 @@ use acp_fake_agent::scenario::{Source, nearest};
 
 use super::Failure;
 use crate::{
+    conversation::notation::printable,
     judge::{self, Rule},
-    notation::printable,
     report::terminal::{BOLD, DIM, print},
-    suite::{Entry, select},
+    run::select::{Entry, select},
 };
 
 #[derive(Debug, clap::Args)]

@@ -9,8 +9,7 @@ use acp_fake_agent::scenario;
 
 use super::{Failure, outputs::ReportArgs};
 use crate::{
-    control::ClientTraits,
-    profile::Profile,
+    client::{profile::Profile, traits::ClientTraits},
     recording::{
         Source,
         check::{self, WINDOW},

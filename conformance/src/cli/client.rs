@@ -6,9 +6,11 @@ use acp_fake_agent::{trace::Masker, wire::Version};
 
 use super::{Failure, outputs::Input, project};
 use crate::{
-    control::ClientTraits,
-    profile::Profile,
-    suite::{Entry, RunResult, Runner},
+    client::{profile::Profile, traits::ClientTraits},
+    run::{
+        select::Entry,
+        suite::{RunResult, Runner},
+    },
 };
 
 #[derive(Clone, Debug, clap::Args)]

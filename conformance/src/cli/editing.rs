@@ -7,7 +7,7 @@ use clap::{CommandFactory, ValueEnum};
 use clap_complete::Shell;
 use serde_json::{Value, json};
 
-use crate::{baseline::Baseline, judge, profile::Profile};
+use crate::{client::profile::Profile, judge, report::baseline::Baseline};
 
 pub(super) const SCHEMA_EXAMPLES: &str = "\
 Example:

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     atomic,
-    notation::printable,
+    conversation::notation::printable,
     recording::{
         Source,
         import::{self, Options, Pauses},

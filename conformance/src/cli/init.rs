@@ -14,11 +14,13 @@ use super::{
 };
 use crate::{
     atomic,
-    control::SCENARIO as CONTROL,
+    client::{
+        profile::{self, Profile},
+        traits::SCENARIO as CONTROL,
+    },
     judge::Level,
-    profile::{self, Profile},
     report::{Outcome, Report, terminal},
-    suite::select,
+    run::select::select,
 };
 
 pub(super) const EXAMPLES: &str = "\

@@ -13,12 +13,12 @@ use super::{
     outputs::{check_apart, check_file},
 };
 use crate::{
+    client::profile::Profile,
+    conversation::notation::printable,
+    explore::shrink::{self, Runners},
     judge::{Level, Status},
-    notation::printable,
-    profile::Profile,
     report::{Outcome, Report, progress::Progress, terminal},
-    shrink::{self, Runners},
-    suite::{Runner, select},
+    run::{select::select, suite::Runner},
 };
 
 pub(super) const EXAMPLES: &str = "\

@@ -28,11 +28,12 @@ use tokio::{
     task::LocalSet,
 };
 
-use crate::{launch::supervisor, notation::printable, reference, report::terminal::inert};
-
-/// The subcommand that is `acp-fake-agent`, which the runner carries inside it.
-pub(crate) const AGENT: &str = "agent";
-pub(crate) const SUPERVISOR: &str = "supervisor";
+use crate::{
+    conversation::notation::printable,
+    reference,
+    report::terminal::inert,
+    run::process::{AGENT, SUPERVISOR, supervisor},
+};
 
 const EXAMPLES: &str = "\
 Examples:

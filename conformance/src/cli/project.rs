@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::suite::scenario_files;
+use crate::run::select::scenario_files;
 
 pub(super) const FOLDER: &str = "acp-tests";
 pub(super) const PROFILE: &str = "acp-tests/client.yaml";

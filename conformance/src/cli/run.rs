@@ -15,13 +15,19 @@ use super::{
     project,
 };
 use crate::{
-    baseline::{self, Baseline},
-    control::SCENARIO as CONTROL,
+    client::{profile::Profile, traits::SCENARIO as CONTROL},
     judge::Status,
-    profile::Profile,
-    report::{Report, progress::Progress, terminal},
-    shard::{Part, Shard},
-    suite::{Entry, RunResult, select},
+    report::{
+        Report,
+        baseline::{self, Baseline},
+        progress::Progress,
+        shard::{Part, Shard},
+        terminal,
+    },
+    run::{
+        select::{Entry, select},
+        suite::RunResult,
+    },
 };
 
 pub(super) const EXAMPLES: &str = "\

@@ -2,7 +2,10 @@
 
 mod frame;
 mod lifecycle;
+#[doc(hidden)]
+pub mod notation;
 mod reading;
+pub mod schema;
 
 use std::time::Duration;
 

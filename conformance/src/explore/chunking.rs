@@ -10,7 +10,7 @@ use proptest::{collection::vec, strategy::Strategy};
 
 use super::{Schedule, case, script::*};
 use crate::{
-    control::ClientTraits,
+    client::traits::ClientTraits,
     conversation::{Conversation, Side},
     judge::output,
 };

@@ -9,6 +9,7 @@ pub(crate) mod coverage;
 mod follow_up;
 mod quiescence;
 mod script;
+pub(crate) mod shrink;
 mod wake;
 
 use std::{fmt, ops::Deref};
@@ -20,7 +21,7 @@ use proptest::{
 };
 
 pub use self::{busy::busy, chunking::streamed_turn, follow_up::follow_up, quiescence::quiescence, wake::wake};
-use crate::{control::ClientTraits, profile::Profile};
+use crate::client::{profile::Profile, traits::ClientTraits};
 
 /// A generated scenario. Its `Debug` form is the scenario's file, so that is what proptest prints for a failure.
 #[derive(Clone, PartialEq)]

@@ -46,16 +46,17 @@ use tokio::{
 
 pub use self::stream::Stream;
 use crate::{
-    control::{self, ClientTraits},
-    conversation::Conversation,
-    driver::{Command, Report},
+    client::{
+        driver::{Command, Report},
+        profile::{Actions, Policy, Profile},
+        traits::{self, ClientTraits},
+    },
+    conversation::{Conversation, notation},
     explore::{
         Schedule, Scope,
         chunking::{Chunking, uncut},
     },
     judge::{Level, Status, Verdict, judge_with},
-    notation,
-    profile::{Actions, Policy, Profile},
 };
 
 /// What the user does. It ends when the user quits.
@@ -108,7 +109,7 @@ impl<'a> Client<'a> {
         })
     }
 
-    /// A function that takes the [driver protocol](crate::driver) on channels, and returns when its commands end.
+    /// A function that takes the [driver protocol](crate::client::driver) on channels, and returns when its commands end.
     ///
     /// That opens up several prompts, a second session and cancel, and has the text that it reports judged.
     pub fn driver<F: Future + 'a>(policy: Policy, drive: impl Fn(Stream, Commands, Reports) -> F + 'a) -> Self {
@@ -129,7 +130,7 @@ impl<'a> Client<'a> {
         };
         let control = ClientTraits::assumed(&profile);
         let mut client = Self { start, opening: opening(&control), parser: Parser::remembering(), control, profile };
-        let plain = Source::find(control::SCENARIO).and_then(|source| source.parse(&[])).expect("it is built in");
+        let plain = Source::find(traits::SCENARIO).and_then(|source| source.parse(&[])).expect("it is built in");
         client.control = ClientTraits::observe(&client.run(&plain).conversation, &client.profile);
         client.opening = opening(&client.control);
         client

@@ -19,9 +19,9 @@ use tokio::{
 
 use super::{Client, agent::Agent, stream};
 use crate::{
+    client::driver::{Command, Report},
     conversation::{Conversation, Side},
-    driver::{Command, Report},
-    launch::turn::Turn,
+    run::process::turn::Turn,
 };
 
 /// How long nothing may happen, on top of a declared timeout. Waiting costs nothing, so it outlasts any real timeout.

@@ -13,10 +13,11 @@ use super::{
     submission::{Submission, has_user, submissions},
 };
 use crate::{
-    control::ClientTraits,
-    conversation::{Conversation, Frame, Side, TimedEvent},
-    profile::Policy,
-    schema::{Schemas, Version},
+    client::{profile::Policy, traits::ClientTraits},
+    conversation::{
+        Conversation, Frame, Side, TimedEvent,
+        schema::{Schemas, Version},
+    },
 };
 
 /// The calls that a user may be behind, in a trace that lacks the user's actions.

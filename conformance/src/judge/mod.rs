@@ -21,7 +21,10 @@ pub use self::{
     rules::{Gap, Rule, gaps, rule, rules},
     verdict::{Finding, Level, Status, Verdict},
 };
-use crate::{control::ClientTraits, conversation::Conversation, profile::Policy};
+use crate::{
+    client::{profile::Policy, traits::ClientTraits},
+    conversation::Conversation,
+};
 
 /// Whether the client has yet to show a text that it will be judged by.
 pub(crate) fn lacks_text(conversation: &Conversation, policy: &Policy, traits: &ClientTraits) -> bool {

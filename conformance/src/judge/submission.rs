@@ -11,8 +11,8 @@ use acp_fake_agent::{
 use serde_json::Value;
 
 use crate::{
+    client::profile::{Policy, Trigger},
     conversation::{Conversation, Frame, Side, TimedEvent},
-    profile::{Policy, Trigger},
 };
 
 /// In a trace without the user's actions, whatever follows its cause more slowly may be the user's doing.

@@ -13,8 +13,8 @@ use super::{
     Origin,
     vocabulary::{SESSION_ID, is_streamed, named, update_kind},
 };
-use crate::{
-    conversation::{Conversation, Frame, Side},
+use crate::conversation::{
+    Conversation, Frame, Side,
     notation::{self, printable},
 };
 

@@ -6,7 +6,7 @@ use pty_process::blocking::{Command, open};
 use serde_json::Value;
 
 use super::{Client, report};
-use crate::{conversation::items, driver::Report};
+use crate::{client::driver::Report, conversation::items};
 
 impl Client {
     /// The agent that is running knows nothing of the login, so the next prompt starts a new one.

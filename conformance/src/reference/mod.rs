@@ -33,7 +33,7 @@ use self::{
     terminals::Terminals,
     view::View,
 };
-use crate::driver::{Command, Report};
+use crate::client::driver::{Command, Report};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

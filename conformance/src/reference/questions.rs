@@ -6,7 +6,7 @@ use acp_fake_agent::wire::Version;
 use serde_json::{Map, Value, json};
 
 use super::{Agent, errors, report, view};
-use crate::driver::Report;
+use crate::client::driver::Report;
 
 #[derive(Clone, Copy)]
 pub(super) enum Decision {

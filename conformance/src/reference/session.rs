@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::{Agent, Sent, errors::describe, foreground::Foreground, report};
-use crate::driver::Report;
+use crate::client::driver::Report;
 
 const QUIESCENCE: &str = "ai.primeintellect.prime-agent";
 const WAKE_PROMPT: &str = "Background work has finished. Report its results.";

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::{Agent, Client, Sent, errors::describe, report, session::Session};
-use crate::driver::Report;
+use crate::client::driver::Report;
 
 impl Client {
     /// One request is out at a time, since each needs the answer to the one before.

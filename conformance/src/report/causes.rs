@@ -1,7 +1,7 @@
 //! One cause is reported once, with the scenarios that it showed in.
 
 use super::{Outcome, Report, ReportedFinding, Stale};
-use crate::{judge::Status, snapshot::State};
+use crate::{judge::Status, report::snapshot::State};
 
 /// The outcomes that share one key, in the report's order.
 pub(super) struct Group<'a, K> {

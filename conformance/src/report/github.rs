@@ -5,7 +5,7 @@ use std::path::Path;
 use minijinja::HtmlEscape;
 
 use super::{Outcome, Report, terminal};
-use crate::{judge::Status, notation::printable};
+use crate::{conversation::notation::printable, judge::Status};
 
 /// GitHub drops a step's summary that is over 1 MiB.
 const SUMMARY_BYTES: usize = 900_000;

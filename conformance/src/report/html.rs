@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::{Label, Outcome, Report, ReportedFinding};
 use crate::{
+    conversation::notation::{Row, printable},
     judge,
-    notation::{Row, printable},
 };
 
 const TEMPLATES: [(&str, &str); 3] = [
@@ -118,7 +118,7 @@ fn finding(outcome: &Outcome, reported: &ReportedFinding) -> Value {
     })
 }
 
-/// Takes a row of the [notation](crate::notation) apart: who sent it, its place in a write, its heading and the rest.
+/// Takes a row of the [notation](crate::conversation::notation) apart: who sent it, its place in a write, its heading and the rest.
 fn row(row: &Row) -> Value {
     let frame = [("--> ", "client"), ("<-- ", "agent")]
         .into_iter()

@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, time::Duration};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Outcome, Report, terminal};
-use crate::snapshot::label;
-use crate::{judge::Status, notation::printable};
+use crate::report::snapshot::label;
+use crate::{conversation::notation::printable, judge::Status};
 
 pub(crate) fn render(report: &Report) -> String {
     let mut areas: BTreeMap<_, Vec<_>> = BTreeMap::new();

@@ -1,5 +1,6 @@
 //! What a run found, as data. `--json` writes it as it is, and each other report is a view of it.
 
+pub(crate) mod baseline;
 mod causes;
 pub(crate) mod github;
 pub(crate) mod html;
@@ -7,6 +8,8 @@ pub(crate) mod junit;
 mod merge;
 mod outcome;
 pub(crate) mod progress;
+pub(crate) mod shard;
+pub(crate) mod snapshot;
 pub(crate) mod terminal;
 
 use std::collections::BTreeSet;
@@ -18,11 +21,13 @@ use self::outcome::Label;
 pub use self::outcome::{Outcome, ReportedFinding};
 use crate::judge::{self, Level, Status};
 pub use crate::{
-    baseline::Stale,
-    control::ClientTraits,
-    notation::Row,
-    shard::{Part, Shard},
-    snapshot::{Comparison, State},
+    client::traits::ClientTraits,
+    conversation::notation::Row,
+    report::{
+        baseline::Stale,
+        shard::{Part, Shard},
+        snapshot::{Comparison, State},
+    },
 };
 
 /// The version of the JSON report.
@@ -179,7 +184,7 @@ impl Report {
             scenarios.extend((count > 0).then(|| format!(", {count} {what}")));
         }
         let blocked = self.results.iter().filter(|outcome| outcome.is_blocked()).count();
-        scenarios.extend((blocked > 0).then(|| format!(" ({blocked} blocked by {})", crate::control::SCENARIO)));
+        scenarios.extend((blocked > 0).then(|| format!(" ({blocked} blocked by {})", crate::client::traits::SCENARIO)));
         [
             ("spec (must)", rules(summary.must)),
             ("spec (should)", rules(summary.should)),

@@ -10,11 +10,12 @@ use acp_fake_agent::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    baseline::Stale,
-    conversation::Conversation,
+    conversation::{
+        Conversation,
+        notation::{self, Row},
+    },
     judge::{Finding, Level, Status, Verdict, output},
-    notation::{self, Row},
-    snapshot::Comparison,
+    report::{baseline::Stale, snapshot::Comparison},
 };
 
 /// How one scenario went.

@@ -8,10 +8,10 @@ use anstyle::{AnsiColor, Style};
 
 use super::{Label, Outcome, Report, ReportedFinding};
 use crate::{
-    control::ClientTraits,
+    client::traits::ClientTraits,
+    conversation::notation::printable,
     judge::{self, Status},
-    notation::printable,
-    snapshot::{Comparison, State},
+    report::snapshot::{Comparison, State},
 };
 
 pub(crate) const BOLD: Style = Style::new().bold();

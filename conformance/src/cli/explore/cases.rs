@@ -12,10 +12,13 @@ use crate::{
         self, Schedule, Scope,
         chunking::{Chunking, uncut},
         coverage::{self, Feature},
+        shrink,
     },
     judge::{Level, Status, Verdict},
-    shrink,
-    suite::{Entry, RunResult, Runner},
+    run::{
+        select::Entry,
+        suite::{RunResult, Runner},
+    },
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]

@@ -5,12 +5,15 @@ use std::{collections::BTreeMap, fmt::Write, path::PathBuf, rc::Rc};
 use super::{Args, Cases, Failure};
 use crate::{
     cli::minimize::runners,
+    conversation::notation::printable,
+    explore::shrink,
     judge::Status,
-    launch::Trace,
-    notation::printable,
     report::{Outcome, progress::Progress, terminal},
-    shrink,
-    suite::{Entry, RunResult, Runner},
+    run::{
+        process::Trace,
+        select::Entry,
+        suite::{RunResult, Runner},
+    },
 };
 
 pub(super) struct Findings<'a> {

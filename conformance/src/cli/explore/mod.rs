@@ -24,11 +24,18 @@ use super::{
     outputs::{ReportArgs, check_folder},
 };
 use crate::{
-    control::SCENARIO as CONTROL,
-    report::{Report, progress::Progress, terminal},
-    shard::{Part, Shard},
-    shrink,
-    suite::{MOST_OPEN, Runner, select},
+    client::traits::SCENARIO as CONTROL,
+    explore::shrink,
+    report::{
+        Report,
+        progress::Progress,
+        shard::{Part, Shard},
+        terminal,
+    },
+    run::{
+        select::select,
+        suite::{MOST_OPEN, Runner},
+    },
 };
 
 pub(super) const EXAMPLES: &str = "\

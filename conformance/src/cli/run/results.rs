@@ -7,11 +7,12 @@ use acp_fake_agent::trace::Record;
 use super::Args;
 use crate::{
     atomic,
-    baseline::Baseline,
     judge::Status,
-    report::Outcome,
-    snapshot::Store,
-    suite::{Entry, RunResult, Runner},
+    report::{Outcome, baseline::Baseline, snapshot::Store},
+    run::{
+        select::Entry,
+        suite::{RunResult, Runner},
+    },
 };
 
 /// Turns trials into outcomes, and keeps their files.

@@ -8,13 +8,12 @@ use acp_fake_agent::{
 
 use super::{Gap, Rule, subagent};
 use crate::{
-    conversation::{Frame, Side},
+    conversation::{Frame, Side, notation},
     judge::{
         Level::{Must, Resilience, Should},
         context::Context,
         results::{RuleResults, StallCause, violation},
     },
-    notation,
 };
 
 pub(super) const RULES: &[Rule] = &[

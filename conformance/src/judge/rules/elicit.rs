@@ -2,13 +2,12 @@
 
 use super::{Gap, Rule, cancel::ELICITATION};
 use crate::{
-    conversation::Side,
+    conversation::{Side, notation},
     judge::{
         Level::{Must, Should},
         context::Context,
         results::{RuleResults, violation},
     },
-    notation,
 };
 
 const DIALOG: &str = "It concerns a dialog, which a driver does not report and an unattended client does not have.";

@@ -5,13 +5,15 @@ use serde_json::Value;
 
 use super::Rule;
 use crate::{
-    conversation::{Frame, Side},
+    conversation::{
+        Frame, Side,
+        schema::{Schemas, Version},
+    },
     judge::{
         Level::{Must, Should},
         context::Context,
         results::{RuleResults, StallCause, violation},
     },
-    schema::{Schemas, Version},
 };
 
 const REQUEST: Option<&str> = Some("https://www.jsonrpc.org/specification#request_object");

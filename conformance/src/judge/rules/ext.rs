@@ -11,14 +11,16 @@ use serde_json::Value;
 
 use super::{Gap, Rule, payload::is_of_offered_version};
 use crate::{
-    conversation::{Frame, Side},
+    conversation::{
+        Frame, Side,
+        schema::{Schemas, Version},
+    },
     judge::{
         Level::{Must, Resilience, Should},
         context::Context,
         output,
         results::{RuleResults, violation},
     },
-    schema::{Schemas, Version},
 };
 
 const META: Option<&str> = Some("v1/extensibility#the-_meta-field");

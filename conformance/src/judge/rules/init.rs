@@ -4,14 +4,12 @@ use acp_fake_agent::wire::Kind;
 
 use super::{Gap, Rule, errors::has_unknown_code, payload::custom_keys};
 use crate::{
-    conversation::{Frame, Side},
+    conversation::{Frame, Side, notation, schema::Schemas},
     judge::{
         Level::{Must, Resilience, Should},
         context::Context,
         results::{RuleResults, StallCause, violation},
     },
-    notation,
-    schema::Schemas,
 };
 
 const NEGOTIATION: Option<&str> = Some("v1/initialization#version-negotiation");

@@ -10,13 +10,15 @@ use serde_json::Value;
 
 use super::Rule;
 use crate::{
-    conversation::{Frame, Side},
+    conversation::{
+        Frame, Side,
+        schema::{Payload, SchemaError, Schemas, Version},
+    },
     judge::{
         Level::{Must, Should},
         context::Context,
         results::{RuleResults, StallCause, violation},
     },
-    schema::{Payload, SchemaError, Schemas, Version},
 };
 
 pub(super) const RULES: &[Rule] = &[

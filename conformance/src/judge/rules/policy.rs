@@ -9,6 +9,7 @@ use acp_fake_agent::{
 
 use super::Rule;
 use crate::{
+    client::profile::{Retry, Trigger},
     conversation::{Frame, Side},
     judge::{
         Level::Resilience,
@@ -16,7 +17,6 @@ use crate::{
         results::{RuleResults, StallCause, violation},
         submission::{Attempt, Submission, gap, has_user},
     },
-    profile::{Retry, Trigger},
 };
 
 pub(super) const RULES: &[Rule] = &[

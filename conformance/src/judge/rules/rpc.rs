@@ -8,13 +8,12 @@ use acp_fake_agent::{
 
 use super::{Gap, Rule};
 use crate::{
-    conversation::{Frame, Side},
+    conversation::{Frame, Side, notation},
     judge::{
         Level::{Must, Resilience},
         context::Context,
         results::{RuleResults, StallCause, violation},
     },
-    notation,
 };
 
 const RESPONSE: Option<&str> = Some("https://www.jsonrpc.org/specification#response_object");

@@ -5,13 +5,12 @@ use serde::de::IgnoredAny;
 
 use super::{Gap, Rule};
 use crate::{
-    conversation::{Frame, Side},
+    conversation::{Frame, Side, notation},
     judge::{
         Level::{Must, Resilience, Should},
         context::Context,
         results::{RuleResults, violation},
     },
-    notation,
 };
 
 pub(super) const RULES: &[Rule] = &[

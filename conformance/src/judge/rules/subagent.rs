@@ -12,13 +12,12 @@ use super::{
     cancel::{ELICITATION, dismisses, is_dismissal},
 };
 use crate::{
-    conversation::{Frame, Side},
+    conversation::{Frame, Side, notation},
     judge::{
         Level::{Must, Should},
         context::Context,
         results::{RuleResults, violation},
     },
-    notation,
 };
 
 const NO_VIEW: &str = "It concerns a subagent view, which a client need not have and no marker can read.";

@@ -4,14 +4,13 @@ use acp_fake_agent::{scenario::Action, trace::Event};
 
 use super::Rule;
 use crate::{
-    conversation::Side,
+    conversation::{Side, notation},
     judge::{
         Level::Resilience,
         context::Context,
         results::{RuleResults, StallCause, violation},
         submission::{FASTER_THAN_A_PERSON, gap},
     },
-    notation,
 };
 
 pub(super) const RULES: &[Rule] = &[

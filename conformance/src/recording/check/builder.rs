@@ -6,10 +6,9 @@ use acp_fake_agent::trace::Event;
 
 use super::Checked;
 use crate::{
-    conversation::{Conversation, Side},
+    client::profile::Policy,
+    conversation::{Conversation, Side, notation},
     judge::{Finding, Level, Verdict, judge},
-    notation,
-    profile::Policy,
     recording::{Origin, vocabulary},
 };
 

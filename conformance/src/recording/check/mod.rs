@@ -16,10 +16,9 @@ use acp_fake_agent::trace::{Event, Record};
 use self::{builder::VerdictBuilder, launch::Launch};
 use super::{Error, Origin, Source};
 use crate::{
-    conversation::Conversation,
+    client::profile::Policy,
+    conversation::{Conversation, notation::Row},
     judge::{Verdict, judge},
-    notation::Row,
-    profile::Policy,
 };
 
 /// How many frames and events a window takes in before it is judged.

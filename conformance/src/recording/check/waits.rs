@@ -9,8 +9,8 @@ use acp_fake_agent::{
 };
 
 use crate::{
+    client::profile::{Policy, Trigger},
     conversation::{Conversation, Frame, Side, TimedEvent},
-    profile::{Policy, Trigger},
     recording::vocabulary::{self, Purpose, SESSION_ID, is_prompt, named, purpose},
 };
 

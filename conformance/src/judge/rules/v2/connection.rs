@@ -9,13 +9,12 @@ use acp_fake_agent::{
 
 use super::super::{Gap, Rule, auth::offered};
 use crate::{
-    conversation::{Frame, Side, items},
+    conversation::{Frame, Side, items, notation},
     judge::{
         Level::{Must, Should},
         context::Context,
         results::{RuleResults, StallCause, violation},
     },
-    notation,
 };
 
 pub(super) const RULES: &[Rule] = &[

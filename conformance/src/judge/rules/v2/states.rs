@@ -6,14 +6,13 @@ use acp_fake_agent::wire::{self, Kind};
 
 use super::super::{Gap, Rule, cancel::is_dismissal};
 use crate::{
-    conversation::{Frame, Side},
+    conversation::{Frame, Side, notation},
     judge::{
         Level::{Must, Resilience, Should},
         context::Context,
         results::{RuleResults, StallCause, violation},
         submission::Submission,
     },
-    notation,
 };
 
 const RESPONSE: &str = "prompt/response-is-not-end";

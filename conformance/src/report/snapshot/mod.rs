@@ -1,0 +1,144 @@
+//! Snapshots of the wire, in insta's file format, so that `cargo insta review` can read them too.
+
+mod render;
+mod symbols;
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use acp_fake_agent::wire::Version;
+use serde::{Deserialize, Serialize};
+use similar::TextDiff;
+
+use crate::{atomic, client::traits::ClientTraits, conversation::Conversation};
+
+/// The header's `expression`, which names the version of the notation.
+const EXPRESSION: &str = "ACP wire trace, format 1";
+
+/// A folder of one client's snapshots.
+#[derive(Debug)]
+pub(crate) struct Store {
+    folder: PathBuf,
+    version: Version,
+    update: bool,
+}
+
+/// How a run compares with its snapshot.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Comparison {
+    /// The outcome.
+    pub state: State,
+    /// The `.snap` file.
+    pub path: PathBuf,
+    /// From the file to this run, if they differ.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub diff: String,
+}
+
+/// The outcome of a comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    /// They are the same.
+    Matched,
+    /// `--update` has made them the same.
+    Updated,
+    /// They differ. This run is in a `.snap.new`.
+    Changed,
+    /// There is no snapshot. This run is in a `.snap.new`.
+    Missing,
+    /// There is a snapshot, and the scenario no longer runs.
+    Stale,
+}
+
+impl State {
+    /// Whether it fails the run.
+    pub fn is_drift(self) -> bool {
+        !matches!(self, Self::Matched | Self::Updated)
+    }
+}
+
+/// A client's name, kept apart from the same client's under another version.
+pub(crate) fn label(client: &str, version: Version) -> String {
+    version.pick(client.to_owned(), format!("{client}@v{version}"))
+}
+
+impl Store {
+    pub fn new(root: &Path, client: &str, version: Version, update: bool) -> Self {
+        let name: String =
+            client.chars().map(|c| if c.is_alphanumeric() || "-_".contains(c) { c } else { '-' }).collect();
+        Self { folder: root.join(label(&name, version)), version, update }
+    }
+
+    /// Compares a run with its snapshot. `conversation` is `None` for a scenario that was skipped without a launch.
+    pub fn compare(
+        &self,
+        scenario: &str,
+        conversation: Option<&Conversation>,
+        control: &ClientTraits,
+    ) -> Result<Option<Comparison>, String> {
+        let path = self.folder.join(format!("{scenario}.snap"));
+        let actual = conversation.map(|conversation| render::render(conversation, control));
+        self.settle(&path, scenario, actual).map_err(|cause| format!("{}: {cause}", path.display()))
+    }
+
+    fn settle(&self, path: &Path, scenario: &str, actual: Option<String>) -> io::Result<Option<Comparison>> {
+        let stored = match fs::read_to_string(path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
+            text => Some(body(&text?)),
+        };
+        let stored = match stored {
+            Some(Err(_)) if self.update => Some(String::new()),
+            stored => stored.transpose()?,
+        };
+        let pending = path.with_extension("snap.new");
+        let state = match (&stored, &actual) {
+            (None, None) => return Ok(None),
+            _ if stored == actual => State::Matched,
+            _ if self.update => State::Updated,
+            (None, _) => State::Missing,
+            (_, None) => State::Stale,
+            _ => State::Changed,
+        };
+        let file = |body: &str| {
+            let preview = self.version.is_preview().then(|| format!("description: {}\n", self.version.title()));
+            let preview = preview.unwrap_or_default();
+            format!("---\nsource: {}\n{preview}expression: {EXPRESSION}\n---\n{body}\n", serde_json::json!(scenario))
+        };
+        match (state, &actual) {
+            (State::Updated, Some(body)) => atomic::write(path, file(body))?,
+            (State::Updated, None) => fs::remove_file(path)?,
+            (State::Missing | State::Changed, Some(body)) => atomic::write(&pending, file(body))?,
+            _ => {}
+        }
+        if !state.is_drift() && pending.exists() {
+            fs::remove_file(pending)?;
+        }
+        let diff = match (state, stored, actual) {
+            (State::Changed, Some(old), Some(new)) => {
+                TextDiff::from_lines(&(old + "\n"), &(new + "\n")).unified_diff().context_radius(2).to_string()
+            }
+            _ => String::new(),
+        };
+        Ok(Some(Comparison { state, path: path.to_owned(), diff }))
+    }
+}
+
+/// The text after the header, with the line ends and trailing space that editors add taken off.
+fn body(file: &str) -> io::Result<String> {
+    let mut lines = file.trim_start_matches('\u{feff}').trim_start().lines().map(str::trim_end);
+    let opens = lines.next() == Some("---");
+    let header: Vec<_> = lines.by_ref().take_while(|line| *line != "---").collect();
+    if !opens
+        || !header
+            .iter()
+            .any(|line| line.starts_with("expression:") && line.trim_end_matches('"').ends_with(EXPRESSION))
+    {
+        return Err(io::Error::other(format!(
+            "its header does not say `expression: {EXPRESSION}`; --update replaces the file"
+        )));
+    }
+    Ok(lines.collect::<Vec<_>>().join("\n").trim_end().to_owned())
+}

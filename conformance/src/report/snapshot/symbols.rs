@@ -1,0 +1,160 @@
+//! Replaces the values that differ from run to run by names.
+
+use std::{collections::HashMap, sync::LazyLock};
+
+use acp_fake_agent::{
+    stdio::FOLDER_PREFIX,
+    wire::{self, Kind},
+};
+use regex::{Captures, Regex};
+use serde_json::{Map, Value};
+
+use crate::{
+    conversation::{Conversation, Frame, Side},
+    run::process::scratch,
+};
+
+/// Strings longer than this are given by their start and their size.
+const LONGEST: usize = 200;
+
+/// Each group is named for the symbol that replaces it.
+static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
+    let groups = [
+        // No part of it is `..`, so a path that climbs to it keeps its way there.
+        format!(r"(?<scratch>(?:/\.?[\w+-][\w.+-]*)*?/{}\w+)", scratch::PREFIX),
+        format!(r"(?<dir>{FOLDER_PREFIX}[0-9a-f]{{8}})"),
+        format!(r"(?<url>http://127\.0\.0\.1:\d+/{FOLDER_PREFIX}[0-9a-f]{{8}})"),
+        r"(?<uuid>[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})".into(),
+        r"(?<time>\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?)".into(),
+        r"(?<hex>\b[0-9a-f]{16,}\b)".into(),
+        r"(?<masked>\*{3,})".into(),
+    ];
+    regex::RegexBuilder::new(
+        &groups.join("|").replace(r"\w", "[[:word:]]").replace(r"\d", "[0-9]").replace(r"\b", r"(?-u:\b)"),
+    )
+    .build()
+    .expect("the pattern is valid")
+});
+
+#[derive(Debug, Default)]
+pub(super) struct Symbols {
+    /// Exact texts and their symbols, longest first.
+    known: Vec<(String, String)>,
+    numbered: HashMap<(&'static str, String), usize>,
+    counts: HashMap<&'static str, usize>,
+    /// The ids that the client gave its terminals.
+    terminals: Vec<String>,
+}
+
+impl Symbols {
+    pub fn new(conversation: &Conversation) -> Self {
+        let mut symbols = Self::default();
+        let sent =
+            conversation.sent_by(Side::Client).filter_map(|frame| frame.params()["cwd"].as_str().map(str::to_owned));
+        let own = std::env::current_dir().ok().map(|cwd| cwd.display().to_string());
+        for cwd in sent.chain(own).filter(|cwd| cwd.len() > 1 && cwd.starts_with('/') && !cwd.contains(scratch::PREFIX))
+        {
+            let in_uri = cwd.bytes().map(|byte| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
+                true => char::from(byte).to_string(),
+                false => format!("%{byte:02X}"),
+            });
+            symbols.known.extend([in_uri.collect(), cwd.clone()].map(|text| (text, "<cwd>".into())));
+        }
+        symbols.known.sort_by_key(|(text, _)| (usize::MAX - text.len(), text.clone()));
+        symbols.known.dedup();
+        let created =
+            conversation.sent_by(Side::Client).filter_map(|frame| frame.json["result"]["terminalId"].as_str());
+        symbols.terminals = created.map(str::to_owned).collect();
+        symbols
+    }
+
+    fn numbered(&mut self, kind: &'static str, text: String) -> String {
+        let count = self.counts.entry(kind).or_default();
+        let number = *self.numbered.entry((kind, text)).or_insert_with(|| {
+            *count += 1;
+            *count
+        });
+        format!("<{kind}{number}>")
+    }
+
+    pub fn frame(&mut self, conversation: &Conversation, frame: &Frame) -> Value {
+        let mut json = Value::clone(&frame.json);
+        // The client chooses the ids of its own requests, and starts again in each process.
+        let request = if frame.kind == Kind::Response { conversation.peer(frame) } else { Some(frame) };
+        if let Some(request) = request.filter(|request| request.side == Side::Client && request.kind == Kind::Request) {
+            json["id"] = self.numbered("c", request.pos.to_string()).into();
+        }
+        let mut json = self.value("", &json, frame.side == Side::Client);
+        for pointer in
+            ["/params/clientInfo/version", "/params/info/version", "/result/agentInfo/version", "/result/info/version"]
+        {
+            json.pointer_mut(pointer).into_iter().for_each(|version| *version = "<version>".into());
+        }
+        if frame.side == Side::Client && frame.json.get("result") == Some(&Value::Null) {
+            json["result"] = Map::new().into();
+        }
+        json
+    }
+
+    /// With `sort`, keys are put in order, since some clients have none.
+    fn value(&mut self, key: &str, value: &Value, sort: bool) -> Value {
+        const MILLISECONDS_SINCE_1970: std::ops::Range<f64> = 1.5e12..4e12;
+        match value {
+            Value::String(id) if key == "terminalId" && self.terminals.contains(id) => {
+                self.numbered("terminal", id.clone()).into()
+            }
+            Value::String(own) if key == "idempotencyKey" => self.numbered("key", own.clone()).into(),
+            Value::String(text) => self.text(text).into(),
+            Value::Number(number)
+                if number.as_f64().is_some_and(|number| MILLISECONDS_SINCE_1970.contains(&number)) =>
+            {
+                "<time>".into()
+            }
+            Value::Array(items) => items.iter().map(|item| self.value(key, item, sort)).collect(),
+            Value::Object(fields) => {
+                let mut fields: Vec<_> = fields.iter().collect();
+                if sort {
+                    fields.sort_by_key(|(key, _)| *key);
+                }
+                fields.into_iter().map(|(key, field)| (key.clone(), self.value(key, field, sort))).collect()
+            }
+            other => other.clone(),
+        }
+    }
+
+    pub fn text(&mut self, text: &str) -> String {
+        let mut text = VOLATILE
+            .replace_all(text, |found: &Captures| {
+                match ["scratch", "dir", "url", "uuid", "time", "hex", "masked"]
+                    .into_iter()
+                    .find(|name| found.name(name).is_some())
+                {
+                    Some(kind @ ("uuid" | "hex")) => self.numbered(kind, found[0].to_owned()),
+                    kind => format!("<{}>", kind.unwrap_or_default()),
+                }
+            })
+            .into_owned();
+        for (known, symbol) in &self.known {
+            text = replace_path(&text, known, symbol);
+        }
+        for id in self.terminals.clone().into_iter().filter(|id| id.len() >= 8) {
+            if text.contains(&id) {
+                text = text.replace(&id, &self.numbered("terminal", id.clone()));
+            }
+        }
+        wire::shorten(&text, LONGEST)
+    }
+}
+
+/// Replaces a path where it stands whole, so that a cwd of `/app` leaves `/apple` and `x/app` alone.
+fn replace_path(text: &str, path: &str, symbol: &str) -> String {
+    let continues = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() || c == '_' || c == '-');
+    let (mut replaced, mut from) = (String::new(), 0);
+    for (at, _) in text.match_indices(path) {
+        if !continues(text[..at].chars().next_back()) && !continues(text[at + path.len()..].chars().next()) {
+            replaced.extend([&text[from..at], symbol]);
+            from = at + path.len();
+        }
+    }
+    replaced + &text[from..]
+}

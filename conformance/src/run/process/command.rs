@@ -1,0 +1,209 @@
+//! One command of a client's, under its supervisor.
+
+use std::{
+    env, future, io,
+    os::fd::{AsFd, OwnedFd},
+    process::{Child, Command, Stdio},
+};
+
+use acp_fake_agent::trace::Stream;
+use rustix::process::{Pid, Signal, kill_process};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines},
+    net::{
+        UnixListener,
+        unix::{OwnedReadHalf, OwnedWriteHalf, pipe},
+    },
+    sync::mpsc,
+    task::{self, JoinHandle},
+};
+
+use super::{
+    scratch::Scratch,
+    state::ProcessEvent,
+    supervisor::SupervisorEvent,
+    terminal::{COLUMNS, ROWS},
+};
+
+/// What a command's stdin is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Input {
+    Nothing,
+    Pipe,
+    Terminal,
+}
+
+#[derive(Debug)]
+pub(super) struct Process {
+    supervisor: Child,
+    to_supervisor: OwnedWriteHalf,
+    pid: u32,
+    stdin: Option<mpsc::UnboundedSender<Vec<u8>>>,
+    watcher: JoinHandle<()>,
+    /// The exit code, once it has ended.
+    pub exit: Option<Option<i32>>,
+}
+
+impl Process {
+    /// Starts a command. Its output and exit are sent as happenings of command `number`.
+    pub async fn spawn(
+        words: &[String],
+        input: Input,
+        (scratch, supervisors): (&Scratch, &UnixListener),
+        (number, events): (usize, mpsc::Sender<ProcessEvent>),
+    ) -> io::Result<Self> {
+        let mut command = Command::new(env::current_exe()?);
+        command
+            .arg(crate::run::process::SUPERVISOR)
+            .arg(&scratch.path)
+            .args((input == Input::Terminal).then_some("--terminal"));
+        command.env("TERM", if input == Input::Terminal { "xterm-256color" } else { "dumb" });
+        command.arg("--").args(words).envs(scratch.env.iter().cloned());
+        let (stdin, outputs) = connect(&mut command, input)?;
+        let mut supervisor = command.spawn()?;
+        drop(command);
+
+        let accepted = tokio::time::timeout(std::time::Duration::from_secs(60), supervisors.accept()).await;
+        let (from_supervisor, to_supervisor) =
+            accepted.inspect_err(|_| drop(supervisor.kill().and(supervisor.wait())))??.0.into_split();
+        let mut message = BufReader::new(from_supervisor).lines();
+        let pid = match next(&mut message).await {
+            Some(SupervisorEvent::Started(pid)) => pid,
+            failure => {
+                supervisor.wait()?;
+                return Err(io::Error::other(if let Some(SupervisorEvent::Failed(cause)) = failure {
+                    cause
+                } else {
+                    "its supervisor died".into()
+                }));
+            }
+        };
+        let watcher = task::spawn_local(watch(message, outputs, number, events));
+        Ok(Self { supervisor, to_supervisor, pid, stdin: stdin.map(feed), watcher, exit: None })
+    }
+
+    pub fn supervisor_pid(&self) -> u32 {
+        self.supervisor.id()
+    }
+
+    pub fn has_stdin(&self) -> bool {
+        self.stdin.is_some()
+    }
+
+    pub fn write(&self, bytes: impl Into<Vec<u8>>) {
+        // A client that has closed its stdin shows that by what it does not do.
+        let _ = self.stdin.as_ref().map(|stdin| stdin.send(bytes.into()));
+    }
+
+    pub fn close_stdin(&mut self) {
+        self.stdin = None;
+    }
+
+    /// Signals the command's own process. A signal to its group would reach the agent first.
+    pub fn signal(&self, signal: Signal) {
+        if let Some(pid) = Pid::from_raw(self.pid as i32).filter(|_| self.exit.is_none()) {
+            let _ = kill_process(pid, signal);
+        }
+    }
+
+    /// Has the supervisor end the command and all that it started.
+    pub fn kill(&self) {
+        let _ = rustix::io::write(self.to_supervisor.as_ref(), b".");
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.watcher.is_finished()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+        self.watcher.abort();
+        let _ = self.supervisor.wait();
+    }
+}
+
+/// The runner's ends of a command's stdin, and of its stdout and stderr.
+type Ends = (Option<pipe::Sender>, [Option<pipe::Receiver>; 2]);
+
+fn connect(command: &mut Command, input: Input) -> io::Result<Ends> {
+    if input == Input::Terminal {
+        let (pty, device) = pty_process::blocking::open().map_err(io::Error::other)?;
+        pty.resize(pty_process::Size::new(ROWS.get(), COLUMNS.get())).map_err(io::Error::other)?;
+        let (pty, device) = (OwnedFd::from(pty), device.as_fd().try_clone_to_owned()?);
+        command.stdin(device.try_clone()?).stdout(device.try_clone()?).stderr(device);
+        rustix::io::ioctl_fionbio(&pty, true)?;
+        let keys = pipe::Sender::from_owned_fd_unchecked(pty.try_clone()?)?;
+        return Ok((Some(keys), [Some(pipe::Receiver::from_owned_fd_unchecked(pty)?), None]));
+    }
+    let (stdin, stdout, stderr) = (pipe::pipe()?, pipe::pipe()?, pipe::pipe()?);
+    // The agent's stderr is often the client's own. With room for the log of `pipes/stderr-before-handshake`, a runner
+    // that is slow to read does not hold the agent up while the client's timer runs.
+    crate::platform::widen_pipe(&stderr.1, 512 << 10);
+    command.stdin(if input == Input::Pipe { stdin.1.into_blocking_fd()?.into() } else { Stdio::null() });
+    command.stdout(stdout.0.into_blocking_fd()?).stderr(stderr.0.into_blocking_fd()?);
+    Ok(((input == Input::Pipe).then_some(stdin.0), [Some(stdout.1), Some(stderr.1)]))
+}
+
+/// Writes in the background, so that a client that never reads holds nothing up.
+fn feed(mut stdin: pipe::Sender) -> mpsc::UnboundedSender<Vec<u8>> {
+    let (sender, mut receiver) = mpsc::unbounded_channel::<Vec<u8>>();
+    task::spawn_local(async move {
+        while let Some(bytes) = receiver.recv().await {
+            let _ = stdin.write_all(&bytes).await;
+        }
+    });
+    sender
+}
+
+async fn next(message: &mut Lines<BufReader<OwnedReadHalf>>) -> Option<SupervisorEvent> {
+    serde_json::from_str(&message.next_line().await.ok()??).ok()
+}
+
+fn read_now(fd: &pipe::Receiver) -> io::Result<Vec<u8>> {
+    let mut buffer = Vec::with_capacity(64 << 10);
+    rustix::io::read(fd, rustix::buffer::spare_capacity(&mut buffer))?;
+    buffer.shrink_to_fit();
+    Ok(buffer)
+}
+
+/// The next bytes. A pipe that has ended is dropped, and then never ready.
+async fn read(pipe: &mut Option<pipe::Receiver>) -> Vec<u8> {
+    while let Some(open) = pipe {
+        match open.readable().await.and_then(|()| open.try_io(|| read_now(open))) {
+            Ok(bytes) if !bytes.is_empty() => return bytes,
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+            _ => *pipe = None,
+        }
+    }
+    future::pending().await
+}
+
+async fn watch(
+    mut message: Lines<BufReader<OwnedReadHalf>>,
+    [mut stdout, mut stderr]: [Option<pipe::Receiver>; 2],
+    number: usize,
+    events: mpsc::Sender<ProcessEvent>,
+) {
+    let send = async |event| drop(events.send(event).await);
+    loop {
+        let message = tokio::select! {
+            bytes = read(&mut stdout) => { send(ProcessEvent::Output(number, Stream::Stdout, bytes)).await; continue }
+            bytes = read(&mut stderr) => { send(ProcessEvent::Output(number, Stream::Stderr, bytes)).await; continue }
+            message = next(&mut message) => message,
+        };
+        // What it printed comes before its exit. The pipes may stay open, held by a daemon, so their end is not awaited.
+        for (stream, pipe) in [(Stream::Stdout, &stdout), (Stream::Stderr, &stderr)] {
+            let rest =
+                pipe.iter().cycle().take(64).map_while(|pipe| read_now(pipe).ok().filter(|bytes| !bytes.is_empty()));
+            for bytes in rest {
+                send(ProcessEvent::Output(number, stream, bytes)).await;
+            }
+        }
+        match message {
+            Some(SupervisorEvent::Exited(code)) => send(ProcessEvent::Exited(number, code)).await,
+            _ => return send(ProcessEvent::Exited(number, None)).await,
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! One scenario's private folder: the agent's path, the client's home, and the trace.
+
+use std::{
+    env,
+    ffi::OsString,
+    fs::{self, DirBuilder, File},
+    io::{self, BufReader},
+    os::unix::fs::{DirBuilderExt, PermissionsExt, symlink},
+    path::{Path, PathBuf},
+};
+
+use acp_fake_agent::{
+    login,
+    stdio::{CurrentExe, FOLDER_PREFIX},
+    trace::{Event, Reader},
+};
+
+use super::Plan;
+use crate::client::profile::{Placeholders, is_plain};
+
+pub(super) const TRACE: &str = "trace.jsonl";
+pub(super) const AGENTS: &str = "agents";
+pub(super) const SUPERVISORS: &str = "supervisors";
+/// How the name of each scratch folder begins.
+pub(crate) const PREFIX: &str = "acp-run-";
+
+/// Where toolchains live by default, and the variables that say so. With these set, `cargo run`, `npx` and version
+/// managers' shims work under another home.
+const TOOLCHAINS: [(&str, &str); 17] = [
+    ("CARGO_HOME", ".cargo"),
+    ("RUSTUP_HOME", ".rustup"),
+    ("PYENV_ROOT", ".pyenv"),
+    ("PYTHONUSERBASE", ".local"),
+    ("UV_CACHE_DIR", ".cache/uv"),
+    ("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python"),
+    ("POETRY_CACHE_DIR", ".cache/pypoetry"),
+    ("npm_config_cache", ".npm"),
+    ("npm_config_userconfig", ".npmrc"),
+    ("COREPACK_HOME", ".cache/node/corepack"),
+    ("VOLTA_HOME", ".volta"),
+    ("BUN_INSTALL", ".bun"),
+    ("DENO_DIR", ".cache/deno"),
+    ("ASDF_DATA_DIR", ".asdf"),
+    ("MISE_DATA_DIR", ".local/share/mise"),
+    ("GOPATH", "go"),
+    ("GOCACHE", ".cache/go-build"),
+];
+
+const PRIVATE_FOLDERS: [(&str, &str); 7] = [
+    ("HOME", "home"),
+    ("XDG_CONFIG_HOME", "home/.config"),
+    ("XDG_DATA_HOME", "home/.local/share"),
+    ("XDG_STATE_HOME", "home/.local/state"),
+    ("XDG_CACHE_HOME", "home/.cache"),
+    ("XDG_RUNTIME_DIR", "tmp"),
+    ("TMPDIR", "tmp"),
+];
+
+#[derive(Debug)]
+pub(super) struct Scratch {
+    pub path: PathBuf,
+    pub placeholders: Placeholders,
+    /// The changes to the runner's environment for each of the client's commands.
+    pub env: Vec<(String, OsString)>,
+}
+
+impl Scratch {
+    pub fn new(plan: &Plan) -> io::Result<Self> {
+        // Clients split the agent's path at spaces, and a socket's path is limited to about 100 bytes.
+        let usable = |root: &PathBuf| root.to_str().is_some_and(|root| root.len() <= 64 && is_plain(root));
+        let root =
+            env::temp_dir().canonicalize().ok().filter(usable).map_or_else(|| Path::new("/tmp").canonicalize(), Ok)?;
+        let (cwd, runner) = (env::current_dir()?, env::current_exe()?);
+        let private = fs::Permissions::from_mode(0o700);
+        let path = tempfile::Builder::new().prefix(PREFIX).permissions(private).tempdir_in(root)?.keep();
+        let text = |path: &Path| path.display().to_string();
+        let placeholders = Placeholders {
+            agent: text(&path.join("agent")),
+            prompt: plan.scenario.first_prompt().into(),
+            session: "1".into(),
+            home: text(&path.join("home")),
+            cwd: text(&cwd),
+            profile_dir: text(&plan.profile.folder),
+            runner: text(&runner),
+            protocol: plan.profile.protocol.unwrap_or_default().to_string(),
+        };
+        let mut scratch = Self { path, placeholders, env: Vec::new() };
+        scratch.install_agent(plan)?;
+        scratch.furnish_home(plan)?;
+        Ok(scratch)
+    }
+
+    fn install_agent(&self, plan: &Plan) -> io::Result<()> {
+        let file = |name| self.path.join(name).display().to_string();
+        fs::write(file("scenario.yaml"), &*plan.source.text)?;
+        File::create(file(TRACE))?;
+        let mut args = vec![format!("--scenario={}", file("scenario.yaml")), format!("--trace={}", file(TRACE))];
+        args.extend([format!("--state={}", file("state.jsonl")), format!("--link={}", file(AGENTS))]);
+        let wake = plan.profile.wake.unusual();
+        args.extend(wake.map(|names| format!("--wake-names={}", serde_json::json!(names))));
+        args.extend(plan.profile.protocol.map(|version| format!("--protocol={version}")));
+        args.extend(plan.set.iter().map(|(key, value)| format!("--set={key}={value}")));
+        args.extend(plan.client_prompts.iter().map(|text| format!("--aside={text}")));
+        args.push("--".into());
+        fs::write(file("agent"), CurrentExe::new(&[crate::run::process::AGENT])?.script(&args))?;
+        fs::set_permissions(file("agent"), fs::Permissions::from_mode(0o700))
+    }
+
+    fn furnish_home(&mut self, plan: &Plan) -> io::Result<()> {
+        for (name, folder) in TOOLCHAINS.into_iter().filter(|(name, _)| env::var_os(name).is_none()) {
+            let real = env::home_dir().map(|home| home.join(folder)).filter(|path| path.exists());
+            self.env.extend(real.map(|path| (name.into(), path.into())));
+        }
+        for (name, folder) in PRIVATE_FOLDERS {
+            DirBuilder::new().recursive(true).mode(0o700).create(self.path.join(folder))?;
+            self.env.push((name.into(), self.path.join(folder).into()));
+        }
+        // The login's own value has to win over this one.
+        self.env.extend(plan.scenario.agent.login.map(|_| (login::VARIABLE.into(), "inherited".into())));
+        for (path, text) in &plan.profile.files {
+            let path = self.path.join("home").join(path);
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            fs::write(path, self.placeholders.fill(text))?;
+        }
+        self.env
+            .extend(plan.profile.env.iter().map(|(name, value)| (name.clone(), self.placeholders.fill(value).into())));
+        if let Some(name) = &plan.profile.agent_name {
+            let bin = self.path.join("bin");
+            fs::create_dir(&bin)?;
+            symlink(&self.placeholders.agent, bin.join(name))?;
+            let own = self.env.iter().rfind(|(name, _)| name == "PATH").map(|(_, value)| value.clone());
+            let rest = own.or_else(|| env::var_os("PATH")).unwrap_or_default();
+            let path = env::join_paths([bin].into_iter().chain(env::split_paths(&rest))).map_err(io::Error::other)?;
+            self.env.push(("PATH".into(), path));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        remove(&self.path);
+    }
+}
+
+/// Removes a scratch folder, and the folders that its agents made elsewhere and were killed too soon to remove.
+pub(super) fn remove(scratch: &Path) {
+    let is_named =
+        |path: &Path, prefix| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(prefix));
+    if !is_named(scratch, PREFIX) {
+        return;
+    }
+    let records = File::open(scratch.join(TRACE))
+        .into_iter()
+        .flat_map(|file| Reader::new(BufReader::new(file)).map_while(Result::ok));
+    for record in records {
+        if let Event::Folder(path) = record.event
+            && is_named(Path::new(&path), FOLDER_PREFIX)
+        {
+            let _ = fs::remove_dir_all(path);
+        }
+    }
+    if fs::remove_dir_all(scratch).is_err() {
+        unlock(scratch);
+        let _ = fs::remove_dir_all(scratch);
+    }
+}
+
+/// Makes folders writable, and follows no link. Some package managers leave read-only ones under the home.
+fn unlock(folder: &Path) {
+    let _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).for_each(|entry| unlock(&entry.path()));
+}
