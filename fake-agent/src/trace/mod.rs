@@ -115,6 +115,8 @@ pub enum Event {
     Trouble(String),
     /// How the script went.
     Note(Note),
+    /// A line of the log or trace is missing here. Only readers make this record.
+    Lost,
 
     /// The runner started a client.
     Run {
