@@ -63,8 +63,8 @@ pub struct Knobs {
     /// Speak only this version of ACP; 2 is a preview [default: the newest that the client offers]
     #[arg(long, value_name = "1|2")]
     pub protocol: Option<wire::Version>,
-    /// Whose busy, idle and quiescence frames to use [default: bb]
-    #[arg(long, value_name = "NAME", value_parser = dialect_parser())]
+    /// Whose busy, idle and quiescence frames to use: a built-in name, such as kimi-code, or your own file [default: bb]
+    #[arg(long, value_name = "NAME|FILE", value_parser = Dialect::find)]
     pub dialect: Option<Dialect>,
     /// Answer each prompt with N chunks
     #[arg(long, value_name = "N")]
@@ -77,12 +77,6 @@ fn on_prompt() -> Handler {
 
 fn wake_names(text: &str) -> Result<WakeNames, yaml::Error> {
     yaml::parse(text, "--wake-names")
-}
-
-fn dialect_parser() -> impl clap::builder::TypedValueParser<Value = Dialect> {
-    use clap::builder::{PossibleValuesParser, TypedValueParser};
-    PossibleValuesParser::new(crate::dialect::DIALECTS.iter().map(|habits| habits.name))
-        .try_map(|name| name.parse::<Dialect>())
 }
 
 /// The time from a rejection to the idle signal.
@@ -146,7 +140,7 @@ impl Knobs {
     pub fn add_to(&self, scenario: &mut Scenario) {
         scenario.protocol = scenario.protocol.or(self.protocol);
         let agent = &mut scenario.agent;
-        agent.dialect = self.dialect.unwrap_or(agent.dialect);
+        agent.dialect = self.dialect.clone().or(agent.dialect.take());
         agent.busy_reason = self.busy_reason.clone().or(agent.busy_reason.take());
         agent.hidden_turn = self.hidden_turn.or(agent.hidden_turn);
         agent.quiescence = self.quiescence.or(agent.quiescence);
@@ -154,7 +148,7 @@ impl Knobs {
         agent.client_prompts.clone_from(&self.aside);
 
         let [jobs, subagents] = self.work();
-        if subagents.is_some() && agent.dialect.quiescence.is_none() {
+        if subagents.is_some() && agent.dialect.as_ref().is_none_or(|dialect| dialect.quiescence.is_none()) {
             agent.quiescence.get_or_insert(Quiescence::Report);
             agent.single_session.get_or_insert(true);
         }

@@ -14,6 +14,7 @@ pub mod login;
 mod platform;
 pub mod scenario;
 pub mod stdio;
+mod suggest;
 pub mod trace;
 pub mod wire;
 #[doc(hidden)]

@@ -67,7 +67,7 @@ pub fn generate(path: &Path, shape: Shape, bytes: usize) {
     for turn in 1.. {
         if turn == 1 || shape == Shape::ManyLaunches {
             tape.pid += 1;
-            tape.event(Event::Start { format: FORMAT, scenario: None, wake: None });
+            tape.event(Event::Start { format: FORMAT, scenario: None, wake: None, dialect: None });
             tape.exchange(initialize(), None.into_iter(), json!({"protocolVersion": 1}));
         }
         if turn == 1 || matches!(shape, Shape::ManyLaunches | Shape::ManySessions) {

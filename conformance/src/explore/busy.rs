@@ -87,7 +87,7 @@ pub fn busy(scope: Scope) -> impl Strategy<Value = Schedule> + Clone {
     let errands = vec(errand, 1..=if scope.prompts { 3 } else { 1 });
     (errands, one_of(&DIALECTS), one_of(&REASONS)).prop_map(|(errands, dialect, reason)| {
         let mut scenario = script(&errands);
-        scenario.agent.dialect = dialect.parse::<Dialect>().expect("these are dialects");
+        scenario.agent.dialect = Dialect::built_in(dialect).filter(|dialect| *dialect != Dialect::default());
         scenario.agent.busy_reason = reason.map(Into::into);
         Schedule(scenario)
     })

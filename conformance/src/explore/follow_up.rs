@@ -49,7 +49,7 @@ pub fn follow_up(scope: Scope) -> impl Strategy<Value = Schedule> + Clone {
         };
         if takes_time {
             scenario.agent.hidden_turn = Some(Span::millis(200));
-            scenario.agent.dialect = "claude-agent-acp".parse().expect("it is the dialect that holds prompts");
+            scenario.agent.dialect = acp_fake_agent::dialect::Dialect::built_in("claude-agent-acp");
         }
         Schedule(scenario)
     })

@@ -6,7 +6,7 @@ use acp_fake_agent::{
     engine::{Effect, Engine, EngineConfig},
     scenario::{Action, Pace, Scenario},
     stdio::READ_DEADLINE,
-    trace::{self, Activity, Bytes, Event, Note, Record},
+    trace::{Activity, Bytes, Event, Note, Record},
     wire,
 };
 
@@ -32,12 +32,7 @@ pub(super) struct Agent {
 
 impl Agent {
     pub fn start(scenario: &Scenario, parser: wire::Parser, end: AgentEnd, conversation: &mut Conversation) -> Self {
-        let wake = scenario.agent.wake.unusual();
-        conversation.push(Record::new(
-            Duration::ZERO,
-            PID,
-            Event::Start { format: trace::FORMAT, scenario: None, wake },
-        ));
+        conversation.push(Record::new(Duration::ZERO, PID, Event::start(None, &scenario.agent)));
         Self {
             engine: Engine::new(scenario, EngineConfig { attended: true, parser, ..EngineConfig::default() }),
             end,

@@ -67,7 +67,7 @@ impl<R: BufRead> Log<R> {
             return event;
         }
         self.queued = Some(event);
-        Event::Start { format: FORMAT, scenario: None, wake: None }
+        Event::Start { format: FORMAT, scenario: None, wake: None, dialect: None }
     }
 
     /// Where nothing tells, it is the agent, so that the client is not blamed for a frame that it may not have sent.

@@ -5,7 +5,10 @@ use std::{borrow::Cow, fs, io, path::Path};
 use serde::Deserialize;
 
 use super::{FORMAT, Params, Scenario, params::with_params, validate::validate};
-use crate::yaml;
+use crate::{
+    suggest::{choices, nearest},
+    yaml,
+};
 
 static BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/scenarios.rs"));
 
@@ -128,19 +131,4 @@ impl Source {
             None => format!("{}: {message}", self.origin),
         })
     }
-}
-
-/// The name that was most likely meant, if any is close.
-pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let distance = |name: &str| {
-        let last_part = name.rsplit('/').next().unwrap_or(name);
-        strsim::damerau_levenshtein(typed, name).min(strsim::damerau_levenshtein(typed, last_part))
-    };
-    names.into_iter().min_by_key(|name| distance(name)).filter(|name| distance(name) <= typed.len().div_ceil(3))
-}
-
-/// Valid choices, for an error message.
-pub fn choices(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let names: Vec<_> = names.into_iter().map(|name| name.as_ref().to_owned()).collect();
-    if names.is_empty() { "none".into() } else { names.join(", ") }
 }

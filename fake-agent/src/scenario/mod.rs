@@ -20,15 +20,18 @@ pub(crate) use self::pattern::describe_pattern;
 pub use self::{
     action::{Action, Prompt, Target},
     lifecycle::{Accept, Part, Snapshot},
-    load::{Error, Source, choices, nearest},
+    load::{Error, Source},
     outcome::{Need, Outcome, Text},
     params::{Count, MAX_COUNT, Param, Params, Span},
     pattern::{check_pattern, matches},
     schema::json_schema,
-    settings::{Auth, Pace, Reaction, Settings, WakeNames},
+    settings::{Auth, Pace, Reaction, Settings},
     step::*,
     template::escape,
 };
+pub use crate::dialect::WakeNames;
+#[doc(hidden)]
+pub use crate::suggest::{choices, nearest};
 use crate::{
     wire::Version,
     yaml::{self, Located},

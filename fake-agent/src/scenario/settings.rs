@@ -1,16 +1,13 @@
 //! What kind of agent a scenario's script runs on top of.
 
-use std::sync::LazyLock;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Span, is_default};
 use crate::{
-    dialect::{Dialect, Quiescence},
+    dialect::{Dialect, Quiescence, WakeNames},
     login::Login,
-    wire::field,
 };
 
 /// The `agent` section.
@@ -20,9 +17,9 @@ pub struct Settings {
     /// A prompt that holds one of these is the client's own, and no script sees it. The runner sets them.
     #[serde(skip)]
     pub client_prompts: Vec<String>,
-    /// Whose busy, idle and quiescence frames to use.
+    /// Whose busy, idle and quiescence frames to use: a built-in name, or a dialect written out. The default is `bb`.
     #[serde(skip_serializing_if = "is_default")]
-    pub dialect: Dialect,
+    pub dialect: Option<Dialect>,
     /// Replaces `data.reason` in the busy error. `none` drops the key.
     #[serde(skip_serializing_if = "is_default")]
     pub busy_reason: Option<String>,
@@ -95,45 +92,4 @@ pub enum Reaction {
     Exit,
     /// Keep running.
     Ignore,
-}
-
-/// The wake extension is a draft, so its names can be changed.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct WakeNames {
-    /// The notification's method.
-    pub method: String,
-    /// The client's key in `_meta`.
-    pub client_key: String,
-    /// The agent's key in `_meta`.
-    pub agent_key: String,
-    /// The key of the opt-in, under either of those.
-    pub opt_in_key: String,
-    /// The key of the job count in a prompt result, under the agent's key.
-    pub jobs_key: String,
-}
-
-impl Default for WakeNames {
-    fn default() -> Self {
-        Self {
-            method: "_omp/session/wake".into(),
-            client_key: "bb.dev".into(),
-            agent_key: "oh-my-pi".into(),
-            opt_in_key: "agentWake".into(),
-            jobs_key: "pendingAsyncJobs".into(),
-        }
-    }
-}
-
-impl WakeNames {
-    /// These names, unless they are the default.
-    pub fn unusual(&self) -> Option<Box<Self>> {
-        static USUAL: LazyLock<WakeNames> = LazyLock::new(WakeNames::default);
-        (*self != *USUAL).then(|| self.clone().into())
-    }
-
-    /// Whether these client capabilities opt in. Only the number 1 does.
-    pub fn opted_in(&self, capabilities: &Value) -> bool {
-        ["_meta", &self.client_key, &self.opt_in_key].into_iter().fold(capabilities, field) == 1
-    }
 }

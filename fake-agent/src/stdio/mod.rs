@@ -28,7 +28,7 @@ use self::{files::Files, inputs::Inputs, journal::Journal};
 use crate::{
     engine::{Effect, Engine, EngineConfig, FileEffect},
     scenario::{Pace, Scenario, Signal},
-    trace::{self, Bytes, Event, Note},
+    trace::{Bytes, Event, Note},
 };
 
 /// How the name of each folder that the agent makes begins.
@@ -78,8 +78,7 @@ pub(crate) fn run(
     current_exe: CurrentExe,
 ) -> Result<Ending, String> {
     let (mut journal, memory) = Journal::open(options)?;
-    let wake = scenario.agent.wake.unusual();
-    journal.record(|| Event::Start { format: trace::FORMAT, scenario: name.map(str::to_owned), wake });
+    journal.record(|| Event::start(name, &scenario.agent));
 
     let seed = RandomState::new().hash_one(());
     let folder = format!("{FOLDER_PREFIX}{:08x}", seed as u32);

@@ -16,8 +16,9 @@ pub use self::{
     note::{Activity, AssertionResult, Expectation, Note},
 };
 use crate::{
+    dialect::{Dialect, WakeNames},
     login::Launch,
-    scenario::{Action, WakeNames},
+    scenario::{Action, Settings},
 };
 
 /// The version of the trace format. Each `start` and `run` record names it.
@@ -66,6 +67,9 @@ pub enum Event {
         /// The names of the wake extension, if they are not the usual ones.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         wake: Option<Box<WakeNames>>,
+        /// The fake agent's dialect. Recordings of real agents, and traces of release 0.1.0, have none.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        dialect: Option<Dialect>,
     },
     /// The process is a real agent, and `acp-conformance record` writes its records. This follows `start`.
     Recording {
@@ -174,6 +178,18 @@ pub enum Event {
     Abandoned(String),
     /// The runner starts to end whatever is left. What follows is not the client's doing.
     Stop,
+}
+
+impl Event {
+    /// The first event of a fake agent with these settings.
+    pub fn start(scenario: Option<&str>, settings: &Settings) -> Self {
+        Self::Start {
+            format: FORMAT,
+            scenario: scenario.map(str::to_owned),
+            wake: settings.wake.unusual(),
+            dialect: Some(settings.dialect.clone().unwrap_or_default()),
+        }
+    }
 }
 
 /// Where a client printed.

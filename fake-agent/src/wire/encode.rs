@@ -4,7 +4,6 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Version;
-use crate::scenario::WakeNames;
 
 pub(crate) const PARSE_ERROR: i64 = -32700;
 pub(crate) const INVALID_REQUEST: i64 = -32600;
@@ -102,8 +101,8 @@ pub(crate) fn message(role: Role, id: &str, content: Value) -> Value {
     json!({"sessionUpdate": kind, "messageId": id, "content": content})
 }
 
-/// The result of `initialize`, as v1 spells it.
-pub(crate) fn handshake(version: Version, wake: Option<&WakeNames>) -> Vec<u8> {
+/// The result of `initialize`, as v1 spells it. `wake` is the agent's key and the opt-in's key, if wakes are offered.
+pub(crate) fn handshake(version: Version, wake: Option<(&str, &str)>) -> Vec<u8> {
     const CAPABILITIES: &str = concat!(
         r#","agentCapabilities":{"loadSession":true,"promptCapabilities":{"image":true,"audio":true,"embeddedContext":true},"#,
         r#""mcpCapabilities":{"http":true,"sse":true},"#,
@@ -112,9 +111,9 @@ pub(crate) fn handshake(version: Version, wake: Option<&WakeNames>) -> Vec<u8> {
     let mut out = Vec::with_capacity(512);
     put(&mut out, r#"{"protocolVersion":"#, &version);
     out.extend_from_slice(CAPABILITIES.as_bytes());
-    if let Some(names) = wake {
-        put(&mut out, r#","_meta":{"#, &names.agent_key);
-        put(&mut out, ":{", &names.opt_in_key);
+    if let Some((agent_key, opt_in_key)) = wake {
+        put(&mut out, r#","_meta":{"#, agent_key);
+        put(&mut out, ":{", opt_in_key);
         out.extend_from_slice(b":1}}");
     }
     put(&mut out, r#"},"authMethods":[{"id":"fake-login","name":"Fake login"}],"agentInfo":"#, &AGENT_INFO);

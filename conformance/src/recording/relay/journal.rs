@@ -44,7 +44,7 @@ impl Journal {
             }
             Err(cause) => journal.give_up(&cause),
         }
-        journal.record(Event::Start { format: trace::FORMAT, scenario: None, wake: None });
+        journal.record(Event::Start { format: trace::FORMAT, scenario: None, wake: None, dialect: None });
         journal.record(Event::Recording {
             command: command.iter().map(|word| word.to_string_lossy().into()).collect(),
             began: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),

@@ -56,7 +56,7 @@ impl Tape {
 
     pub fn launch(&mut self) -> &mut Self {
         (self.pid, self.id) = (self.pid + 1, 0);
-        self.event(Event::Start { format: FORMAT, scenario: None, wake: None });
+        self.event(Event::Start { format: FORMAT, scenario: None, wake: None, dialect: None });
         self.event(Event::Recording { command: vec!["agent".into()], began: "2027-01-01T00:00:00Z".into() });
         let capabilities = json!({
             "fs": {"readTextFile": true, "writeTextFile": true}, "terminal": true, "_meta": {"bb.dev": {"agentWake": 1}},

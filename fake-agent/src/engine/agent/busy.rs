@@ -1,18 +1,15 @@
 //! Prompts that cannot start at once, and the idle signal that ends a busy spell.
 
-use std::{mem, sync::Arc};
+use std::mem;
 
 use serde_json::Value;
 
 use super::{Agent, Timer};
 use crate::{
-    dialect::{IdleSignal, OnBusy},
+    dialect::OnBusy,
     engine::call::Routed,
     scenario::{Busy, Part},
-    wire::{
-        Version,
-        encode::{self, TurnEnd},
-    },
+    wire::{Version, encode::TurnEnd},
 };
 
 /// Work that no prompt owns.
@@ -38,7 +35,7 @@ impl Agent {
             self.set_timer(length.0, Timer::EndSpell(id));
         }
         self.begin_own_work(session);
-        if self.settings.dialect.streams_own_turns {
+        if self.dialect.streams_own_turns {
             self.say(session, "own-turn\n", None);
         }
     }
@@ -66,12 +63,8 @@ impl Agent {
             self.end_own_work(session, "end_turn");
             return self.resume_prompts(session);
         }
-        let signal = self.settings.dialect.idle;
-        if signal != IdleSignal::None {
-            self.update(session, &encode::usage());
-        }
-        if signal == IdleSignal::Pair {
-            self.session_info(session);
+        for update in self.dialect.idle_updates(&self.timestamp()) {
+            self.update(session, &update);
         }
         self.resume_prompts(session);
     }
@@ -111,7 +104,7 @@ impl Agent {
         }
         let held = self.holds_prompts_for_subagents(session);
         if held {
-            self.treat(prompt, OnBusy::Queue);
+            self.treat(prompt, &OnBusy::Queue);
         }
         !held
     }
@@ -122,9 +115,9 @@ impl Agent {
         let overlaps = call.is_prompt() && self.sessions.get(call.session()).is_some_and(|s| !s.running.is_empty());
         if overlaps {
             self.note_taken(call.index, None);
-            match self.settings.dialect.overlap {
+            match self.dialect.clone().on_overlap() {
                 // In v2 a prompt is legal at any time.
-                OnBusy::Reject(_) if self.is_v2() => self.treat(routed, OnBusy::Queue),
+                OnBusy::Reject(_) if self.is_v2() => self.treat(routed, &OnBusy::Queue),
                 on_busy => self.treat(routed, on_busy),
             }
         }
@@ -133,7 +126,8 @@ impl Agent {
 
     /// Does what the dialect does with a prompt while it is busy.
     pub fn turn_away(&mut self, prompt: &Routed) {
-        let on_busy = self.settings.dialect.busy;
+        let dialect = self.dialect.clone();
+        let on_busy = &dialect.busy;
         self.show_busy(&prompt.call);
         if !matches!(on_busy, OnBusy::Reject(_)) {
             self.leave_turn(&prompt.call);
@@ -144,7 +138,7 @@ impl Agent {
         self.treat(prompt, on_busy);
     }
 
-    fn treat(&mut self, prompt: &Routed, on_busy: OnBusy) {
+    fn treat(&mut self, prompt: &Routed, on_busy: &OnBusy) {
         let call = &prompt.call;
         if let OnBusy::Reject(error) = on_busy {
             return self.reject(call, &self.busy_error(error));
@@ -169,10 +163,11 @@ impl Agent {
         }
     }
 
-    fn busy_error(&self, json: &str) -> Arc<Value> {
-        let mut error = self.world.parser.parse(json.as_bytes()).expect("a test parses every dialect's error");
+    /// The dialect's error, with the scenario's `busy_reason` applied.
+    fn busy_error(&self, error: &Value) -> Value {
+        let mut error = error.clone();
         if let Some(reason) = self.settings.busy_reason.as_deref()
-            && let Some(data) = Arc::make_mut(&mut error).get_mut("data").and_then(Value::as_object_mut)
+            && let Some(data) = error.get_mut("data").and_then(Value::as_object_mut)
         {
             match reason {
                 "none" => data.shift_remove("reason"),

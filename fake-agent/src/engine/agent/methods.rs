@@ -207,7 +207,7 @@ impl Agent {
         let cwd = call.params()["cwd"].as_str().unwrap_or_default().to_owned();
         self.remember(PersistedEvent::Created { session: id.clone(), cwd });
         self.open_session(&id);
-        if self.settings.dialect.chatty {
+        if self.dialect.chatty {
             self.set_timer(Span::millis(50).0, Timer::SessionInfo(id));
         }
     }
@@ -292,7 +292,11 @@ impl Agent {
     }
 
     fn initialize_result(&self) -> Arc<Value> {
-        let mut result = self.world.parser.parse(&handshake(self.version, self.wake_offer())).expect("it is JSON");
+        let mut result = self
+            .world
+            .parser
+            .parse(&handshake(self.version, self.wake_offer().map(|names| (&*names.agent_key, &*names.opt_in_key))))
+            .expect("it is JSON");
         if self.settings.login.is_some() {
             let can_run = self.version.client_has(self.client(), "auth.terminal");
             Arc::make_mut(&mut result)["authMethods"] = Value::from_iter(can_run.then(login::method));

@@ -29,6 +29,7 @@ use super::{
     outbox::Outbox,
 };
 use crate::{
+    dialect::Dialect,
     scenario::{Scenario, Settings},
     trace::Note,
     wire::{
@@ -41,6 +42,7 @@ use crate::{
 #[derive(Debug)]
 pub(super) struct Agent {
     pub settings: Settings,
+    dialect: Dialect,
     /// The only version that it speaks, if it is pinned to one.
     pinned: Option<Version>,
     /// The version that it speaks now.
@@ -86,6 +88,7 @@ impl Agent {
         let memory = world.memory.as_mut().map(mem::take).unwrap_or_default();
         let mut agent = Self {
             settings: scenario.agent.clone(),
+            dialect: scenario.agent.dialect.clone().unwrap_or_default(),
             pinned: scenario.protocol,
             version: scenario.protocol.unwrap_or_default(),
             out: Outbox::new(world.notes),
@@ -279,8 +282,11 @@ impl Agent {
     }
 
     fn session_info(&mut self, session: &str) {
-        let time = humantime::format_rfc3339_millis(self.world.epoch + self.now);
-        self.update(session, &encode::session_info(&time.to_string()));
+        self.update(session, &encode::session_info(&self.timestamp()));
+    }
+
+    fn timestamp(&self) -> String {
+        humantime::format_rfc3339_millis(self.world.epoch + self.now).to_string()
     }
 
     /// The session that a script speaks for. An open `session/new` is about the id that it will get.

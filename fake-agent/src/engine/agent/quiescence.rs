@@ -45,7 +45,7 @@ fn name(number: u64) -> String {
 
 impl Agent {
     fn generation(&self) -> Option<Quiescence> {
-        self.settings.quiescence.or(self.settings.dialect.quiescence).filter(|_| !self.is_v2())
+        self.settings.quiescence.or(self.dialect.quiescence).filter(|_| !self.is_v2())
     }
 
     fn subagents(&mut self, session: &str) -> Option<&mut Subagents> {
@@ -59,7 +59,7 @@ impl Agent {
     }
 
     pub(super) fn check_room_for_session(&self) -> Result<(), Value> {
-        let single = self.settings.single_session.unwrap_or(self.settings.dialect.quiescence.is_some());
+        let single = self.settings.single_session.unwrap_or(self.dialect.quiescence.is_some());
         if single && self.sessions.values().any(|session| session.open) {
             let details = "prime-agent ACP mode hosts one session per connection; \
                            start another prime-agent process for a second session";
@@ -70,7 +70,7 @@ impl Agent {
 
     pub(super) fn holds_prompts_for_subagents(&self, session: &str) -> bool {
         self.sessions.get(session).is_some_and(|session| {
-            let by_dialect = self.settings.dialect.quiescence.is_some() && session.subagents.outstanding() > 0;
+            let by_dialect = self.dialect.quiescence.is_some() && session.subagents.outstanding() > 0;
             session.running.is_empty() && (by_dialect || session.subagents.owes_terminal)
         })
     }

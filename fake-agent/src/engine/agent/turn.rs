@@ -48,7 +48,7 @@ impl Agent {
         for joined in self.sessions.get(session).map(|session| session.joined.clone()).unwrap_or_default() {
             self.echo(&joined);
         }
-        if self.settings.dialect.chatty {
+        if self.dialect.chatty {
             self.update(session, &encode::usage());
             self.session_info(session);
         }
