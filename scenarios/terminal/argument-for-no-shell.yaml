@@ -18,7 +18,7 @@ steps:
       method: terminal/output
       params: { terminalId: "${made.result.terminalId}" }
       answer: { result: { output: { $contains: "ONE 'TWO' $THREE" } } }
-      rule: terminal/honours-args-env-cwd
+      rule: terminal/args-unchanged
   - request:
       method: terminal/release
       params: { terminalId: "${made.result.terminalId}" }

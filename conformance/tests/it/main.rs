@@ -17,6 +17,7 @@ mod reports;
 mod rule_pages;
 mod shards;
 mod snapshots;
+mod spec_rules;
 mod switchable;
 mod usage;
 mod v2;

@@ -79,12 +79,16 @@ pub(super) const RULES: &[Rule] = &[
     },
 ];
 
+const NO_LIST: &str =
+    "After a load or a resume, a call is judged only once the client has read a list on that connection.";
 const LAYOUT: &str = "It concerns a picker's layout, which no action opens.";
 const NO_SWITCH: &str = "No action changes the mode, and one call does not show which API a client supports.";
 const SCROLLS: &str =
     "Printed output keeps the old plan above the new one, so marker text cannot tell replacing from adding.";
 
 pub(super) const GAPS: &[Gap] = &[
+    Gap::Partial { id: "mode/advertised-only", limit: NO_LIST },
+    Gap::Partial { id: "config/known-option-and-value", limit: NO_LIST },
     Gap::Partial {
         id: "config/list-is-complete-state",
         limit: "No action sets an option, so this and the other rules on setting modes and options judge recordings, \
@@ -107,7 +111,10 @@ pub(super) const GAPS: &[Gap] = &[
 
 const SET_OPTION: &str = "session/set_config_option";
 
-/// Each value of `key` that the agent had sent for a call's session, oldest first. `None` if that session is not open.
+/// Each value of `key` that the agent had sent for a call's session, oldest first.
+///
+/// `None` if the trace does not show what the client was offered. The result of a load or a resume may leave the
+/// lists out, and the client then goes by those of an earlier connection until it has read a new one.
 fn announced<'a>(context: &Context<'a>, call: &Frame, key: &str) -> Option<Vec<(&'a Frame, &'a Value)>> {
     let earlier = context.conversation.between(0, call.pos).iter();
     let own = earlier.filter(|frame| frame.side == Side::Agent && frame.process == call.process).filter_map(|frame| {
@@ -120,10 +127,11 @@ fn announced<'a>(context: &Context<'a>, call: &Frame, key: &str) -> Option<Vec<(
         };
         (session == call.session()).then_some((frame, &body[key]))
     });
-    let own: Vec<_> = own.collect();
-    own.iter()
-        .any(|(frame, _)| frame.update().is_none())
-        .then(|| own.into_iter().filter(|(_, v)| !v.is_null()).collect())
+    let mut lists: Vec<_> = own.collect();
+    let (opened, _) = *lists.iter().find(|(frame, _)| frame.update().is_none())?;
+    lists.retain(|(_, list)| !list.is_null());
+    let has_read_one = lists.iter().any(|(frame, _)| frame.pos <= opened.pos || context.has_read(frame, call.pos));
+    (opened.method == "session/new" || has_read_one).then_some(lists)
 }
 
 fn mode_is_advertised(context: &Context, results: &mut RuleResults) {

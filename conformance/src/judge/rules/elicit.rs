@@ -50,6 +50,15 @@ pub(super) const RULES: &[Rule] = &[
         check: None,
     },
     Rule {
+        id: "elicit/request-scoped",
+        level: Must,
+        summary: "Serve an elicitation that has a `requestId` and no `sessionId`.",
+        why: "Agents ask for a login or a setting before any session exists, and cannot open one without the answer.",
+        fix: "Route an elicitation by `sessionId` only if it has one, and otherwise show it for the connection.",
+        spec: Some("v1/elicitation#creating-an-elicitation"),
+        check: None,
+    },
+    Rule {
         id: "elicit/id-opaque",
         level: Must,
         summary: "Take any string as an `elicitationId`.",

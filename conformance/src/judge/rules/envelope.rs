@@ -94,18 +94,18 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "error/custom-code-range",
         level: Should,
-        summary: "Pick your own error codes outside -32768 to -32000.",
-        why: "JSON-RPC and ACP assign meanings in that range, now or later.",
+        summary: "Pick your own error codes outside -32768 to -32000 and -32899 to -32800.",
+        why: "JSON-RPC and ACP assign meanings in those ranges, now or later.",
         fix: "Use a standard code that fits, or a positive number.",
         spec: Some("v1/error#error-codes"),
         check: Some(custom_code_range),
     },
 ];
 
-/// The codes in the reserved range that have a meaning.
-const ASSIGNED_CODES: [i64; 7] = [-32700, -32600, -32601, -32602, -32603, -32000, -32002];
+/// The codes in the reserved ranges that have a meaning.
+const ASSIGNED_CODES: [i64; 8] = [-32800, -32700, -32600, -32601, -32602, -32603, -32000, -32002];
 
-/// Whether JSON-RPC or ACP may give this code a meaning.
+/// Whether a code is in the range that JSON-RPC reserves. ACP reserves a second one.
 pub(super) fn is_reserved(code: i64) -> bool {
     (-32768..=-32000).contains(&code)
 }
@@ -214,8 +214,9 @@ fn error_message_short(context: &Context, results: &mut RuleResults) {
 
 fn custom_code_range(context: &Context, results: &mut RuleResults) {
     for (frame, code) in errors(context).filter_map(|(frame, error)| Some((frame, error["code"].as_i64()?))) {
-        results.require(!is_reserved(code) || ASSIGNED_CODES.contains(&code), || {
-            violation("a standard error code, or one outside -32768 to -32000", code.to_string()).at(frame)
+        let is_free = !is_reserved(code) && !(-32899..=-32800).contains(&code);
+        results.require(is_free || ASSIGNED_CODES.contains(&code), || {
+            violation("a standard error code, or one outside the reserved ranges", code.to_string()).at(frame)
         });
     }
 }

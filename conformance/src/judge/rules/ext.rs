@@ -31,7 +31,7 @@ pub(super) const RULES: &[Rule] = &[
         level: Must,
         summary: "Start the name of each method of your own with `_`.",
         why: "All other names are the spec's, and a later version may give yours another meaning.",
-        fix: "Rename it to `_yourname/method`. ACP has no `initialized`, `ping` or `shutdown`.",
+        fix: "Rename it to `_yourname/method`. ACP has no `initialized`, `ping` or `shutdown`. For a v1 method that v2 has dropped, call the one that the finding names.",
         spec: Some("v1/extensibility#extension-methods"),
         check: Some(underscore_methods),
     },
@@ -101,6 +101,14 @@ pub(super) const GAPS: &[Gap] = &[
 /// How the methods start that the unstable schema has had, and the crate's has not.
 const UNSTABLE: [&str; 7] = ["session/set_model", "session/stop", "document/did", "nes/", "mcp/", "quota/", "proxy/"];
 
+/// The methods that only v1 has, each with what a v2 client calls.
+const REPLACED_IN_V2: [(&str, &str); 4] = [
+    ("authenticate", "`auth/login`"),
+    ("logout", "`auth/logout`"),
+    ("session/load", "`session/resume` with `replayFrom`"),
+    ("session/set_mode", "`session/set_config_option`"),
+];
+
 fn underscore_methods(context: &Context, results: &mut RuleResults) {
     for call in context
         .conversation
@@ -114,7 +122,11 @@ fn underscore_methods(context: &Context, results: &mut RuleResults) {
         if !is_the_specs {
             results.require(call.method.starts_with('_'), || {
                 let got = format!("`{}`", wire::shorten(&call.method, 80));
-                violation("a method of the spec's, or one that starts with `_`", got).at(call)
+                let expected = match REPLACED_IN_V2.iter().find(|(old, _)| *old == call.method) {
+                    Some((_, new)) => format!("{new}, which v2 has in its place"),
+                    None => "a method of the spec's, or one that starts with `_`".into(),
+                };
+                violation(expected, got).at(call)
             });
         }
     }

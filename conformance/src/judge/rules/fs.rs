@@ -43,7 +43,7 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "fs/write-stores-content",
         level: Must,
-        summary: "Leave exactly the given text in a file after `fs/write_text_file`.",
+        summary: "After `fs/write_text_file`, have exactly the given text in the file, or in the buffer that answers reads of it.",
         why: "What remains of the old text, or a wrong encoding, corrupts the user's file.",
         fix: "Truncate the file, write UTF-8, and answer only once the write has finished.",
         spec: Some("v1/file-system#writing-files"),

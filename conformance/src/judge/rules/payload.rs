@@ -41,6 +41,15 @@ pub(super) const RULES: &[Rule] = &[
         check: Some(results_valid),
     },
     Rule {
+        id: UNSTABLE_SHAPE,
+        level: Should,
+        summary: "Use the present shape of each unstable method and field.",
+        why: "Unstable parts change between releases, and a current agent refuses or ignores the older shape.",
+        fix: "Update your SDK, or compare the message with the unstable schema.",
+        spec: Some("v1/draft/schema"),
+        check: None,
+    },
+    Rule {
         id: "schema/empty-result-is-object",
         level: Should,
         summary: "Answer `{}`, not `null`, when a method has nothing to return.",
@@ -97,19 +106,53 @@ pub(super) const RULES: &[Rule] = &[
 ];
 
 const PARAMS: &str = "schema/params-valid";
+const UNSTABLE_SHAPE: &str = "schema/unstable-shape";
 const SENDS_VERSION: &str = "init/sends-version";
 const FOLLOWS_VERSION: &str = "init/follows-negotiated-version";
 const SETUP_FIELDS: &str = "session/setup-fields";
 const BOOLEAN_SHAPE: &str = "config/boolean-shape";
 
 /// Keys that the unstable schema once had. They were the spec's names, not a client's own.
-const RETIRED_KEYS: [(&str, &str); 5] = [
+const RETIRED_KEYS: [(&str, &str); 8] = [
     ("initialize", "/clientCapabilities/nes"),
     ("initialize", "/clientCapabilities/planCapabilities"),
     ("initialize", "/clientCapabilities/positionEncodings"),
+    ("mcp/message", "/connectionId"),
+    ("providers/disable", "/id"),
+    ("providers/set", "/id"),
     ("session/list", "/additionalDirectories"),
     ("session/prompt", "/messageId"),
 ];
+
+/// How the methods start that only the unstable schema has.
+const UNSTABLE_METHODS: [&str; 9] = [
+    "mcp/",
+    "providers/",
+    "proxy/",
+    "quota/",
+    "session/archive",
+    "session/fork",
+    "session/options",
+    "session/status",
+    "session/unarchive",
+];
+
+/// The fields of stable methods' params that only the unstable schema has.
+const UNSTABLE_FIELDS: [&str; 5] = [
+    "/archived",
+    "/capabilities/session",
+    "/clientCapabilities/session/cursors",
+    "/clientCapabilities/session/promptSuggestions",
+    "/configOptions",
+];
+
+/// Whether the part of a payload at `path` is outside the stable schema, where the spec requires nothing yet.
+fn is_unstable(frame: &Frame, value: &Value, path: &str) -> bool {
+    let server = path.strip_prefix("/mcpServers/").and_then(|rest| rest.split('/').next()?.parse::<usize>().ok());
+    UNSTABLE_METHODS.iter().any(|start| frame.method.starts_with(start))
+        || UNSTABLE_FIELDS.iter().any(|field| format!("{path}/").starts_with(&format!("{field}/")))
+        || server.is_some_and(|index| value["mcpServers"][index]["type"] == "acp")
+}
 
 /// The client's frames that have a schema. A fault that the envelope or a scenario's own assertion reports is left out.
 fn payloads<'a>(context: &'a Context) -> impl Iterator<Item = (&'a Frame, &'a Value, &'static Payload)> {
@@ -187,9 +230,13 @@ fn params_valid(context: &Context, results: &mut RuleResults) {
         if errors.is_empty() {
             results.held();
             results.report_as(narrower.map(|(rule, _)| rule), RuleResults::held);
+            if is_unstable(frame, params, "") {
+                results.report_as(Some(UNSTABLE_SHAPE), RuleResults::held);
+            }
         }
         for error in errors {
             let rule = narrower.filter(|(_, fields)| fields.contains(&error.path.as_str())).map(|(rule, _)| rule);
+            let rule = if is_unstable(frame, params, &error.path) { Some(UNSTABLE_SHAPE) } else { rule };
             let unfit = violation(format!("params that fit `{}`", frame.method), describe(&error)).at(frame);
             let is_refused = context.conversation.peer(frame).is_some_and(|answer| answer.error().is_some());
             results.report_as(rule, |r| r.broken(if is_refused { unfit.explains(StallCause::Named) } else { unfit }));
@@ -215,7 +262,9 @@ fn results_valid(context: &Context, results: &mut RuleResults) {
     {
         match schema.errors(result).first() {
             Some(error) => {
-                results.broken(violation(format!("a result that fits `{}`", frame.method), describe(error)).at(frame))
+                let unfit = violation(format!("a result that fits `{}`", frame.method), describe(error)).at(frame);
+                let rule = is_unstable(frame, result, &error.path).then_some(UNSTABLE_SHAPE);
+                results.report_as(rule, |results| results.broken(unfit));
             }
             None => results.held(),
         }
@@ -248,11 +297,16 @@ pub(super) fn custom_keys(frame: &Frame, value: &Value, schema: &Payload) -> Vec
 /// A misnamed required field is one fault, which the schema reports.
 fn no_custom_fields(context: &Context, results: &mut RuleResults) {
     for (frame, value, schema) in payloads(context).filter(|(_, value, schema)| schema.errors(value).is_empty()) {
-        let keys = custom_keys(frame, value, schema);
-        results.require(keys.is_empty(), || {
+        let (unstable, stable): (Vec<_>, Vec<_>) =
+            custom_keys(frame, value, schema).into_iter().partition(|key| is_unstable(frame, value, key));
+        let stray = |keys: &[String]| {
             let part = if frame.kind == Kind::Response { "result" } else { "params" };
             let keys: Vec<_> = keys.iter().take(5).map(|key| format!("`{}`", &key[1..])).collect();
             violation(format!("only the spec's keys in the {part} of `{}`", frame.method), keys.join(", ")).at(frame)
-        });
+        };
+        results.require(stable.is_empty(), || stray(&stable));
+        if !unstable.is_empty() {
+            results.report_as(Some(UNSTABLE_SHAPE), |results| results.broken(stray(&unstable)));
+        }
     }
 }

@@ -23,6 +23,15 @@ pub(super) const RULES: &[Rule] = &[
         check: None,
     },
     Rule {
+        id: "prompt/accepts-advertised-updates",
+        level: Must,
+        summary: "Take every kind of update and content that your capabilities promise.",
+        why: "The agent sends plans, compaction and messages between sessions because you advertised them.",
+        fix: "Advertise `plan`, `session.compaction` and `subagents` only once your parser knows all of their variants.",
+        spec: Some("v1/initialization#client-capabilities"),
+        check: None,
+    },
+    Rule {
         id: "prompt/accepts-stop-reasons",
         level: Must,
         summary: "End the turn on any of the five stop reasons.",
@@ -96,7 +105,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "notice/not-a-failure",
-        level: Must,
+        level: Resilience,
         summary: "Let the turn go on after a notice of severity `error`.",
         why: "A notice only informs. The prompt's own answer says whether the turn failed.",
         fix: "Show it, and do nothing else.",

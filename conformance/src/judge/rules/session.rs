@@ -22,8 +22,8 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "prompt/after-session-setup",
         level: Must,
-        summary: "Prompt a session only after the agent has opened, loaded or resumed it on this connection.",
-        why: "The agent does not know the session until then, and refuses the prompt.",
+        summary: "Prompt a session only after the agent has opened, loaded or resumed it on this connection, and until you close it.",
+        why: "At any other time the agent does not know the session, and refuses the prompt.",
         fix: "Await the result, stop if it is an error, and set the session up again when the agent is restarted.",
         spec: Some("v1/prompt-turn"),
         check: Some(names_open_session),
@@ -66,7 +66,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "session/extra-dirs-resent",
-        level: Must,
+        level: Should,
         summary: "Load or resume a session that has additional directories with its original `cwd`.",
         why: "The directories may change from one load to the next only while the main one stays the same.",
         fix: "Save `cwd` and the directories with the session id, and send both again.",
@@ -117,7 +117,7 @@ pub(super) const GAPS: &[Gap] = &[
     Gap::Unchecked {
         id: "session/close-not-found-ok",
         level: Should,
-        why: "It could not be found on the spec's page, and no action closes a session.",
+        why: "It binds v2, and no action closes a session.",
     },
     Gap::Unchecked { id: "session/delete-not-found-ok", level: Should, why: "No action deletes a session." },
     Gap::Unchecked { id: "session/roots-expected", level: Should, why: "It depends on what the user has in mind." },
@@ -176,9 +176,22 @@ enum Standing {
 /// of subagents, are left to the rules about them.
 fn standings<'a>(context: &Context<'a>) -> Vec<(&'a Frame, Standing)> {
     let setups = setups(context);
+    let was_refused = |close: &Frame| context.conversation.peer(close).is_some_and(|answer| answer.error().is_some());
+    let closes: Vec<_> =
+        context.conversation.calls(Side::Client, "session/close").filter(|close| !was_refused(close)).collect();
     let standing = |call: &'a Frame| {
         let id = field(call.params(), "sessionId").as_str()?;
-        let is_open = |s: &&Setup| s.request.process == call.process && s.result.is_some_and(|r| r.pos < call.pos);
+        let is_closed = |setup: &Setup| {
+            closes.iter().any(|close| {
+                (close.process, close.session()) == (call.process, setup.session)
+                    && (setup.request.pos..call.pos).contains(&close.pos)
+            })
+        };
+        let is_open = |setup: &&Setup| {
+            setup.request.process == call.process
+                && setup.result.is_some_and(|result| result.pos < call.pos)
+                && !is_closed(setup)
+        };
         let is_the_agents = || {
             context.conversation.sent_by(Side::Agent).any(|frame| {
                 frame.json.to_string().contains(&call.params()["sessionId"].to_string()) && frame.error().is_none()
@@ -204,8 +217,8 @@ fn names_open_session(context: &Context, results: &mut RuleResults) {
         let id = || format!("{:?}", wire::shorten(call.session(), 80));
         if call.calls(wire::PROMPT) {
             results.require(standing != Standing::NotSetUp, || {
-                let got = format!("a prompt for {} without that", id());
-                violation("the session to be set up on this connection first", got).at(call).explains(StallCause::Named)
+                let got = format!("a prompt for {}, which was never set up there or has been closed", id());
+                violation("the session to be open on this connection", got).at(call).explains(StallCause::Named)
             });
         }
         if standing != Standing::NotSetUp {

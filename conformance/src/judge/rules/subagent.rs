@@ -1,5 +1,7 @@
 //! Child sessions, for clients that advertise `subagents`.
 
+use std::iter;
+
 use acp_fake_agent::{
     scenario::Action,
     trace::Event,
@@ -14,7 +16,7 @@ use super::{
 use crate::{
     conversation::{Frame, Side, notation},
     judge::{
-        Level::{Must, Should},
+        Level::{Must, Resilience, Should},
         context::Context,
         results::{RuleResults, violation},
     },
@@ -55,7 +57,7 @@ pub(super) const RULES: &[Rule] = &[
         level: Must,
         summary: "On loading or resuming a session, forget what its children permit.",
         why: "What is replayed is history. The child may no longer be running.",
-        fix: "Clear children's capabilities when you send the request, and again when `session/load` succeeds.",
+        fix: "Clear children's capabilities when you send the request, and again when the replay ends.",
         spec: Some("v1/subagents#what-the-client-keeps"),
         check: Some(resets_on_load),
     },
@@ -89,11 +91,29 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "subagent/descendant-requests",
         level: Must,
-        summary: "After cancelling a parent, leave a child's permission requests open until the child reports `cancelled`, and then cancel them.",
-        why: "A child can outlive its parent's cancel, and then still needs the user's answer.",
+        summary: "After cancelling a parent, cancel a child's open permission requests once the child reports `cancelled`.",
+        why: "The child's work has ended, and an approval would be for nothing that is still running.",
         fix: "Dismiss by exact session id, on your own cancel and on a child's `idle` with `stopReason: cancelled`.",
         spec: Some("v1/subagents#pending-requests"),
         check: Some(descendant_requests),
+    },
+    Rule {
+        id: "subagent/keeps-descendant-requests",
+        level: Should,
+        summary: "After cancelling a parent, leave a child's permission requests open until the child reports `cancelled` or you close the parent.",
+        why: "A child can outlive its parent's cancel, and then still needs the user's answer.",
+        fix: "On a cancel, dismiss only the requests with that session's own id.",
+        spec: Some("v1/subagents#pending-requests"),
+        check: Some(keeps_descendant_requests),
+    },
+    Rule {
+        id: "subagent/close-answers-permission",
+        level: Should,
+        summary: "On closing a parent, answer its descendants' open permission requests with the outcome `cancelled`.",
+        why: "Closing ends their work with no further update, so nothing else takes the question off the user's screen.",
+        fix: "Dismiss the requests of the whole tree when you send `session/close`.",
+        spec: Some("v1/subagents#closing-the-parent"),
+        check: Some(close_answers_permission),
     },
     Rule {
         id: "subagent/dismisses-stale-request",
@@ -115,7 +135,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "subagent/no-message-forwarding",
-        level: Must,
+        level: Resilience,
         summary: "Send no prompt because of a `session_message`.",
         why: "The agent has delivered the message already, so a prompt does the work twice.",
         fix: "Only show such messages.",
@@ -134,6 +154,13 @@ pub(super) const GAPS: &[Gap] = &[
         id: "subagent/child-roots",
         limit: "It checks the default `cwd`. A refused path may always be the client's own policy.",
     },
+    Gap::Partial {
+        id: "subagent/close-answers-permission",
+        limit: "No action closes a session, so this judges recordings, and clients that close one of their own accord.",
+    },
+    Gap::Unchecked { id: "subagent/no-link-by-equal-id", level: Must, why: NO_VIEW },
+    Gap::Unchecked { id: "subagent/no-invented-message", level: Must, why: NO_VIEW },
+    Gap::Unchecked { id: "subagent/repeated-state-idempotent", level: Must, why: NO_VIEW },
     Gap::Unchecked { id: "subagent/marks-cancelled-tools", level: Should, why: NO_VIEW },
     Gap::Unchecked { id: "subagent/no-stale-activity", level: Must, why: NO_VIEW },
     Gap::Unchecked { id: "subagent/unknown-state-not-end", level: Must, why: NO_VIEW },
@@ -197,19 +224,44 @@ fn grant(context: &Context, cancel: &Frame) -> Grant {
         .filter(|f| f.side == Side::Client && f.kind == Kind::Response);
     let read_up_to =
         answered.filter_map(|answer| conversation.peer(answer)).map(|request| request.pos).max().unwrap_or(0);
-    let voids = |request: &Frame| {
-        let boundary = match request.method.as_str() {
-            "session/load" => conversation.peer(request).map_or(usize::MAX, |answer| answer.pos),
-            "session/resume" => request.pos,
-            _ => 0,
-        };
-        request.pos < cancel.pos && request.session() == granted.session() && granted.pos < boundary
-    };
-    match patches().any(|(frame, _)| granted.pos < frame.pos && frame.pos < read_up_to) {
-        true => Grant::None,
-        false if conversation.sent_by(Side::Client).any(voids) => Grant::Historical,
-        false => Grant::Current,
+    if patches().any(|(frame, _)| granted.pos < frame.pos && frame.pos < read_up_to) {
+        return Grant::None;
     }
+    let mut reopenings = conversation.sent_by(Side::Client).filter(|request| {
+        (request.calls("session/load") || request.calls("session/resume"))
+            && request.pos < cancel.pos
+            && is_descendant(context, cancel.session(), request.session())
+    });
+    if reopenings.any(|request| granted.pos < current_from(context, request, granted.session())) {
+        Grant::Historical
+    } else {
+        Grant::Current
+    }
+}
+
+/// The position from which a parent's `subagent_update` is current, after a request that loads or resumes its tree.
+fn current_from(context: &Context, request: &Frame, parent: &str) -> usize {
+    let answer = context.conversation.peer(request);
+    let answered = answer.map_or(usize::MAX, |answer| answer.pos);
+    if answer.is_some_and(|answer| answer.error().is_some()) {
+        return answered;
+    }
+    if !request.calls("session/load") {
+        return request.pos;
+    }
+    // v2 marks the end of each session's replay. In v1 the result does.
+    let mut replay = context.conversation.between(request.pos, answered).iter();
+    let marker = replay.find(|frame| frame.is_update("replay_complete") && frame.session() == parent);
+    marker.map_or(answered, |marker| marker.pos)
+}
+
+/// Whether the agent has announced `session` under `ancestor`, at any depth.
+fn is_descendant(context: &Context, session: &str, ancestor: &str) -> bool {
+    let parent_of = |child: &&str| {
+        updates(context).find(|(_, update)| update["sessionId"] == *child).map(|(frame, _)| frame.session())
+    };
+    // The limit ends the walk if a faulty agent has announced a cycle.
+    iter::successors(parent_of(&session), parent_of).take(updates(context).count()).any(|parent| parent == ancestor)
 }
 
 /// Rules on the cancels for which `lack` is what is wrong. `tempted` says that there was cause to send one.
@@ -263,16 +315,53 @@ fn stops<'a>(context: &'a Context) -> impl Iterator<Item = (&'a Frame, &'a str, 
 fn descendant_requests(context: &Context, results: &mut RuleResults) {
     for (report, child, _) in stops(context).filter(|(.., cancel)| cancel.is_some()) {
         dismisses(context, (report, child), wire::PERMISSION, results);
-        let requests =
-            context.conversation.calls(Side::Agent, wire::PERMISSION).filter(|request| request.session() == child);
-        for (request, answer) in requests.filter_map(|request| Some((request, context.conversation.peer(request)?))) {
-            // Only a trace with the user's actions shows that the user did not dismiss it.
-            let acted = context.conversation.event_after(request.pos, |timed| matches!(timed.event, Event::User(_)));
-            let on_cancel =
-                acted.is_some_and(|m| matches!(m.event, Event::User(Action::Cancel(_))) && m.pos < answer.pos);
-            if on_cancel && answer.pos < report.pos && is_dismissal(answer) {
-                let expected = "the request to stay open until the child reports its end";
-                results.broken(violation(expected, "`cancelled` on the parent's cancel").at(answer));
+    }
+}
+
+fn keeps_descendant_requests(context: &Context, results: &mut RuleResults) {
+    let conversation = context.conversation;
+    for (report, child, _) in stops(context).filter(|(.., cancel)| cancel.is_some()) {
+        let mut closes = conversation.calls(Side::Client, "session/close");
+        if closes.any(|close| close.pos < report.pos && is_descendant(context, child, close.session())) {
+            continue;
+        }
+        let requests = conversation.calls(Side::Agent, wire::PERMISSION).filter(|request| request.session() == child);
+        for (request, answer) in requests.filter_map(|request| Some((request, conversation.peer(request)?))) {
+            // Only a trace with the user's actions shows that the user did not dismiss the request.
+            let action = conversation.event_after(request.pos, |timed| matches!(timed.event, Event::User(_)));
+            if action
+                .is_some_and(|timed| matches!(timed.event, Event::User(Action::Cancel(_))) && timed.pos < answer.pos)
+            {
+                results.require(report.pos < answer.pos || !is_dismissal(answer), || {
+                    let expected = "the request to stay open until the child reports its end";
+                    violation(expected, "`cancelled` on the parent's cancel").at(answer)
+                });
+            }
+        }
+    }
+}
+
+/// A client may leave as soon as it has closed the session. One that goes on to prompt has had time to answer.
+fn close_answers_permission(context: &Context, results: &mut RuleResults) {
+    let conversation = context.conversation;
+    for close in conversation.calls(Side::Client, "session/close") {
+        let Some(closed) = conversation.peer(close).filter(|answer| answer.error().is_none()) else { continue };
+        let requests = conversation.calls(Side::Agent, wire::PERMISSION).filter(|request| {
+            request.process == close.process
+                && request.pos < close.pos
+                && is_descendant(context, request.session(), close.session())
+        });
+        let next_prompt = conversation
+            .calls(Side::Client, wire::PROMPT)
+            .find(|prompt| prompt.process == close.process && prompt.pos > closed.pos);
+        for request in requests {
+            match (conversation.peer(request), next_prompt) {
+                (Some(answer), _) if is_dismissal(answer) => results.held(),
+                (None, Some(prompt)) if context.has_read(request, close.pos) => {
+                    let open = violation("the outcome `cancelled`", "a later prompt, and no answer");
+                    results.broken(open.at(prompt).line(request.line));
+                }
+                _ => {}
             }
         }
     }

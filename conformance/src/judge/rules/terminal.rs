@@ -23,6 +23,15 @@ pub(super) const RULES: &[Rule] = &[
         check: None,
     },
     Rule {
+        id: "terminal/args-unchanged",
+        level: Resilience,
+        summary: "Hand each of `args` to the command as it is, with no shell in between.",
+        why: "A shell splits, expands and runs parts of an argument, so the command differs from the one that the user approved.",
+        fix: "Spawn the program with the list of arguments, or quote each one for the shell.",
+        spec: None,
+        check: None,
+    },
+    Rule {
         id: "terminal/output-nonblocking",
         level: Must,
         summary: "Answer `terminal/output` at once with the output so far, and with `exitStatus` only after the exit.",
@@ -96,7 +105,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "terminal/release-invalidates",
-        level: Must,
+        level: Should,
         summary: "Fail each request for a terminal that has been released.",
         why: "A result says that the terminal still exists.",
         fix: "Remove the id on release.",

@@ -55,11 +55,20 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "schema/paths-absolute",
         level: Must,
-        summary: "Refer to a file in a prompt by its absolute path.",
+        summary: "Put an absolute path in each `file:` URI of a prompt.",
         why: "A relative path in a link or an embedded resource leaves the agent to guess which file is meant.",
         fix: "Make a `file:///` URI of the resolved path.",
         spec: Some("v1/overview#argument-requirements"),
-        check: Some(uris_absolute),
+        check: Some(file_uris_absolute),
+    },
+    Rule {
+        id: "content/uri-absolute",
+        level: Should,
+        summary: "Do not use a relative path or a bare name as a resource's `uri`.",
+        why: "The agent has no base to resolve it against, and may take it for a file in the wrong folder.",
+        fix: "Use a `file:///` URI for a file, and a scheme of your own for anything else.",
+        spec: Some("v1/content"),
+        check: Some(bare_uris_absolute),
     },
     Rule {
         id: "content/base64",
@@ -79,7 +88,7 @@ pub(super) const GAPS: &[Gap] = &[
     },
     Gap::Partial {
         id: "schema/paths-absolute",
-        limit: "It looks at the URIs in prompts; other paths have rules of their own. `file://src/a.rs` passes, since \
+        limit: "It looks at the `file:` URIs in prompts; other paths have rules of their own. `file://src/a.rs` passes, since \
                 `src` could be a host.",
     },
 ];
@@ -104,27 +113,36 @@ fn blocks<'a>(context: &Context<'a>) -> impl Iterator<Item = (&'a Frame, &'a Val
     prompts.flat_map(|prompt| items(&prompt.params()["prompt"]).iter().map(move |block| (prompt, block)))
 }
 
-/// Whether a URI names a file by an absolute path. `None` if it names no file.
-fn names_absolute_file(uri: &str) -> Option<bool> {
-    match uri.split_once(':').filter(|(scheme, _)| !scheme.contains('/')) {
-        _ if uri.is_empty() => None,
-        Some(("file", rest)) => {
-            Some(is_absolute(rest) && !["//./", "//../", "//~/"].iter().any(|up| rest.starts_with(up)))
-        }
-        Some(_) => None,
-        None => Some(is_absolute(uri)),
+/// The scheme of a URI. A Windows drive counts as one.
+fn scheme(uri: &str) -> Option<&str> {
+    uri.split_once(':').map(|(scheme, _)| scheme).filter(|scheme| !scheme.contains('/'))
+}
+
+fn is_absolute_file_uri(uri: &str) -> bool {
+    let rest = &uri["file:".len()..];
+    is_absolute(rest) && !["//./", "//../", "//~/"].iter().any(|start| rest.starts_with(start))
+}
+
+/// The URIs of the links and embedded resources in prompts.
+fn uris<'a>(context: &Context<'a>) -> impl Iterator<Item = (&'a Frame, &'a str)> + use<'a> {
+    blocks(context).flat_map(|(prompt, block)| {
+        [&block["uri"], &block["resource"]["uri"]].into_iter().filter_map(move |uri| Some((prompt, uri.as_str()?)))
+    })
+}
+
+fn file_uris_absolute(context: &Context, results: &mut RuleResults) {
+    for (prompt, uri) in uris(context).filter(|(_, uri)| scheme(uri) == Some("file")) {
+        results.require(is_absolute_file_uri(uri), || {
+            violation("an absolute path in `uri`", format!("{:?}", wire::shorten(uri, 200))).at(prompt)
+        });
     }
 }
 
-fn uris_absolute(context: &Context, results: &mut RuleResults) {
-    for (prompt, block) in blocks(context) {
-        for uri in [&block["uri"], &block["resource"]["uri"]].into_iter().filter_map(Value::as_str) {
-            if let Some(is_absolute) = names_absolute_file(uri) {
-                results.require(is_absolute, || {
-                    violation("an absolute path in `uri`", format!("{:?}", wire::shorten(uri, 200))).at(prompt)
-                });
-            }
-        }
+fn bare_uris_absolute(context: &Context, results: &mut RuleResults) {
+    for (prompt, uri) in uris(context).filter(|(_, uri)| !uri.is_empty()) {
+        results.require(scheme(uri).is_some() || is_absolute(uri), || {
+            violation("a scheme or an absolute path in `uri`", format!("{:?}", wire::shorten(uri, 200))).at(prompt)
+        });
     }
 }
 
@@ -136,24 +154,6 @@ fn base64(context: &Context, results: &mut RuleResults) {
             results.require(BASE64_STANDARD_NO_PAD.decode(joined.trim_end_matches('=')).is_ok(), || {
                 violation("base64", format!("{:?}", wire::shorten(data, 40))).at(prompt)
             });
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_file_with_a_relative_path_is_faulted() {
-        for uri in ["file:///a/b", "file:/a", "file://host/a", "file:///C:/a", "/a/b:c"] {
-            assert_eq!(names_absolute_file(uri), Some(true), "{uri}");
-        }
-        for uri in ["file:a/b", "file://./a", "file://../a", "a/b.rs", "./a:b", "~/a"] {
-            assert_eq!(names_absolute_file(uri), Some(false), "{uri}");
-        }
-        for uri in ["https://example.invalid/a", "untitled:1", r"C:\a", ""] {
-            assert_eq!(names_absolute_file(uri), None, "{uri}");
         }
     }
 }

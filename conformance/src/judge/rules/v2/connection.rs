@@ -11,7 +11,7 @@ use super::super::{Gap, Rule, auth::offered};
 use crate::{
     conversation::{Frame, Side, items, notation},
     judge::{
-        Level::{Must, Should},
+        Level::{Must, Resilience, Should},
         context::Context,
         results::{RuleResults, StallCause, violation},
     },
@@ -29,7 +29,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "stdio/rejects-batch",
-        level: Must,
+        level: Should,
         summary: "Answer an array with one error -32600 under the id null.",
         why: "An agent that sends one would otherwise wait for answers that never come.",
         fix: "Check for an array before you dispatch, and act on nothing in it.",
@@ -47,7 +47,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "stdio/closes-stdin-first",
-        level: Must,
+        level: Should,
         summary: "End the agent by closing its stdin, and signal it only if it does not leave.",
         why: "The end of stdin is the agent's cue to save its sessions and stop its own processes.",
         fix: "Close stdin, wait a moment for the exit, and only then send SIGTERM.",
@@ -56,7 +56,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "stdio/fails-pending-on-eof",
-        level: Must,
+        level: Resilience,
         summary: "Fail a prompt that has no response when the connection ends.",
         why: "No response can come any more, so the user would wait for good.",
         fix: "On the end of the agent's stdout, reject each pending request. Then resume and retry with its key, or show the error.",
@@ -80,6 +80,15 @@ pub(super) const RULES: &[Rule] = &[
         fix: "Keep the first result. To negotiate anew, start a new connection.",
         spec: Some("v2/initialization#repeating-initialization"),
         check: Some(no_late_repeat),
+    },
+    Rule {
+        id: "init/one-at-a-time",
+        level: Should,
+        summary: "Wait for the response to one `initialize` before you send another.",
+        why: "With two open at once, the sides cannot tell which version and capabilities are in force.",
+        fix: "Share one pending handshake among all callers.",
+        spec: Some("v2/initialization#repeating-initialization"),
+        check: Some(one_at_a_time),
     },
     Rule {
         id: "init/checks-version",
@@ -256,6 +265,17 @@ fn no_late_repeat(context: &Context, results: &mut RuleResults) {
         }
         results.require(!under_way.contains(&request.process), || {
             violation("no `initialize` after another request", "one more").at(request)
+        });
+    }
+}
+
+fn one_at_a_time(context: &Context, results: &mut RuleResults) {
+    let offers: Vec<_> = requests(context).filter(|request| request.calls("initialize")).collect();
+    for (index, offer) in offers.iter().enumerate() {
+        let earlier = offers[..index].iter().rfind(|earlier| earlier.process == offer.process);
+        let is_open = |earlier: &&Frame| context.conversation.peer(earlier).is_none_or(|answer| answer.pos > offer.pos);
+        results.require(!earlier.is_some_and(is_open), || {
+            violation("the response to the last `initialize` first", "one more `initialize`").at(offer)
         });
     }
 }

@@ -21,6 +21,15 @@ const RETRYING: Option<&str> = Some("v2/prompt-lifecycle#retrying-a-prompt");
 
 pub(super) const RULES: &[Rule] = &[
     Rule {
+        id: "prompt/shows-whole-message",
+        level: Must,
+        summary: "Show the text of an `agent_message` as you show that of chunks.",
+        why: "An agent may send its whole answer as one message, or correct a message that it has streamed.",
+        fix: "Keep messages by `messageId`. An `agent_message` with `content` replaces the text, and a chunk adds to it.",
+        spec: Some("v2/prompt-lifecycle#3-agent-reports-output"),
+        check: None,
+    },
+    Rule {
         id: "prompt/not-empty",
         level: Must,
         summary: "Put at least one block in a prompt.",

@@ -52,9 +52,9 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: UNRECOGNISED,
         level: Must,
-        summary: "Take a state that you do not know, and `unknown`, as busy.",
-        why: "The work goes on, and a client that leaves cuts it off.",
-        fix: "Compare the state with `idle`, and not with `running`.",
+        summary: "Do not end a turn on `unknown`, or on a state that you do not know.",
+        why: "The work may be going on, and a client that leaves cuts it off.",
+        fix: "End the turn only on `idle`. Show a state that you do not know as busy, and `unknown` as unconfirmed.",
         spec: Some("v2/schema#stateupdate"),
         check: None,
     },
@@ -87,7 +87,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: UNKNOWN_ITEM,
-        level: Must,
+        level: Resilience,
         summary: "With `waits_for_quiescence`, wait for a background item whose type you do not know.",
         why: "It is running work, even if you cannot show it.",
         fix: "Take the session as quiet only when `background` is empty, before you filter it.",

@@ -91,7 +91,7 @@ pub(super) const RULES: &[Rule] = &[
     ),
     named(
         "ext/malformed-known-not-fallback",
-        Must,
+        Should,
         [
             "Refuse a request in which a variant that you know is malformed.",
             "Taken for an unknown variant, a broken tool call is put to the user with nothing to judge it by.",
@@ -129,6 +129,11 @@ const TERMINAL: &str = "A client need not show a terminal's output.";
 const INTERNAL: &str = "It concerns what the client stores, which never reaches the wire.";
 
 pub(super) const GAPS: &[Gap] = &[
+    Gap::Partial {
+        id: "ext/malformed-known-not-fallback",
+        limit: "The spec requires this of a client that reads the variant. It is only a warning, since a client that \
+                never reads a permission request's `subject` gives the same answer.",
+    },
     Gap::Partial {
         id: "content/icon-fetch",
         limit: "It sees a fetch over `http:`. Credentials and redirects over `https:` are not seen.",

@@ -160,8 +160,14 @@ fn payloads() -> Vec<Proof> {
         proof(
             "schema/paths-absolute",
             CONTROL,
+            attaches(json!({"type": "resource_link", "name": "a", "uri": "file:src/a.rs"})),
+        ),
+        proof(
+            "content/uri-absolute",
+            CONTROL,
             attaches(json!({"type": "resource_link", "name": "a", "uri": "src/a.rs"})),
         ),
+        proof("schema/unstable-shape", CONTROL, one(also_calls(&[("providers/disable", json!({"id": "main"}))]))),
         proof(
             "content/base64",
             CONTROL,
@@ -203,7 +209,11 @@ pub fn witnesses() -> Vec<Witness> {
         "traceparent": "00-0123456789abcdef0123456789abcdef-0123456789abcdef-01", "baggage": "a=1, b=2", "progressToken": "not-a-secret",
     });
     let server = json!({"mcpServers": [{"name": "m", "command": "/bin/server", "args": [], "env": []}]});
-    let unstable = [("_mine/ping", json!({})), ("session/set_model", json!({"sessionId": "$session", "modelId": "m"}))];
+    let unstable = [
+        ("_mine/ping", json!({})),
+        ("providers/disable", json!({"providerId": "main"})),
+        ("session/set_model", json!({"sessionId": "$session", "modelId": "m"})),
+    ];
     vec![
         ("noise/json-log", complains_with(Some(Value::Null))),
         ("errors/unadvertised-write", tampered(json!(no_writes))),

@@ -135,6 +135,11 @@ fn terminals() -> Vec<Proof> {
     vec![
         proof("terminal/create-returns-at-once", "terminal/create-while-running", one(second_id)),
         proof("terminal/honours-args-env-cwd", "terminal/args-env-cwd", misreads(CREATE, json!({"env": null}))),
+        proof(
+            "terminal/args-unchanged",
+            "terminal/argument-for-no-shell",
+            misreads(CREATE, json!({"args": ["print=ONE"]})),
+        ),
         proof("terminal/output-nonblocking", "terminal/output-while-running", output(json!({"output": ""}))),
         proof("terminal/captures-stderr", "terminal/stderr", output(json!({"output": ""}))),
         proof("terminal/truncates-front", "terminal/byte-limit", misreads(CREATE, json!({"outputByteLimit": null}))),
@@ -231,7 +236,7 @@ fn subagents() -> Vec<Proof> {
         ),
         proof("subagent/descendant-requests", "subagent/child-outlives-cancel", rejects_in_place_of_cancelling()),
         proof(
-            "subagent/descendant-requests",
+            "subagent/keeps-descendant-requests",
             "subagent/child-outlives-cancel",
             misreads(PERMISSION, json!({"sessionId": "session-1"})),
         ),
