@@ -66,6 +66,9 @@ pub struct Knobs {
     /// Whose busy, idle and quiescence frames to use: a built-in name, such as kimi-code, or your own file [default: bb]
     #[arg(long, value_name = "NAME|FILE", value_parser = Dialect::find)]
     pub dialect: Option<Dialect>,
+    /// Serve faulty requests where that is possible, such as one with a relative cwd, and do not refuse them
+    #[arg(long)]
+    pub lenient: bool,
     /// Answer each prompt with N chunks
     #[arg(long, value_name = "N")]
     pub chunks: Option<Count>,
@@ -146,6 +149,9 @@ impl Knobs {
         agent.quiescence = self.quiescence.or(agent.quiescence);
         self.wake_names.iter().for_each(|names| agent.wake.clone_from(names));
         agent.client_prompts.clone_from(&self.aside);
+        if self.lenient {
+            agent.strict = Some(false);
+        }
 
         let [jobs, subagents] = self.work();
         if subagents.is_some() && agent.dialect.as_ref().is_none_or(|dialect| dialect.quiescence.is_none()) {

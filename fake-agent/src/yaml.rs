@@ -9,6 +9,9 @@ use serde_saphyr::{MergeKeyPolicy, Spanned};
 /// What the library says of an unquoted `{agent}`, which YAML takes for a map.
 const NOT_TEXT: &str = "expected string scalar";
 const NOT_TEXT_EXPLAINED: &str = "expected text; put it in quotes if it starts with `{` or `[`";
+/// What serde says of a bare `reject` that should be `reject: VALUE`.
+const NO_VALUE: &str = "invalid type: unit variant, expected newtype variant";
+const NO_VALUE_EXPLAINED: &str = "this needs a value: write it as `{NAME: VALUE}`";
 
 /// A file that does not fit its format. The text shows the line with a caret.
 #[derive(Debug, thiserror::Error)]
@@ -28,11 +31,11 @@ pub fn parse<T: DeserializeOwned>(source: &str, origin: &str) -> Result<T, Error
     };
     serde_saphyr::from_str_with_options(source, options).map_err(|error| {
         let text = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-        let text = text.trim_start_matches("error: ").replace(NOT_TEXT, NOT_TEXT_EXPLAINED);
-        Error(match text.contains("<input>") {
-            true => text.replacen("<input>", origin, 1),
-            false => format!("{origin}: {text}"),
-        })
+        let text = text
+            .trim_start_matches("error: ")
+            .replace(NOT_TEXT, NOT_TEXT_EXPLAINED)
+            .replace(NO_VALUE, NO_VALUE_EXPLAINED);
+        Error(if text.contains("<input>") { text.replacen("<input>", origin, 1) } else { format!("{origin}: {text}") })
     })
 }
 

@@ -2,7 +2,12 @@
 
 use std::{num::NonZeroUsize, path::Path};
 
-use acp_fake_agent::{trace::Masker, wire::Version};
+use acp_fake_agent::{
+    dialect::{self, Dialect},
+    scenario::Scenario,
+    trace::Masker,
+    wire::Version,
+};
 
 use super::{Failure, outputs::Input, project};
 use crate::{
@@ -22,6 +27,9 @@ pub(super) struct ClientArgs {
     /// Have the agent speak only this version of ACP; 2 is a preview [default: the newest that the client offers]
     #[arg(long, value_name = "1|2")]
     protocol: Option<Version>,
+    /// The dialect of scenarios that name none: a built-in name, such as kimi-code, or your own file [default: bb]
+    #[arg(long, value_name = "NAME|FILE", value_parser = dialect)]
+    dialect: Option<DialectArg>,
     /// Have at most N scenarios open at once. One for each core works, and the others only wait [default: 32]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
@@ -31,6 +39,16 @@ pub(super) struct ClientArgs {
     /// The client's command, with {agent} and {prompt} in it. It replaces the profile's
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+struct DialectArg {
+    typed: String,
+    dialect: Dialect,
+}
+
+fn dialect(text: &str) -> Result<DialectArg, dialect::Error> {
+    Ok(DialectArg { typed: text.into(), dialect: Dialect::find(text)? })
 }
 
 fn factor(text: &str) -> Result<f64, &'static str> {
@@ -48,14 +66,26 @@ impl ClientArgs {
         Self { client: None, command: Vec::new(), ..self }
     }
 
+    pub fn dialect(&self) -> Option<&Dialect> {
+        self.dialect.as_ref().map(|arg| &arg.dialect)
+    }
+
+    /// Gives `--dialect` to a scenario that names no dialect of its own.
+    pub fn apply_dialect(&self, scenario: &mut Scenario) {
+        if scenario.agent.dialect.is_none() {
+            scenario.agent.dialect = self.dialect().cloned();
+        }
+    }
+
     fn profile_name(&self) -> Option<&str> {
         self.client.as_deref().or(self.is_project().then_some(project::PROFILE))
     }
 
-    /// The user's files that a run of these scenarios reads: theirs, and the profile.
+    /// The user's files that a run of these scenarios reads: theirs, the profile and the dialect.
     pub fn inputs<'a>(&'a self, entries: &'a [Entry]) -> impl Iterator<Item = Input<'a>> {
         let scenarios = entries.iter().map(|entry| ("a scenario", entry.source.origin.as_str()));
         let named = scenarios.chain(self.profile_name().map(|name| ("--client", name)));
+        let named = named.chain(self.dialect.as_ref().map(|arg| ("--dialect", arg.typed.as_str())));
         named.map(|(flag, name)| (flag, Path::new(name))).filter(|(_, path)| path.is_file())
     }
 
@@ -80,6 +110,7 @@ impl ClientArgs {
         let mut words = words.to_vec();
         words.extend(self.client.iter().flat_map(|client| ["--client".into(), client.clone()]));
         words.extend(self.protocol.map(|version| format!("--protocol={version}")));
+        words.extend(self.dialect.as_ref().map(|arg| format!("--dialect={}", arg.typed)));
         words.extend((self.time_scale != 1.0).then(|| format!("--time-scale={}", self.time_scale)));
         if !self.command.is_empty() {
             let masked =

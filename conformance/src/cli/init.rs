@@ -47,6 +47,9 @@ pub(super) async fn init(args: Args) -> Result<u8, Failure> {
     if let Some(path) = [PROFILE, BASELINE].into_iter().find(|path| is_taken(path)) {
         return Err(format!("{path} exists, and init overwrites nothing. `run --update` renews the baseline.").into());
     }
+    if args.client.dialect().is_some() {
+        return Err("init does not keep --dialect: give it to `run`, with a baseline of its own".into());
+    }
     check_folder("init:", Path::new(FOLDER))?;
     select(&args.scenarios, &[])?;
 

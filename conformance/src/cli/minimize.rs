@@ -67,8 +67,9 @@ pub(super) async fn runners(client: Rc<Runner>, args: &ClientArgs) -> Result<Run
 
 pub(super) async fn minimize(args: Args) -> Result<u8, Failure> {
     let profile = args.client.profile()?;
-    let [entry] = <[_; 1]>::try_from(select(std::slice::from_ref(&args.scenario), &args.set)?)
+    let [mut entry] = <[_; 1]>::try_from(select(std::slice::from_ref(&args.scenario), &args.set)?)
         .map_err(|all| format!("`{}` selects {} scenarios, and minimize takes one", args.scenario, all.len()))?;
+    args.client.apply_dialect(&mut entry.scenario);
     check_file("--out", &args.out)?;
     args.client.inputs(std::slice::from_ref(&entry)).try_for_each(|input| check_apart(input, ("--out", &args.out)))?;
     if let Some(rule) = args.rule.as_ref().filter(|rule| crate::judge::rule(rule).is_none()) {

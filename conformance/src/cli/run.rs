@@ -160,12 +160,13 @@ impl Args {
 
     /// This shard's scenarios, and what its report says of the whole.
     fn select(&self, profile: &Profile) -> Result<(Vec<Rc<Entry>>, Option<Part>), Failure> {
-        let entries = select(&project::patterns(&self.scenarios), &self.set)?;
+        let mut entries = select(&project::patterns(&self.scenarios), &self.set)?;
+        entries.iter_mut().for_each(|entry| self.client.apply_dialect(&mut entry.scenario));
         self.report.check_inputs(self.client.inputs(&entries))?;
         let part = self.shard.map(|shard| {
             let all: Vec<_> = entries.iter().map(|entry| (&entry.name, &entry.source.text, &entry.set)).collect();
             let gates = (&self.report.fail_on, self.baseline.is_some(), self.snapshots.is_some());
-            Part::new(shard, &(all, gates, self.repeat, &profile.policy))
+            Part::new(shard, &(all, gates, self.repeat, &profile.policy, self.client.dialect()))
         });
         let taken = entries.into_iter().enumerate().filter(|(at, _)| self.shard.is_none_or(|shard| shard.takes(*at)));
         Ok((taken.map(|(_, entry)| Rc::new(entry)).collect(), part))

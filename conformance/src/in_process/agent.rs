@@ -34,7 +34,10 @@ impl Agent {
     pub fn start(scenario: &Scenario, parser: wire::Parser, end: AgentEnd, conversation: &mut Conversation) -> Self {
         conversation.push(Record::new(Duration::ZERO, PID, Event::start(None, &scenario.agent)));
         Self {
-            engine: Engine::new(scenario, EngineConfig { attended: true, parser, ..EngineConfig::default() }),
+            engine: Engine::new(
+                scenario,
+                EngineConfig { attended: true, judged: true, parser, ..EngineConfig::default() },
+            ),
             end,
             held: None,
             last_was_apart: false,

@@ -1,6 +1,7 @@
 //! The runner, through its command line.
 
 mod baseline;
+mod dialects;
 mod docs;
 mod editing;
 mod full_disk;

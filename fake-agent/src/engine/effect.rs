@@ -25,6 +25,9 @@ pub struct EngineConfig {
     pub prompts: bool,
     /// Whether someone performs the user's actions and calls [`Engine::handle_acted`](super::Engine::handle_acted).
     pub attended: bool,
+    /// Whether a judge reads the trace and reports the client's faults. The agent is then lenient by default: see
+    /// [`Settings::strict`](crate::scenario::Settings::strict).
+    pub judged: bool,
     /// The name of `${dir}` inside a session's cwd.
     pub folder: String,
     /// The path of `${outside}`.
@@ -44,6 +47,7 @@ impl Default for EngineConfig {
             notes: true,
             prompts: false,
             attended: false,
+            judged: false,
             folder: "acp-fake".into(),
             outside: "/acp-fake-outside".into(),
             url: "http://acp-fake.invalid".into(),

@@ -34,9 +34,9 @@ use crate::{
 ///
 /// ```
 /// use std::time::Duration;
-/// use acp_fake_agent::{engine::{Effect, Engine, Surroundings}, scenario::Scenario};
+/// use acp_fake_agent::{engine::{Effect, Engine, EngineConfig}, scenario::Scenario};
 ///
-/// let mut engine = Engine::new(&Scenario::default(), Surroundings { notes: false, ..Default::default() });
+/// let mut engine = Engine::new(&Scenario::default(), EngineConfig { notes: false, ..Default::default() });
 /// engine.handle_input(b"{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"session/list\"}\n");
 /// let Some(Effect::Write { bytes, .. }) = engine.poll(Duration::ZERO) else { panic!() };
 /// assert!(bytes.starts_with(br#"{"jsonrpc":"2.0","id":1,"error":{"code":-32600,"#));
@@ -83,7 +83,7 @@ impl Engine {
         self.moved = true;
         self.lines.feed(bytes, |line| {
             if !line.trim_ascii().is_empty() {
-                self.inbox.push_back(Input::Line(self.lines_read, self.agent.world.parser.parse(line)));
+                self.inbox.push_back(Input::Line(self.lines_read, self.agent.config.parser.parse(line)));
             }
             self.lines_read += 1;
         });

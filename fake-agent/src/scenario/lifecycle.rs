@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Step, shorthand::shorthand};
+use crate::wire;
 
 /// A prompt's acceptance.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -52,13 +53,20 @@ impl Step {
         }
     }
 
+    /// Whether this step spells out a `state_update` or the end of a replay.
+    pub(crate) fn reports_state(&self) -> bool {
+        match self {
+            Self::Update(update) => {
+                matches!(update["sessionUpdate"].as_str(), Some("state_update" | "replay_complete"))
+            }
+            _ => matches!(self, Self::State(_)),
+        }
+    }
+
     /// Whether this step shows the agent at work on the current prompt.
     pub(crate) fn is_work(&self) -> bool {
         match self {
-            Self::Update(update) => {
-                let kind = update["sessionUpdate"].as_str().unwrap_or_default();
-                ["agent_", "tool_call", "terminal_", "plan"].iter().any(|start| kind.starts_with(start))
-            }
+            Self::Update(update) => update["sessionUpdate"].as_str().is_some_and(wire::shows_work),
             Self::Say(_) | Self::Echo(_) | Self::EndTurn(_) | Self::Respond(_) => true,
             Self::Request(_) | Self::AskPermission(_) | Self::StartJobs(_) | Self::StartSubagents(_) => true,
             _ => false,

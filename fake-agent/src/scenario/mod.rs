@@ -3,6 +3,7 @@
 mod action;
 mod lifecycle;
 mod load;
+mod names;
 mod outcome;
 mod params;
 mod pattern;
@@ -132,6 +133,15 @@ impl Scenario {
     /// The script and each handler's, to change them.
     pub fn scripts_mut(&mut self) -> impl Iterator<Item = &mut Steps> {
         [&mut self.steps].into_iter().chain(self.on.iter_mut().map(|handler| &mut handler.value.steps))
+    }
+
+    /// If everything in the scenario waits for frames that a client need not send, the lines of those handlers and steps.
+    pub(crate) fn optional_entry_lines(&self) -> Vec<u32> {
+        if !self.steps.iter().all(|step| step.is_open_ended()) {
+            return Vec::new();
+        }
+        let lines = self.steps.iter().map(|step| step.line).chain(self.on.iter().map(|handler| handler.line));
+        lines.filter(|&line| line > 0).collect()
     }
 
     pub(crate) fn scripts(&self) -> impl Iterator<Item = &Steps> {

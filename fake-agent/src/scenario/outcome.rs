@@ -6,18 +6,18 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::json;
 
-use super::{Scenario, Step, shorthand::shorthand};
+use super::{Scenario, Step, names, shorthand::shorthand};
 
 /// Something that a client must have for a scenario to apply.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(remote = "Need", rename_all = "snake_case")]
 pub enum Need {
     /// It advertises this capability, such as `fs.readTextFile`.
-    Capability(String),
+    Capability(#[serde(deserialize_with = "names::client_capability")] String),
     /// It does not advertise this capability.
-    NoCapability(String),
+    NoCapability(#[serde(deserialize_with = "names::client_capability")] String),
     /// It calls this method, such as `session/list`, in the course of a plain turn.
-    Calls(String),
+    Calls(#[serde(deserialize_with = "names::client_method")] String),
     /// It opts in to wakes.
     Wake,
     /// It does not opt in to wakes.

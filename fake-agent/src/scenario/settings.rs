@@ -35,6 +35,10 @@ pub struct Settings {
     /// Fail `session/new` while a session is open. The default is the dialect's.
     #[serde(skip_serializing_if = "is_default")]
     pub single_session: Option<bool>,
+    /// Refuse a faulty request even if it could be served, such as one with a relative `cwd`. The default is `true`,
+    /// except under the runner, which reports such a fault and goes on.
+    #[serde(skip_serializing_if = "is_default")]
+    pub strict: Option<bool>,
     /// Whether the client must authenticate.
     #[serde(skip_serializing_if = "is_default")]
     pub auth: Auth,

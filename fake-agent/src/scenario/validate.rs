@@ -2,8 +2,15 @@
 
 use serde_json::Value;
 
-use super::{Action, Count, Outcome, Param, Request, Scenario, Step, Steps, check_pattern, choices, template};
-use crate::wire;
+use super::{
+    Action, Count, If, Need, Outcome, Param, Request, Scenario, Step, Steps, check_pattern,
+    names::{check_agent_method, check_client_method},
+    template,
+};
+use crate::{
+    suggest::{choices, nearest},
+    wire,
+};
 
 /// Names that every script can use.
 const VARIABLES: [&str; 15] = [
@@ -31,10 +38,11 @@ pub(super) fn validate(scenario: &Scenario) -> Result<(), Fault> {
     let all = scenario.all_steps();
     let kept = all.iter().filter_map(|step| kept_name(step));
     let kept = kept.chain(scenario.on.iter().filter_map(|handler| handler.when.name.as_deref()));
-    let names = Names { scenario, kept: kept.collect() };
+    let names = Names { scenario, kept: kept.collect(), flags: all.iter().filter_map(|step| set_flag(step)).collect() };
     if let Some(name) = names.own().find(|name| VARIABLES.contains(name)) {
         return Err((0, format!("the name `{name}` is taken by a built-in variable")));
     }
+    check_needs(scenario).map_err(|message| (0, message))?;
     for script in scenario.scripts() {
         check_order(script, &[], Place::Free)?;
     }
@@ -53,10 +61,48 @@ pub(super) fn validate(scenario: &Scenario) -> Result<(), Fault> {
         let value = serde_json::to_value(outcome).unwrap_or_default();
         let params = || scenario.params.keys().map(String::as_str);
         check_references(&value, &params().collect::<Vec<_>>(), scenario)
+            .and_then(|()| check_outcome(outcome, scenario))
             .and_then(|()| check_place(outcome, all.iter().filter_map(|step| step.action())))
             .map_err(|message| (outcome.line, message))?;
     }
     Ok(())
+}
+
+/// A scenario whose needs no client can meet would be skipped for all of them.
+fn check_needs(scenario: &Scenario) -> Result<(), String> {
+    let has = |need: Need| scenario.needs.contains(&need);
+    for need in &scenario.needs {
+        let conflict = match need {
+            Need::Capability(path) if has(Need::NoCapability(path.clone())) => format!("`{path}` and its absence"),
+            Need::Wake if has(Need::NoWake) => "`wake` and `no_wake`".into(),
+            Need::Wake if scenario.protocol == Some(wire::Version::V2) => "`wake` and `protocol: 2`".into(),
+            _ => continue,
+        };
+        return Err(format!("no client can meet these `needs`: they ask for {conflict}"));
+    }
+    Ok(())
+}
+
+/// An outcome with nothing to look for would hold, or fail, for every client.
+fn check_outcome(outcome: &Outcome, scenario: &Scenario) -> Result<(), String> {
+    let is_blank = |text: &String| {
+        let mut param = |name: &str| scenario.params.get(name).map_or(Value::Null, Param::to_value);
+        let text = template::fill_text(text, &mut param);
+        // Only `defuses` compares bytes. The others ignore white space.
+        if matches!(outcome, Outcome::Defuses(_)) { text.is_empty() } else { text.trim().is_empty() }
+    };
+    match outcome {
+        Outcome::Shows(texts) | Outcome::Hides(texts) | Outcome::Defuses(texts) => {
+            if texts.text.is_empty() || texts.text.iter().chain(&texts.given).any(is_blank) {
+                return Err("there is nothing to look for: give at least one text, and no empty one".into());
+            }
+            Ok(())
+        }
+        Outcome::Sends(messages) if messages.is_empty() => {
+            Err("`sends` is empty, and every client sends `initialize`".into())
+        }
+        Outcome::Sends(_) | Outcome::Completes(_) | Outcome::Stays(_) => Ok(()),
+    }
 }
 
 /// Nothing is judged in a turn or a session that the user never gets to.
@@ -74,6 +120,10 @@ fn check_place<'a>(outcome: &Outcome, actions: impl Iterator<Item = &'a Action> 
     Ok(())
 }
 
+fn set_flag(step: &Step) -> Option<&str> {
+    if let Step::Set(flag) = step { Some(flag) } else { None }
+}
+
 fn kept_name(step: &Step) -> Option<&str> {
     match step {
         Step::Expect(expect) => expect.name.as_deref(),
@@ -85,11 +135,22 @@ fn kept_name(step: &Step) -> Option<&str> {
 struct Names<'a> {
     scenario: &'a Scenario,
     kept: Vec<&'a str>,
+    flags: Vec<&'a str>,
 }
 
 impl Names<'_> {
     fn own(&self) -> impl Iterator<Item = &str> {
         self.scenario.params.keys().map(String::as_str).chain(self.kept.iter().copied())
+    }
+
+    /// A flag that no step sets may come from another scenario's `--state`, so only a near miss is refused.
+    fn check_flag(&self, flag: &str) -> Result<(), String> {
+        match nearest(flag, self.flags.iter().copied()) {
+            Some(known) if !self.flags.contains(&flag) => {
+                Err(format!("no step sets `{flag}`. Did you mean `{known}`?"))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn check_step(&self, step: &Step) -> Result<(), String> {
@@ -100,6 +161,7 @@ impl Names<'_> {
             Step::Await(name) | Step::ReturnTo(name) if !self.kept.contains(&name.as_str()) => {
                 return Err(format!("no step has `as: {name}`; the names are: {}", choices(&self.kept)));
             }
+            Step::If(If { flag: Some(flag), .. }) => return self.check_flag(flag),
             Step::If(branch) => Value::from_iter([branch.value.clone(), branch.is.clone()]),
             Step::ForSession(block) => block.id.as_str().into(),
             Step::Split(split) => split.inside.as_deref().into(),
@@ -145,7 +207,7 @@ fn check_order(steps: &Steps, rest: &[&Step], place: Place) -> Result<(), Fault>
             return fault("inside `together` and `split` a step can only write");
         }
         let next = steps.get(index + 1).map(|next| &next.value).or(rest.first().copied());
-        if is_open_ended(step) && next.is_some_and(|next| !starts_by_waiting(next)) {
+        if step.is_open_ended() && next.is_some_and(|next| !starts_by_waiting(next)) {
             return fault("after steps that may not happen, put `expect` or `wait`: something must tell when to go on");
         }
         let (rest, place) = match &step.value {
@@ -156,10 +218,6 @@ fn check_order(steps: &Steps, rest: &[&Step], place: Place) -> Result<(), Fault>
         step.children().into_iter().try_for_each(|inner| check_order(inner, rest, place))?;
     }
     Ok(())
-}
-
-fn is_open_ended(step: &Step) -> bool {
-    matches!(step, Step::Optional(_)) || matches!(step, Step::Repeat(repeat) if repeat.times.is_none())
 }
 
 fn starts_by_waiting(step: &Step) -> bool {
@@ -214,11 +272,14 @@ fn check_step(step: &Step) -> Result<(), String> {
         Step::AskPermission(request) | Step::Probe(request) if request.method.is_some() => {
             "this step has its own method; use `request` for another"
         }
+        Step::Expect(expect) if expect.keyword.is_some() && expect.method() != wire::PROMPT => {
+            "`keyword` looks in a prompt's text, so no other method can match; use `params`"
+        }
         Step::Expect(expect) => {
-            wire::check_client_method(expect.method())?;
+            check_client_method(expect.method())?;
             return expect.params.iter().try_for_each(check_pattern);
         }
-        Step::Silence(silence) => return silence.method.as_deref().map_or(Ok(()), wire::check_client_method),
+        Step::Silence(silence) => return silence.method.as_deref().map_or(Ok(()), check_client_method),
         Step::If(branch) => return branch.is.iter().try_for_each(check_pattern),
         Step::Check(check) => return check_pattern(&check.is),
         Step::WriteFile(file) if file.link => return check_path(&file.path).and(check_path(&file.text)),
@@ -237,6 +298,7 @@ fn check_request(request: &Request) -> Result<(), String> {
     if request.unanswered.is_some() && request.or_skip.is_some() {
         return Err("give `unanswered` or `or_skip`, not both".into());
     }
+    request.method.as_deref().map_or(Ok(()), check_agent_method)?;
     request.answer.iter().try_for_each(check_pattern)?;
     check_reach(request.method.as_deref(), request.params.as_ref().unwrap_or(&Value::Null))
 }
@@ -245,11 +307,11 @@ fn check_request(request: &Request) -> Result<(), String> {
 fn check_reach(method: Option<&str>, params: &Value) -> Result<(), String> {
     let path = |key| params[key].as_str().map_or(Ok(()), check_path);
     match method {
-        Some("fs/read_text_file" | "fs/write_text_file") => path("path"),
-        Some("terminal/create") if params["command"].as_str().is_some_and(|command| command != "${helper}") => {
+        Some(wire::READ_FILE | wire::WRITE_FILE) => path("path"),
+        Some(wire::TERMINAL_CREATE) if params["command"].as_str().is_some_and(|command| command != "${helper}") => {
             Err("the only command that a scenario may run is `${helper}`".into())
         }
-        Some("terminal/create") => path("cwd"),
+        Some(wire::TERMINAL_CREATE) => path("cwd"),
         _ => Ok(()),
     }
 }

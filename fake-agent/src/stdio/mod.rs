@@ -93,6 +93,7 @@ pub(crate) fn run(
         notes: journal.is_tracing(),
         prompts: options.prompt_log.is_some(),
         attended: options.link.is_some(),
+        judged: options.link.is_some(),
         outside,
         url: url.unwrap_or_default(),
         folder,

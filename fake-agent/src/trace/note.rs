@@ -53,6 +53,12 @@ pub enum Note {
         /// The text.
         text: String,
     },
+    /// The scenario consists only of handlers, and of steps that wait for frames which a client need not send. Unless
+    /// some agent process notes a [`Note::Took`] with a `line`, none of them ran, and the scenario tested nothing.
+    Handlers {
+        /// Where those handlers and steps are written.
+        lines: Vec<u32>,
+    },
     /// The script wants the user to act.
     Wants(Action),
     /// The script wants the user to act once this process has gone.

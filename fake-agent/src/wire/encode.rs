@@ -64,6 +64,22 @@ pub(crate) fn error(code: i64, message: &str, data: Option<Value>) -> Value {
     error
 }
 
+pub(crate) fn invalid_request(details: &str) -> Value {
+    error(INVALID_REQUEST, "Invalid request", Some(json!({"details": details})))
+}
+
+pub(crate) fn invalid_params(details: impl Into<String>) -> Value {
+    error(INVALID_PARAMS, "Invalid params", Some(json!({"details": details.into()})))
+}
+
+pub(crate) fn method_not_found(method: &str) -> Value {
+    error(METHOD_NOT_FOUND, "Method not found", Some(json!({"method": method})))
+}
+
+pub(crate) fn session_not_found(session: &str) -> Value {
+    error(NOT_FOUND, "Resource not found", Some(json!({"sessionId": session})))
+}
+
 /// Who a piece of the conversation is from.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, Serialize)]
 pub enum Role {

@@ -2,6 +2,7 @@
 
 pub(crate) mod encode;
 mod lines;
+mod methods;
 mod parser;
 pub(crate) mod v1_to_v2;
 mod version;
@@ -10,59 +11,10 @@ use serde_json::Value;
 
 pub use self::{
     lines::{Lines, MAX_LINE},
+    methods::*,
     parser::Parser,
     version::Version,
 };
-
-/// The method that starts a turn.
-pub const PROMPT: &str = "session/prompt";
-/// The method that stops a turn.
-pub const CANCEL: &str = "session/cancel";
-/// The method that takes a request back.
-pub const CANCEL_REQUEST: &str = "$/cancel_request";
-/// The method of every session update.
-pub const UPDATE: &str = "session/update";
-/// The method that asks the user's permission.
-pub const PERMISSION: &str = "session/request_permission";
-/// The method of the `probe` step. No client knows it.
-pub const PROBE: &str = "_fake/probe";
-
-/// The stable requests and notifications that a client can send in v1.
-pub const CLIENT_METHODS: [&str; 16] = [
-    "initialize",
-    "authenticate",
-    "logout",
-    "auth/status",
-    "session/new",
-    "session/load",
-    "session/resume",
-    "session/list",
-    "session/close",
-    "session/delete",
-    PROMPT,
-    "session/set_mode",
-    "session/set_config_option",
-    "session/set_title",
-    CANCEL,
-    CANCEL_REQUEST,
-];
-
-/// Those that only v2 has.
-const V2_CLIENT_METHODS: [&str; 4] = ["auth/login", "auth/logout", "tool_call/cancel", "terminal/cancel"];
-
-/// Catches a mistyped method in a scenario, which would otherwise be blamed on the client. Names that are not close to
-/// a stable one pass, since unstable methods come and go.
-pub(crate) fn check_client_method(method: &str) -> Result<(), String> {
-    let close =
-        |known: &&str| strsim::damerau_levenshtein(method, known) <= 2 || known.ends_with(&format!("/{method}"));
-    let stable = || CLIENT_METHODS.into_iter().chain(V2_CLIENT_METHODS);
-    match stable().find(close) {
-        Some(known) if !stable().any(|known| known == method) && !method.starts_with('_') => {
-            Err(format!("a client does not send `{method}`. Did you mean `{known}`?"))
-        }
-        _ => Ok(()),
-    }
-}
 
 /// What a frame is, by the keys that it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

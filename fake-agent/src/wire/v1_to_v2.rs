@@ -35,7 +35,7 @@ pub(crate) fn is_v2_handshake(result: &Value) -> bool {
 }
 
 pub(crate) fn result(method: &str, result: &mut Value) {
-    if method == "initialize" {
+    if method == super::INITIALIZE {
         return handshake(result);
     }
     take(result, "modes");

@@ -80,17 +80,19 @@ impl Version {
     /// The v1 name of what a client's call asks for. Scenarios and rules know a call by this name too.
     pub fn intent<'a>(self, method: &'a str, params: &Value) -> &'a str {
         match (self, method) {
-            (Self::V2, "auth/login") => "authenticate",
-            (Self::V2, "auth/logout") => "logout",
-            (Self::V2, "session/resume") if !params["replayFrom"].is_null() => "session/load",
+            (Self::V2, super::AUTH_LOGIN) => super::AUTHENTICATE,
+            (Self::V2, super::AUTH_LOGOUT) => super::LOGOUT,
+            (Self::V2, super::RESUME_SESSION) if !params["replayFrom"].is_null() => super::LOAD_SESSION,
             _ => method,
         }
     }
 
     /// Whether a client's method belongs to the other version only.
     pub fn lacks(self, method: &str) -> bool {
-        let only_v1 = ["authenticate", "logout", "session/load", "session/set_mode"];
-        self.pick(super::V2_CLIENT_METHODS, only_v1).contains(&method)
+        match self {
+            Self::V1 => super::V2_ONLY_METHODS.contains(&method),
+            Self::V2 => super::V1_ONLY_METHODS.contains(&method),
+        }
     }
 }
 

@@ -47,6 +47,26 @@ fn bad_scenarios() {
 }
 
 #[test]
+fn slips_that_would_leave_a_scenario_testing_nothing() {
+    let texts = [
+        "steps: [expect]\nthen:\n  - shows: []",
+        "steps: [expect]\nthen:\n  - hides: ' '",
+        "steps: [expect]\nthen:\n  - defuses: {text: x, given: ''}",
+        "params: {word: {text: ''}}\nthen:\n  - shows: ${word}",
+        "then:\n  - sends: []",
+        "about: x\nneeds: [capability: fs.readTextfile]",
+        "needs:\n  - output\n  - no_capability: loadSession",
+        "about: x\nneeds: [calls: session/lists]",
+        "about: x\nneeds: [stays_conected]",
+        "needs: [wake, no_wake]",
+        "steps:\n  - request: {method: fs/readTextFile}",
+        "steps:\n  - set: crashed\n  - if: {flag: crashd, then: [idle]}",
+        "on:\n  - when: {method: session/new, keyword: x}\n    steps: [respond]",
+    ];
+    insta::assert_snapshot!(texts.map(|text| refusal_of(text, &[])).join("\n"));
+}
+
+#[test]
 fn an_unknown_step_lists_the_steps() {
     let message = refusal_of("steps:\n  - expect\n  - end_trun\n", &[]);
     assert!(["bad.yaml:3", "end_trun", "end_turn", "together"].iter().all(|part| message.contains(part)), "{message}");

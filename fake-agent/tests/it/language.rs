@@ -97,7 +97,7 @@ fn responses_can_be_deferred_reordered_and_overridden() {
           say: 'for ${session}', respond: {patch: {modes: null, configOptions: null}}]",
     );
     // The script holds the first session/new, and the well-behaved agent answers the second.
-    assert_eq!(agent.call("session/new", json!({"cwd": "/"})).gist(), "3:ok");
+    assert_eq!(agent.call("session/new", json!({"cwd": "/", "mcpServers": []})).gist(), "3:ok");
     let writes = agent.prompt("x");
     assert_eq!(writes.gist(), "4:end_turn for session-2 2:ok");
     assert_eq!(writes.last()["result"], json!({"sessionId": "session-2"}));
@@ -199,4 +199,19 @@ fn a_file_as_people_save_it_loads_like_a_clean_one() {
     for text in saved {
         assert_eq!(scenario(&text), scenario(clean), "{text:?}");
     }
+}
+
+#[test]
+fn the_trace_says_when_a_scenario_rests_on_frames_that_need_not_come() {
+    let noted = |text: &str| {
+        let effects = Simulation::ready(&scenario(text)).effects;
+        effects.into_iter().find_map(|effect| match effect {
+            Effect::Note(Note::Handlers { lines }) => Some(lines),
+            _ => None,
+        })
+    };
+    assert_eq!(noted("on:\n  - {when: logout, steps: []}\n  - {when: session/list, steps: []}"), Some(vec![2, 3]));
+    assert_eq!(noted("steps:\n  - optional: [expect: logout]"), Some(vec![2]));
+    assert_eq!(noted("steps: [expect, end_turn]\non: [{when: logout, steps: []}]"), None);
+    assert_eq!(noted("agent: {auth: required}"), None);
 }

@@ -2,10 +2,12 @@
 
 mod bad_input;
 mod boundaries;
+mod dialects;
 mod knobs;
 mod language;
 mod process;
 mod properties;
+mod refusals;
 mod simulation;
 mod spawned;
 mod v2;

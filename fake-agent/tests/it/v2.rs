@@ -179,9 +179,31 @@ fn jobs_are_listed_and_their_end_starts_a_turn_of_the_agents_own() {
 #[test]
 fn subagents_are_listed_and_outlive_a_cancel() {
     let mut agent = ready(&knobs("--subagents 2"));
-    assert!(agent.prompt("a").gist().ends_with("subagent_update subagent_update running+2 echo:a idle:end_turn+2"));
+    assert!(
+        agent
+            .prompt("a")
+            .gist()
+            .ends_with("subagent_update running subagent_update running running+2 echo:a idle:end_turn+2")
+    );
     assert_eq!(agent.cancel().gist(), "");
-    assert_eq!(agent.wait(100).gist(), "subagent_update subagent_update idle");
+    assert_eq!(agent.wait(100).gist(), "subagent_update idle:end_turn subagent_update idle:end_turn idle");
+}
+
+#[test]
+fn a_child_gets_its_own_state_when_live_and_its_own_marker_when_replayed() {
+    let announce = "update: {sessionUpdate: subagent_update, sessionId: child, state: {state: running}}";
+    let script = format!("steps: [expect, {announce}, end_turn, expect: session/load, {announce}, respond]");
+    let of_child = |writes: Writes| {
+        let frames = writes.frames().into_iter().filter(|frame| frame["params"]["sessionId"] == "child");
+        frames.map(|frame| frame["params"]["update"].clone()).collect::<Vec<_>>()
+    };
+    let mut agent = ready(&scenario(&script));
+    assert_eq!(of_child(agent.prompt("a")), [json!({"sessionUpdate": "state_update", "state": "running"})]);
+    assert_eq!(of_child(resume(&mut agent, json!({"type": "start"}))), [json!({"sessionUpdate": "replay_complete"})]);
+
+    let mut as_written = ready(&scenario(&script.replace("end_turn", "state: running, end_turn")));
+    assert!(of_child(as_written.prompt("a")).is_empty());
+    assert!(of_child(resume(&mut as_written, json!({"type": "start"}))).is_empty());
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn in_session(mut params: serde_json::Value) -> serde_json::Value {
 
 #[test]
 fn a_turn_is_an_echo_and_end_turn_in_compact_json() {
-    let blocks = json!([{"type": "text", "text": "a"}, {"type": "image", "data": ""}, {"type": "text", "text": "b"}]);
+    let blocks = json!([{"type": "text", "text": "a"}, {"type": "image", "data": "", "mimeType": "image/png"}, {"type": "text", "text": "b"}]);
     let writes = Simulation::ready(&knobs("")).call("session/prompt", in_session(json!({"prompt": blocks})));
     insta::assert_snapshot!(writes.text(), @r#"
     {"jsonrpc":"2.0","method":"session/update","params":{"sessionId":"session-1","update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"echo:a\nb"}}}}

@@ -83,18 +83,30 @@ pub(super) struct Args {
 
 pub(super) async fn explore(args: Args) -> Result<u8, Failure> {
     let profile = args.client.profile()?;
-    let named = match (&args.scenarios[..], args.family) {
+    let mut named = match (&args.scenarios[..], args.family) {
         ([], _) => Vec::new(),
         (patterns, Family::Chunking) => select(patterns, &[])?,
         ([first, ..], family) => return Err(format!("`{first}`: only chunking takes scenarios, not {family}").into()),
     };
+    named.iter_mut().for_each(|entry| args.client.apply_dialect(&mut entry.scenario));
     check_folder("--out", &args.out)?;
     args.report.check()?;
     args.report.check_inputs(args.client.inputs(&named))?;
     let total = args.cases.map(u64::from).or(args.time.is_none().then_some(DEFAULT_CASES));
     let shard = args.shard.map(|shard| {
         let texts: Vec<_> = named.iter().map(|entry| &entry.source.text).collect();
-        Part::new(shard, &(args.family.to_string(), texts, total, args.seed, &args.report.fail_on, &profile.policy))
+        Part::new(
+            shard,
+            &(
+                args.family.to_string(),
+                texts,
+                total,
+                args.seed,
+                &args.report.fail_on,
+                &profile.policy,
+                args.client.dialect(),
+            ),
+        )
     });
     let indexes = (0..total.unwrap_or(u64::MAX)).filter(|&at| args.shard.is_none_or(|shard| shard.takes(at as usize)));
 
@@ -140,7 +152,9 @@ async fn run_cases(
             && let Some(index) = indexes.next()
         {
             let name = format!("{}/case-{index}", args.family);
-            let (entry, runner) = (shrink::entry(&name, &cases.get(args.seed, index))?, runner.clone());
+            let mut scenario = cases.get(args.seed, index);
+            args.client.apply_dialect(&mut scenario);
+            let (entry, runner) = (shrink::entry(&name, &scenario)?, runner.clone());
             running.spawn_local(async move { (index, runner.run(&entry).await, entry) });
         }
         let Some(joined) = running.join_next().await else { return Ok(()) };

@@ -99,6 +99,11 @@ impl Scratch {
         let wake = plan.profile.wake.unusual();
         args.extend(wake.map(|names| format!("--wake-names={}", serde_json::json!(names))));
         args.extend(plan.profile.protocol.map(|version| format!("--protocol={version}")));
+        if let Some(dialect) = &plan.scenario.agent.dialect {
+            // The runner's `--dialect` is in the plan's scenario, and not in the scenario's text.
+            fs::write(file("dialect.yaml"), dialect.to_yaml())?;
+            args.push(format!("--dialect={}", file("dialect.yaml")));
+        }
         args.extend(plan.set.iter().map(|(key, value)| format!("--set={key}={value}")));
         args.extend(plan.client_prompts.iter().map(|text| format!("--aside={text}")));
         args.push("--".into());

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, mem};
 
 use serde_json::{Value, json};
 
-use super::{Agent, session::Message};
+use super::{Agent, params::idempotency_key, session::Message};
 use crate::{
     engine::{PersistedEvent, call::Call},
     scenario::Part,
@@ -43,8 +43,10 @@ pub(super) struct Question {
 }
 
 /// The kind of update and the id's key for what each method cancels.
-const ITEMS: [(&str, &str, &str); 2] =
-    [("tool_call/cancel", "tool_call_update", "toolCallId"), ("terminal/cancel", "terminal_update", "terminalId")];
+const ITEMS: [(&str, &str, &str); 2] = [
+    (wire::CANCEL_TOOL_CALL, "tool_call_update", "toolCallId"),
+    (wire::CANCEL_TERMINAL, "terminal_update", "terminalId"),
+];
 
 impl Agent {
     pub fn is_v2(&self) -> bool {
@@ -65,7 +67,10 @@ impl Agent {
     }
 
     fn foreground(&mut self, session: &str) -> Option<&mut Foreground> {
-        self.sessions.get_mut(session).map(|session| &mut session.foreground)
+        match self.sessions.get_mut(session) {
+            Some(session) => Some(&mut session.foreground),
+            None => self.children.get_mut(session).map(|child| &mut child.foreground),
+        }
     }
 
     pub(super) fn state_of(&self, session: &str) -> State {
@@ -115,7 +120,7 @@ impl Agent {
         let id = self.new_message_id();
         self.accepted.insert(prompt.index, Some(id.clone()));
         self.foreground(prompt.session()).into_iter().for_each(|foreground| foreground.message = None);
-        let key = prompt.params()["idempotencyKey"].as_str().map(str::to_owned);
+        let key = idempotency_key(prompt.params()).map(str::to_owned);
         let (session, text) = (prompt.session().to_owned(), prompt.text.clone());
         self.remember(PersistedEvent::Said { session, role: Role::User, text, id: Some(id.clone()), key });
         id
@@ -138,7 +143,7 @@ impl Agent {
 
     /// Answers a prompt whose key is known with the id of the original, and says whether it was one.
     pub(super) fn answer_retry(&mut self, prompt: &Call) -> bool {
-        let Some(key) = prompt.params()["idempotencyKey"].as_str().filter(|_| self.is_v2()) else { return false };
+        let Some(key) = idempotency_key(prompt.params()).filter(|_| self.is_v2()) else { return false };
         let original = self.sessions.get(prompt.session()).and_then(|session| session.history.id_of(key));
         let Some(id) = original.map(str::to_owned) else { return false };
         self.note_taken(prompt.index, None);
@@ -219,7 +224,7 @@ impl Agent {
 
     /// Notes a request that is about to be sent. One that `blocks` the turn until the user acts changes the state.
     pub fn ask(&mut self, method: &str, id: &Value, params: &Value, blocks: bool) {
-        if self.is_v2() && matches!(method, wire::PERMISSION | "elicitation/create") {
+        if self.is_v2() && matches!(method, wire::PERMISSION | wire::ELICITATION) {
             let session = params["sessionId"].as_str().unwrap_or_default();
             if blocks && self.state_of(session) == State::Running {
                 self.enter(session, State::RequiresAction, json!({}));
@@ -255,8 +260,14 @@ impl Agent {
 
     /// What precedes the result of `session/resume`.
     pub(super) fn finish_resuming(&mut self, call: &Call) {
-        if self.is_v2() && call.intent() == "session/load" {
-            self.update(call.session(), &json!({"sessionUpdate": "replay_complete"}));
+        if self.is_v2() && call.intent() == wire::LOAD_SESSION {
+            let marker = json!({"sessionUpdate": "replay_complete"});
+            for child in self.end_child_replays(call.session()) {
+                if self.completes_child_updates {
+                    self.update(&child, &marker);
+                }
+            }
+            self.update(call.session(), &marker);
         }
         self.repeat_snapshot(call.session());
     }
@@ -284,18 +295,25 @@ impl Agent {
         };
     }
 
-    /// Stops the tool call or terminal that a request names, and says whether that was allowed.
-    pub(super) fn cancel_item(&mut self, call: &Call) -> bool {
-        let Some((_, kind, key)) = ITEMS.into_iter().find(|(method, ..)| call.method == *method) else { return false };
+    /// Stops the tool call or terminal that a request names, or returns the error to answer with.
+    pub(super) fn cancel_item(&mut self, call: &Call) -> Result<(), Value> {
+        let Some((_, kind, key)) = ITEMS.into_iter().find(|(method, ..)| call.method == *method) else {
+            return Err(encode::method_not_found(&call.method));
+        };
+        let session = call.session();
+        let is_closed = self.sessions.get(session).is_some_and(|session| !session.open);
+        let Some(foreground) = self.foreground(session).filter(|_| !is_closed) else {
+            return Err(encode::session_not_found(session));
+        };
         let id = call.params()[key].as_str().unwrap_or_default();
-        let allowed = self.foreground(call.session()).is_some_and(|f| f.cancellable.remove(&(kind.into(), id.into())));
-        if allowed {
-            let (field, end) = match kind {
-                "terminal_update" => ("exitStatus", json!({"signal": "SIGTERM"})),
-                _ => ("status", json!("cancelled")),
-            };
-            self.update(call.session(), &json!({"sessionUpdate": kind, key: id, field: end}));
+        if !foreground.cancellable.remove(&(kind.into(), id.into())) {
+            return Err(encode::invalid_params("it is unknown, has ended, or does not advertise `cancel`"));
         }
-        allowed
+        let (field, end) = match kind {
+            "terminal_update" => ("exitStatus", json!({"signal": "SIGTERM"})),
+            _ => ("status", json!("cancelled")),
+        };
+        self.update(session, &json!({"sessionUpdate": kind, key: id, field: end}));
+        Ok(())
     }
 }

@@ -134,7 +134,7 @@ impl Agent {
     pub fn wake(&mut self, session: &str, wake: &Wake) {
         let batch = match self.last_batch.take().filter(|_| wake.same_batch) {
             Some(batch) => batch,
-            None => uuid(self.world.seed, self.next_serial()),
+            None => uuid(self.config.seed, self.next_serial()),
         };
         let reason = wake.reason.as_deref().unwrap_or("async-jobs-settled");
         let params = json!({"sessionId": session, "reason": reason, "batchId": batch});

@@ -1,4 +1,4 @@
-//! The stable methods: what is refused, and what is answered.
+//! How the well-behaved agent answers each stable method.
 
 use std::sync::Arc;
 
@@ -6,110 +6,13 @@ use serde_json::{Value, json};
 
 use super::{Agent, Timer, session::Session};
 use crate::{
-    engine::{
-        PersistedEvent,
-        call::{Call, Routed},
-    },
+    engine::{PersistedEvent, call::Call},
     login,
     scenario::{Auth, Span},
     wire::{self, Version, encode::*, v1_to_v2},
 };
 
-/// The capability that each optional method depends on, by its path in v1.
-const GATES: [(&str, &str); 8] = [
-    ("session/load", "loadSession"),
-    ("session/resume", "sessionCapabilities.resume"),
-    ("session/list", "sessionCapabilities.list"),
-    ("session/close", "sessionCapabilities.close"),
-    ("session/delete", "sessionCapabilities.delete"),
-    ("session/set_title", "sessionCapabilities.title"),
-    ("logout", "auth.logout"),
-    ("auth/status", "auth.status"),
-];
-
-fn invalid(details: impl Into<String>) -> Value {
-    error(INVALID_PARAMS, "Invalid params", Some(json!({"details": details.into()})))
-}
-
-fn no_such_method(call: &Call) -> Value {
-    error(METHOD_NOT_FOUND, "Method not found", Some(json!({"method": call.method})))
-}
-
 impl Agent {
-    /// Whether a call may reach the script. If not, it has been dealt with.
-    pub fn admit(&mut self, routed: &Routed) -> bool {
-        let call = &routed.call;
-        if call.id().is_none() {
-            return !call.is_prompt();
-        }
-        if !self.unanswered.contains_key(&call.index) {
-            return false;
-        }
-        if let Err(error) = self.check(call) {
-            self.note_taken(call.index, None);
-            self.reject(call, &error);
-            return false;
-        }
-        !call.is_prompt() || (!self.answer_retry(call) && self.admit_while_busy(routed))
-    }
-
-    fn check(&self, call: &Call) -> Result<(), Value> {
-        let (method, params) = (call.method.as_str(), call.params());
-        let require = |field: &str, fits: fn(&Value) -> bool| match fits(wire::field(params, field)) {
-            true => Ok(()),
-            false => Err(invalid(format!("`{field}` is missing or has the wrong type"))),
-        };
-        if method == "initialize" {
-            require("protocolVersion", Value::is_u64)?;
-            if self.version > Version::offered(params) {
-                let data = json!({"requested": params["protocolVersion"], "supported": [self.version]});
-                return Err(error(UNSUPPORTED_VERSION, "Unsupported protocol version", Some(data)));
-            }
-            return Ok(());
-        }
-        let Some(advertised) = &self.advertised else {
-            let details = json!({"details": "initialize must come first"});
-            return Err(error(INVALID_REQUEST, "Invalid request", Some(details)));
-        };
-        if !self.offers(advertised, method) {
-            return Err(no_such_method(call));
-        }
-        let Some(verb) = method.strip_prefix("session/").filter(|_| wire::CLIENT_METHODS.contains(&method)) else {
-            return Ok(());
-        };
-        if self.settings.auth == Auth::Required && !self.authenticated {
-            return Err(error(AUTH_REQUIRED, "Authentication required", None));
-        }
-        match verb {
-            "list" => return Ok(()),
-            "new" => return require("cwd", Value::is_string).and_then(|()| self.check_room_for_session()),
-            "prompt" => require("prompt", Value::is_array)?,
-            _ => {}
-        }
-        match verb {
-            "prompt" if self.is_v2() => require("idempotencyKey", |key| {
-                key.is_null() || key.as_str().is_some_and(|key| (1..=255).contains(&key.chars().count()))
-            })?,
-            "resume" if self.is_v2() => require("replayFrom", |from| from.is_null() || from["type"] == "start")?,
-            _ => {}
-        }
-        require("sessionId", Value::is_string)?;
-        match self.sessions.get(call.session()) {
-            Some(session) if session.open || matches!(verb, "load" | "resume" | "delete" | "set_title") => Ok(()),
-            _ => Err(error(NOT_FOUND, "Resource not found", Some(json!({"sessionId": call.session()})))),
-        }
-    }
-
-    fn offers(&self, advertised: &Value, method: &str) -> bool {
-        let has_baseline = match method {
-            _ if !self.is_v2() => true,
-            "auth/login" | "auth/logout" => advertised["authMethods"].get(0).is_some(),
-            _ => !method.starts_with("session/") || wire::advertises(advertised, "capabilities.session"),
-        };
-        let mut gates = GATES.iter().filter(|(gated, _)| *gated == method);
-        has_baseline && !self.version.lacks(method) && gates.all(|(_, path)| self.version.agent_has(advertised, path))
-    }
-
     pub fn serve_unscripted(&mut self, call: &Arc<Call>) {
         // A notification that changes nothing has no place in the order of events.
         if call.id().is_some() || self.stops_something(call) {
@@ -130,12 +33,12 @@ impl Agent {
         // Each case of a property test begins with these two, so they copy nothing.
         match call.method.as_str() {
             _ if patch.is_some() || self.is_v2() => {}
-            "initialize" => {
+            wire::INITIALIZE => {
                 let result = self.initialize_result();
                 self.answer(call, &result);
                 return self.advertised = Some(result);
             }
-            "session/new" => {
+            wire::NEW_SESSION => {
                 let id = self.next_session_id();
                 self.create_session(call, id.clone());
                 return self.answer(call, &Session::opening(&id));
@@ -154,14 +57,14 @@ impl Agent {
     /// A patch over the handshake may be in either version's spelling.
     fn patch(&self, result: &mut Value, patch: &Value) {
         if self.is_v2() && v1_to_v2::is_v2_handshake(patch) {
-            v1_to_v2::result("initialize", result);
+            v1_to_v2::result(wire::INITIALIZE, result);
         }
         wire::merge(result, patch);
     }
 
     /// Sends a result in the version's spelling, and holds the agent to what it says.
     pub fn respond(&mut self, call: &Call, mut result: Value) {
-        if call.method == "initialize" && result["protocolVersion"] == 1 {
+        if call.method == wire::INITIALIZE && result["protocolVersion"] == 1 {
             self.version = Version::V1;
         }
         if !self.is_v2() {
@@ -183,12 +86,12 @@ impl Agent {
 
     fn commit(&mut self, call: &Call, result: Value) {
         match call.intent() {
-            "authenticate" => self.authenticated = true,
-            "session/new" => {
+            wire::AUTHENTICATE => self.authenticated = true,
+            wire::NEW_SESSION => {
                 let id = result["sessionId"].as_str().map_or_else(|| self.next_session_id(), str::to_owned);
                 self.create_session(call, id);
             }
-            "session/load" | "session/resume" => {
+            wire::LOAD_SESSION | wire::RESUME_SESSION => {
                 self.open_session(call.session());
                 if self.unanswered.contains_key(&call.index) {
                     self.finish_resuming(call);
@@ -197,7 +100,7 @@ impl Agent {
             _ => {}
         }
         self.answer(call, &result);
-        if call.method == "initialize" {
+        if call.method == wire::INITIALIZE {
             self.advertised = Some(result.into());
         }
         self.close_turn(call);
@@ -219,36 +122,56 @@ impl Agent {
         }
     }
 
+    /// Closing a session that is unknown or closed already does nothing, and is no error.
+    fn close_session(&mut self, id: &str) {
+        let Some(session) = self.sessions.get_mut(id).filter(|session| session.open) else { return };
+        session.open = false;
+        session.jobs = Default::default();
+        self.stop_subagents(id);
+        self.cancel(id);
+        self.forget_children(id);
+    }
+
+    fn offers_login(&self, id: &Value) -> bool {
+        let key = match self.version {
+            Version::V1 => "id",
+            Version::V2 => "methodId",
+        };
+        let methods = self.advertised.as_ref().and_then(|result| result["authMethods"].as_array());
+        methods.is_some_and(|methods| methods.iter().any(|method| method[key] == *id))
+    }
+
     fn result_of(&mut self, call: &Call) -> Result<Value, Value> {
         let params = call.params();
         Ok(match call.intent() {
-            "initialize" => Arc::unwrap_or_clone(self.initialize_result()),
-            "authenticate" => {
-                let offered = self.advertised.iter().filter_map(|result| result["authMethods"].as_array()).flatten();
-                match offered
-                    .into_iter()
-                    .any(|method| method[self.version.pick("id", "methodId")] == params["methodId"])
-                {
-                    true => json!({}),
-                    false => return Err(invalid(format!("unknown method {}", params["methodId"]))),
-                }
-            }
-            "logout" => {
+            wire::INITIALIZE => Arc::unwrap_or_clone(self.initialize_result()),
+            wire::AUTHENTICATE if self.offers_login(&params["methodId"]) => json!({}),
+            wire::AUTHENTICATE => return Err(invalid_params(format!("unknown method {}", params["methodId"]))),
+            wire::LOGOUT => {
                 self.authenticated = false;
                 json!({})
             }
-            "auth/status" => json!({"state": match self.settings.auth {
+            wire::AUTH_STATUS => json!({"state": match self.settings.auth {
                 _ if self.authenticated => "authenticated",
                 Auth::Required => "unauthenticated",
                 Auth::Optional => "not_required",
             }}),
-            "session/new" => json!(Session::opening(&self.next_session_id())),
-            "session/list" if !params["cursor"].is_null() => return Err(invalid("unknown cursor")),
-            "session/list" => json!({"sessions": self.list(params["cwd"].as_str())}),
-            "tool_call/cancel" | "terminal/cancel" => match self.cancel_item(call) {
-                true => json!({}),
-                false => return Err(invalid("it is unknown, has ended, or does not advertise `cancel`")),
-            },
+            wire::NEW_SESSION => json!(Session::opening(&self.next_session_id())),
+            wire::LIST_SESSIONS if !params["cursor"].is_null() => return Err(invalid_params("unknown cursor")),
+            wire::LIST_SESSIONS => json!({"sessions": self.list(params["cwd"].as_str())}),
+            wire::CANCEL_TOOL_CALL | wire::CANCEL_TERMINAL => {
+                self.cancel_item(call)?;
+                json!({})
+            }
+            wire::CLOSE_SESSION => {
+                self.close_session(call.session());
+                json!({})
+            }
+            wire::DELETE_SESSION => {
+                self.close_session(call.session());
+                self.remember(PersistedEvent::Deleted { session: call.session().to_owned() });
+                json!({})
+            }
             wire::PROMPT => json!({"stopReason": "end_turn"}),
             _ => return self.session_result(call),
         })
@@ -256,44 +179,42 @@ impl Agent {
 
     fn session_result(&mut self, call: &Call) -> Result<Value, Value> {
         let (id, params) = (call.session(), call.params());
-        let session = self.sessions.get_mut(id).ok_or_else(|| no_such_method(call))?;
+        let is_strict = self.is_strict();
+        let has_select_type = match self.version {
+            Version::V1 => params["type"] != "boolean",
+            Version::V2 => params["type"] == "id",
+        };
+        let session = self.sessions.get_mut(id).ok_or_else(|| method_not_found(&call.method))?;
         Ok(match call.intent() {
-            "session/resume" => session.setup(),
-            "session/load" => {
+            wire::RESUME_SESSION => session.setup(),
+            wire::LOAD_SESSION => {
                 let setup = session.setup();
                 session.history.messages().into_iter().for_each(|message| self.replay(id, message));
                 setup
             }
-            "session/set_mode" => {
-                session.choose(&"mode".into(), &params["modeId"]).map_err(invalid)?;
+            wire::SET_MODE => {
+                session.choose(&"mode".into(), &params["modeId"]).map_err(invalid_params)?;
                 json!({})
             }
-            "session/set_config_option" => {
-                session.choose(&params["configId"], &params["value"]).map_err(invalid)?;
+            wire::SET_CONFIG_OPTION if is_strict && !has_select_type => {
+                return Err(invalid_params("`type` does not match the option, which is a select"));
+            }
+            wire::SET_CONFIG_OPTION => {
+                session.choose(&params["configId"], &params["value"]).map_err(invalid_params)?;
                 json!({"configOptions": session.options()})
             }
-            "session/set_title" => {
-                session.title =
-                    Some(params["title"].as_str().ok_or_else(|| invalid("`title` is not text"))?.to_owned());
+            wire::SET_TITLE => {
+                let title = params["title"].as_str().filter(|title| !title.trim().is_empty());
+                session.title = Some(title.ok_or_else(|| invalid_params("`title` is empty or not text"))?.to_owned());
                 json!({"title": session.title})
             }
-            method @ ("session/close" | "session/delete") => {
-                session.open = false;
-                session.jobs = Default::default();
-                self.stop_subagents(id);
-                self.cancel(id);
-                if method == "session/delete" {
-                    self.remember(PersistedEvent::Deleted { session: id.to_owned() });
-                }
-                json!({})
-            }
-            _ => return Err(no_such_method(call)),
+            _ => return Err(method_not_found(&call.method)),
         })
     }
 
     fn initialize_result(&self) -> Arc<Value> {
         let mut result = self
-            .world
+            .config
             .parser
             .parse(&handshake(self.version, self.wake_offer().map(|names| (&*names.agent_key, &*names.opt_in_key))))
             .expect("it is JSON");

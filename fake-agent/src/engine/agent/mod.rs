@@ -1,9 +1,12 @@
 //! The well-behaved agent that every script runs on top of.
 
+mod admission;
 mod busy;
+mod children;
 mod foreground;
 mod jobs;
 mod methods;
+mod params;
 mod quiescence;
 mod session;
 mod turn;
@@ -20,6 +23,7 @@ use serde_json::Value;
 
 use self::{
     busy::BusyPeriod,
+    children::Child,
     foreground::Question,
     session::{Message, Session},
 };
@@ -33,7 +37,7 @@ use crate::{
     scenario::{Scenario, Settings},
     trace::Note,
     wire::{
-        Version,
+        self, Version,
         encode::{self, Role},
         v1_to_v2,
     },
@@ -47,7 +51,7 @@ pub(super) struct Agent {
     pinned: Option<Version>,
     /// The version that it speaks now.
     pub version: Version,
-    pub world: EngineConfig,
+    pub config: EngineConfig,
     pub out: Outbox,
     pub now: Duration,
     /// The client's `initialize`.
@@ -57,8 +61,13 @@ pub(super) struct Agent {
     pub flags: BTreeSet<String>,
     /// The result of `initialize`, once it has succeeded.
     advertised: Option<Arc<Value>>,
+    /// The client has sent another request after a successful `initialize`.
+    is_past_initialization: bool,
     authenticated: bool,
     sessions: BTreeMap<String, Session>,
+    children: BTreeMap<String, Child>,
+    /// The script leaves v2's states and replay markers to the agent, which then sends them for scripted children too.
+    completes_child_updates: bool,
     sessions_made: u64,
     last_session: String,
     /// The requests that have no answer yet, by their place in the input.
@@ -84,22 +93,25 @@ enum Timer {
 }
 
 impl Agent {
-    pub fn new(scenario: &Scenario, mut world: EngineConfig) -> Self {
-        let memory = world.memory.as_mut().map(mem::take).unwrap_or_default();
+    pub fn new(scenario: &Scenario, mut config: EngineConfig) -> Self {
+        let memory = config.memory.as_mut().map(mem::take).unwrap_or_default();
         let mut agent = Self {
             settings: scenario.agent.clone(),
             dialect: scenario.agent.dialect.clone().unwrap_or_default(),
             pinned: scenario.protocol,
             version: scenario.protocol.unwrap_or_default(),
-            out: Outbox::new(world.notes),
-            world,
+            out: Outbox::new(config.notes),
+            config,
             now: Duration::ZERO,
             hello: None,
             launch: 0,
             flags: BTreeSet::new(),
             advertised: None,
+            is_past_initialization: false,
             authenticated: false,
             sessions: BTreeMap::new(),
+            children: BTreeMap::new(),
+            completes_child_updates: !scenario.all_steps().iter().any(|step| step.reports_state()),
             sessions_made: 0,
             last_session: String::new(),
             unanswered: BTreeMap::new(),
@@ -120,7 +132,7 @@ impl Agent {
 
     /// Applies a fact here, and keeps it for later launches.
     pub fn remember(&mut self, fact: PersistedEvent) {
-        if self.world.memory.is_some() {
+        if self.config.memory.is_some() {
             self.out.effect(Effect::Remember(fact.clone()));
         }
         self.learn(fact);
@@ -191,12 +203,13 @@ impl Agent {
     pub fn receive(&mut self, call: &Arc<Call>) {
         if call.id().is_some() {
             self.unanswered.insert(call.index, call.clone());
+            self.is_past_initialization |= self.advertised.is_some() && call.method != wire::INITIALIZE;
         }
-        if call.method == "initialize" {
+        if call.method == wire::INITIALIZE && !self.is_too_late_to_initialize() {
             self.hello = Some(call.clone());
             self.version = self.pinned.unwrap_or(Version::offered(call.params()));
         }
-        if call.is_prompt() && self.world.prompts {
+        if call.is_prompt() && self.config.prompts {
             self.out.effect(Effect::Prompt(call.text.clone()));
         }
     }
@@ -206,7 +219,7 @@ impl Agent {
         self.note_taken(call.index, line);
         if call.is_prompt() {
             self.begin_turn(call);
-        } else if call.method == crate::wire::CANCEL {
+        } else if call.method == wire::CANCEL {
             // A script that takes the cancel decides how the turn ends, and the client is owed this whatever it does.
             self.withdraw_questions(call.session());
         }
@@ -268,8 +281,12 @@ impl Agent {
                 _ => self.new_message_id(),
             });
             self.note_cancellable(session, &update);
+            self.register_child(session, &update);
         }
         self.update(session, &update);
+        if self.completes_child_updates {
+            self.report_child_state(&update);
+        }
     }
 
     pub fn say(&mut self, session: &str, text: &str, message_id: Option<&str>) {
@@ -286,14 +303,14 @@ impl Agent {
     }
 
     fn timestamp(&self) -> String {
-        humantime::format_rfc3339_millis(self.world.epoch + self.now).to_string()
+        humantime::format_rfc3339_millis(self.config.epoch + self.now).to_string()
     }
 
     /// The session that a script speaks for. An open `session/new` is about the id that it will get.
     pub fn session_of(&self, call: Option<&Call>) -> String {
         match call {
             Some(Call { session: Some(session), .. }) => session.clone(),
-            Some(call) if call.method == "session/new" && self.unanswered.contains_key(&call.index) => {
+            Some(call) if call.method == wire::NEW_SESSION && self.unanswered.contains_key(&call.index) => {
                 self.next_session_id()
             }
             _ => self.last_session.clone(),

@@ -131,7 +131,10 @@ impl Agent {
     fn report_subagents(&mut self, session: &str, numbers: impl IntoIterator<Item = u64>, state: &Value) {
         let names: Vec<_> = numbers.into_iter().map(name).collect();
         for name in &names {
-            self.update(session, &json!({"sessionUpdate": "subagent_update", "sessionId": name, "state": state}));
+            let update = json!({"sessionUpdate": "subagent_update", "sessionId": name, "state": state});
+            self.register_child(session, &update);
+            self.update(session, &update);
+            self.report_child_state(&update);
         }
         if !names.is_empty() {
             self.repeat_snapshot(session);

@@ -77,6 +77,10 @@ impl Script {
             let text = Scope { task: &main, globals: &mut globals, agent }.text(text);
             agent.out.note(|| Note::Unwritten { line, text });
         }
+        let lines = scenario.optional_entry_lines();
+        if !lines.is_empty() {
+            agent.out.note(|| Note::Handlers { lines });
+        }
         let asks = Asks::default();
         let mut script =
             Self { program, handlers, tasks: vec![main], globals, asks, actions_wanted: 0, owed: None, moved: false };

@@ -166,7 +166,7 @@ impl Script {
         }
         if let Some(action) = action {
             agent.out.effect(Effect::Note(Note::Wants(action.clone())));
-            if agent.world.attended {
+            if agent.config.attended {
                 task.state = State::Acting(self.actions_wanted, action);
                 self.actions_wanted += 1;
             }

@@ -150,7 +150,7 @@ impl Scope<'_> {
             "outside" => self.outside().into(),
             "url" => {
                 self.outside();
-                self.agent.world.url.as_str().into()
+                self.agent.config.url.as_str().into()
             }
             "helper" => {
                 let path = format!("{}/helper", self.outside());
@@ -171,11 +171,11 @@ impl Scope<'_> {
 
     fn dir(&mut self) -> String {
         let Some(cwd) = self.cwd().filter(|cwd| cwd.starts_with('/')) else { return self.outside() };
-        self.make(format!("{}/{}", cwd.trim_end_matches('/'), self.agent.world.folder), FileEffect::Folder)
+        self.make(format!("{}/{}", cwd.trim_end_matches('/'), self.agent.config.folder), FileEffect::Folder)
     }
 
     fn outside(&mut self) -> String {
-        self.make(self.agent.world.outside.clone(), FileEffect::Folder)
+        self.make(self.agent.config.outside.clone(), FileEffect::Folder)
     }
 
     /// Has `path` made when it is first named.

@@ -183,6 +183,11 @@ impl Step {
         named.into_iter().flatten().map(String::as_str).collect()
     }
 
+    /// Whether the client decides how often this step's body runs, which may be never.
+    pub(crate) fn is_open_ended(&self) -> bool {
+        matches!(self, Self::Optional(_) | Self::Repeat(Repeat { times: None, .. }))
+    }
+
     /// `reject: busy`.
     pub fn reject_busy() -> Self {
         Self::Reject(Reject { like: Some(KnownError::Busy), ..Reject::default() })
