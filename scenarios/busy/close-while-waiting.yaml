@@ -1,4 +1,5 @@
 about: The user leaves while the client waits for the idle signal.
+illegal: Under v2 only, where an agent may not reject a prompt because it is busy.
 steps:
   - expect: session/prompt
   - busy

@@ -1,4 +1,5 @@
 about: omp before 18.0.7 rejects with an internal error, and says why in data.details.
+illegal: Under v2 only, where an agent may not reject a prompt because it is busy.
 agent:
   dialect: omp-legacy
 steps:

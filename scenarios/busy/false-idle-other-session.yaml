@@ -1,4 +1,5 @@
 about: Another session's idle signal comes before this one's.
+illegal: Under v2 only, where an agent may not reject a prompt because it is busy.
 steps:
   - expect: session/prompt
   - reject: busy

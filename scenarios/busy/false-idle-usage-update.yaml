@@ -1,4 +1,5 @@
 about: A usage update alone comes before the idle signal.
+illegal: Under v2 only, where an agent may not reject a prompt because it is busy.
 steps:
   - expect: session/prompt
   - reject: busy

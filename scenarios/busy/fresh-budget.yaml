@@ -1,4 +1,5 @@
 about: Two prompts in a row are each rejected once, so each needs a budget of its own.
+illegal: Under v2 only, where an agent may not reject a prompt because it is busy.
 needs: [stays_connected]
 steps:
   - expect: session/prompt

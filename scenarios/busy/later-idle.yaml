@@ -1,4 +1,5 @@
 about: The prompt is rejected as busy, and the idle signal follows later.
+illegal: Under v2 only, where an agent may not reject a prompt because it is busy.
 params:
   delay: { duration: 300ms }
 steps:

@@ -1,4 +1,5 @@
 about: The agent streams its own work between the rejection and the idle signal.
+illegal: Under v2 only, where an agent may not reject a prompt because it is busy.
 steps:
   - expect: session/prompt
   - reject: busy

@@ -1,4 +1,5 @@
 about: The idle signal comes three times, the last while the resend is running.
+illegal: Under v2 only, where an agent may not reject a prompt because it is busy.
 steps:
   - expect: session/prompt
   - reject: busy

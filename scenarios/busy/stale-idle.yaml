@@ -1,4 +1,5 @@
 about: An idle signal from the turn before must not count for a prompt that is rejected later.
+illegal: Under v2 only, where an agent may not reject a prompt because it is busy.
 needs: [stays_connected]
 steps:
   - expect: session/prompt

@@ -1,4 +1,5 @@
 about: The error has the busy code and another reason.
+illegal: Under v2 only, where an agent may not reject a prompt because it is busy.
 agent:
   busy_reason: maintenance
 steps:

@@ -11,5 +11,5 @@ steps:
   - say: TURN-ANSWER
   - end_turn
 then:
-  - shows: TURN-ANSWER
-  - completes: turn/completes
+  - shows: { text: TURN-ANSWER, rule: prompt/accepts-advertised-updates }
+  - completes: prompt/accepts-advertised-updates

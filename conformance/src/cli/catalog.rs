@@ -1,6 +1,6 @@
 //! `acp-conformance list` and `explain`.
 
-use acp_fake_agent::scenario::{Source, nearest};
+use acp_fake_agent::scenario::{Scenario, Source, nearest};
 
 use super::Failure;
 use crate::{
@@ -21,14 +21,13 @@ pub(super) struct ListArgs {
 }
 
 pub(super) fn list(args: &ListArgs) -> Result<u8, Failure> {
-    let rows: Vec<_> = match args.rules {
-        true => judge::rules()
+    let rows: Vec<_> = if args.rules {
+        judge::rules()
             .map(|rule| (rule.id.to_owned(), format!("{:<11} {}", rule.level.to_string(), rule.summary)))
-            .collect(),
-        false => select(&super::project::patterns(&args.scenarios), &[])?
-            .into_iter()
-            .map(|entry| (entry.name, entry.scenario.about))
-            .collect(),
+            .collect()
+    } else {
+        let entries = select(&super::project::patterns(&args.scenarios), &[])?;
+        entries.into_iter().map(|entry| (entry.name, summarize(&entry.scenario))).collect()
     };
     let width = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
     let line = |(name, text): &(String, String)| {
@@ -36,6 +35,13 @@ pub(super) fn list(args: &ListArgs) -> Result<u8, Failure> {
     };
     print(&rows.iter().map(line).collect::<String>());
     Ok(0)
+}
+
+fn summarize(scenario: &Scenario) -> String {
+    match &scenario.illegal {
+        Some(breach) => format!("{} Illegal: {breach}", scenario.about.trim()),
+        None => scenario.about.clone(),
+    }
 }
 
 pub(super) fn explain(name: &str) -> Result<u8, Failure> {
@@ -60,6 +66,7 @@ pub(super) fn explain(name: &str) -> Result<u8, Failure> {
 fn describe(rule: &Rule) -> String {
     let fields = [
         ("level", Some(format!("{}: {}", rule.level, rule.level.meaning()))),
+        ("basis", rule.basis()),
         ("acp", rule.versions()),
         ("why", Some(rule.why.to_owned())),
         ("fix", Some(rule.fix.to_owned())),

@@ -9,6 +9,7 @@ mod files;
 mod foreground;
 mod inbound;
 mod login;
+mod messages;
 mod questions;
 mod session;
 mod setup;

@@ -10,7 +10,7 @@ use acp_fake_agent::wire::Version;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Agent, Sent, errors::describe, foreground::Foreground, report};
+use super::{Agent, Sent, errors::describe, foreground::Foreground, messages::Messages, report};
 use crate::client::driver::Report;
 
 const QUIESCENCE: &str = "ai.primeintellect.prime-agent";
@@ -30,6 +30,7 @@ pub(super) struct Session {
     pub typed: VecDeque<String>,
     version: Version,
     foreground: Foreground,
+    messages: Messages,
     turn: Option<Turn>,
     turns_begun: u64,
     /// A wake has come since the last prompt was sent.
@@ -215,13 +216,10 @@ impl Session {
 
     pub fn updated(&mut self, update: &Value) {
         let kind = update["sessionUpdate"].as_str().unwrap_or_default();
-        let blocks = match kind {
-            "agent_message_chunk" => std::slice::from_ref(&update["content"]),
-            "agent_message" => update["content"].as_array().map_or(&[][..], Vec::as_slice),
-            _ => &[],
-        };
-        for text in blocks.iter().filter_map(|block| block["text"].as_str()).filter(|_| !self.replaying) {
-            report(&Report::Text { session: self.number, text: text.to_owned() });
+        if !self.replaying
+            && let Some(text) = self.messages.apply(update)
+        {
+            report(&Report::Text { session: self.number, text });
         }
         if self.version == Version::V2 {
             self.foreground.updated(update);

@@ -15,6 +15,21 @@ use acp_fake_agent::{
 
 use crate::project::Project;
 
+/// The `illegal` of a scenario whose only fault is a busy rejection, which v1 allows.
+pub const BUSY_IN_V2: &str = "Under v2 only, where an agent may not reject a prompt because it is busy.";
+
+/// Whether a frame fails a v2 prompt that met active work. A cancel fails held prompts too, and may.
+fn rejects_as_busy(conversation: &Conversation, frame: &Frame) -> bool {
+    let is_rejection = frame.error().is_some_and(|error| error["code"] != -32800);
+    let Some(prompt) = conversation.peer(frame).filter(|request| is_rejection && request.calls(wire::PROMPT)) else {
+        return false;
+    };
+    let is_snapshot = |update: &&Frame| update.is_update("state_update") && update.session() == prompt.session();
+    let before = conversation.between(0, prompt.pos).iter().rfind(is_snapshot);
+    let since = conversation.between(prompt.pos, frame.pos).iter().filter(is_snapshot);
+    before.into_iter().chain(since).any(|snapshot| snapshot.params()["update"]["state"] != "idle")
+}
+
 /// What is wrong with a frame of the agent's, if anything is.
 fn fault(conversation: &Conversation, frame: &Frame) -> Option<String> {
     let version = Version::of(conversation, frame)?;
@@ -23,6 +38,9 @@ fn fault(conversation: &Conversation, frame: &Frame) -> Option<String> {
     }
     if frame.kind == Kind::Response && frame.peer.is_none() {
         return Some("it answers no open request".into());
+    }
+    if version == Version::V2 && rejects_as_busy(conversation, frame) {
+        return Some(BUSY_IN_V2.into());
     }
     let is_offered = |capability: &&str| {
         conversation.initialize(frame.process).is_some_and(|hello| version.client_has(hello.params(), capability))
@@ -59,9 +77,13 @@ pub fn check(report: &Report, project: &Project) {
     let mut unannounced = Vec::new();
     for outcome in &report.results {
         let scenario = Source::built_in().find(|source| source.origin == outcome.scenario).unwrap().parse(&[]).unwrap();
-        if let (Some(trace), None) = (&outcome.trace, scenario.illegal) {
-            let faults = faults(&project.path(trace.to_str().unwrap()));
-            unannounced.extend(faults.first().map(|fault| format!("{}, {fault}", outcome.scenario)));
+        let Some(trace) = &outcome.trace else { continue };
+        let is_announced = |fault: &String| match scenario.illegal.as_deref() {
+            Some(BUSY_IN_V2) => fault.contains(BUSY_IN_V2),
+            other => other.is_some(),
+        };
+        if let Some(fault) = faults(&project.path(trace.to_str().unwrap())).iter().find(|fault| !is_announced(fault)) {
+            unannounced.push(format!("{}, {fault}", outcome.scenario));
         }
     }
     assert!(unannounced.is_empty(), "fix these frames, or say `illegal:` in the scenario:\n{}", unannounced.join("\n"));
@@ -87,5 +109,15 @@ fn each_kind_of_invalid_frame_is_found() {
     for (name, expected) in cases {
         let found = faults(&project.path(&format!("{name}.jsonl")));
         assert!(found.iter().any(|fault| fault.contains(expected)), "{name}: {found:?}");
+    }
+}
+
+#[test]
+fn a_busy_rejection_is_a_fault_only_in_v2() {
+    for (protocol, expected) in [("--protocol=1", 0), ("--protocol=2", 1)] {
+        let project = Project::new();
+        project.run(&["run", "--client=reference", protocol, "--traces=.", "busy/same-chunk"], 0);
+        let found = faults(&project.path("busy/same-chunk.jsonl"));
+        assert_eq!(found.iter().filter(|fault| fault.contains(BUSY_IN_V2)).count(), expected, "{found:?}");
     }
 }

@@ -4,7 +4,10 @@ use std::{collections::BTreeSet, env, fmt::Write, fs};
 
 use acp_conformance::judge::{Gap, Level, Rule, gaps, rule, rules};
 
-use crate::project::{Project, repository};
+use crate::{
+    own_frames::BUSY_IN_V2,
+    project::{Project, repository},
+};
 
 const GENERATED: &str = "<!-- Generated from the rules: UPDATE_DOCS=1 cargo test --workspace --test it rule_pages -->";
 const LEVELS: [Level; 3] = [Level::Must, Level::Resilience, Level::Should];
@@ -37,7 +40,9 @@ fn rules_page() -> String {
     let mut page = format!(
         "# Rules\n\n{GENERATED}\n\n\
          Each finding names one of these rules. `acp-conformance explain RULE` prints its entry, and\n\
-         [coverage.md](coverage.md) lists what no rule checks.\n\n{levels}"
+         [coverage.md](coverage.md) lists what no rule checks.\n\n{levels}\n\
+         Each `must` rule gives its basis: the spec's keyword with a paraphrase of what it binds, or why the protocol\n\
+         cannot work otherwise. The bases are model-labelled.\n"
     );
     for rules in sorted().chunk_by(|first, second| area(first.id) == area(second.id)) {
         write!(page, "\n## {}\n", area(rules[0].id)).unwrap();
@@ -45,8 +50,13 @@ fn rules_page() -> String {
             let spec = rule.link().map(|link| format!(", [spec]({link})")).unwrap_or_default();
             let Rule { id, level, summary, why, fix, .. } = rule;
             write!(page, "\n### {id}\n\n`{level}`{spec}. {summary}\n\n- Why: {why}\n- Fix: {fix}\n").unwrap();
-            rule.versions().into_iter().for_each(|versions| writeln!(page, "- Versions: {versions}").unwrap());
-            rule.limit().into_iter().for_each(|limit| writeln!(page, "- Limit: {limit}").unwrap());
+            let details =
+                [("Basis", rule.basis()), ("Versions", rule.versions()), ("Limit", rule.limit().map(Into::into))];
+            for (label, text) in details {
+                if let Some(text) = text {
+                    writeln!(page, "- {label}: {text}").unwrap();
+                }
+            }
         }
     }
     page
@@ -123,15 +133,30 @@ fn each_obligation_is_listed_once_and_each_rule_of_the_spec_cites_it() {
 fn explain_gives_the_level_the_reason_the_source_and_the_fix() {
     let (id, project) = ("schema/paths-absolute", Project::new());
     let (rule, printed) = (rule(id).unwrap(), project.run(&["explain", id], 0));
-    for part in [rule.level.meaning(), rule.why, rule.fix, &rule.link().unwrap(), rule.limit().unwrap()] {
+    for part in
+        [rule.level.meaning(), rule.why, rule.fix, &rule.basis().unwrap(), &rule.link().unwrap(), rule.limit().unwrap()]
+    {
         assert!(printed.contains(part), "{part}\n{printed}");
     }
 }
 
 /// Many rules follow from a description or from the schema, where the spec has no such word.
 #[test]
-fn no_text_quotes_a_keyword_of_the_spec() {
+fn only_a_basis_quotes_a_keyword_of_the_spec() {
     let pages = rules_page() + &coverage_page();
-    let quoting: Vec<_> = pages.lines().filter(|line| line.contains("MUST") || line.contains("SHOULD")).collect();
+    let quoting: Vec<_> = pages
+        .lines()
+        .filter(|line| !line.starts_with("- Basis: "))
+        .filter(|line| line.contains("MUST") || line.contains("SHOULD"))
+        .collect();
     assert_eq!(quoting, [""; 0]);
+}
+
+#[test]
+fn list_and_explain_say_when_the_agent_breaks_the_protocol() {
+    let project = Project::new();
+    for command in ["list", "explain"] {
+        assert!(project.run(&[command, "busy/twice"], 0).contains(BUSY_IN_V2));
+        assert!(!project.run(&[command, "busy/dialect-claude-agent-acp"], 0).contains("llegal"));
+    }
 }

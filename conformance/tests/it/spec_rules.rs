@@ -174,12 +174,15 @@ fn a_replayed_capability_permits_no_cancel() {
 #[test]
 fn closing_a_parent_ends_its_descendants_questions() {
     const ASK: &str = "session/request_permission";
-    let question = json!({"sessionId": "worker", "toolCall": {"toolCallId": "call"}, "options": []});
+    let options = json!([{"optionId": "yes", "name": "Yes", "kind": "allow_once"}]);
+    let question = json!({"sessionId": "worker", "toolCall": {"toolCallId": "call"}, "options": options});
     let asked = Log::v1().open().child("s", "child").child("child", "worker").request(ASK, question).read_so_far();
     let closed = asked.call("session/close", json!({"sessionId": "s"}), json!({}));
     let go_on = |log: Log| log.reopen("session/resume", json!({})).prompt("s", text()).broken();
     assert_eq!(closed.broken(), NOTHING);
     assert_eq!(go_on(closed.clone().result(ASK, json!({"outcome": {"outcome": "cancelled"}}))), NOTHING);
+    let approved = closed.clone().result(ASK, json!({"outcome": {"outcome": "selected", "optionId": "yes"}}));
+    assert_eq!(approved.broken(), ["should subagent/close-answers-permission"]);
     assert_eq!(go_on(closed), ["should subagent/close-answers-permission"]);
 }
 

@@ -49,7 +49,16 @@ pub(super) const GAPS: &[Gap] = &[
         level: Should,
         why: "No action logs out. `auth/expired-at-prompt` sends the same error to a live session.",
     },
-    Gap::Partial { id: "auth/unknown-state", limit: "It sees that the turn survives, and not how the state is shown." },
+    Gap::Partial {
+        id: "auth/unknown-state",
+        limit: "It judges only a client that calls `auth/status`, since any other may not know status updates at all. \
+                It sees that the turn survives, and not how the state is shown.",
+    },
+    Gap::Unchecked {
+        id: "auth/launch-safety",
+        level: Should,
+        why: "The spec's security pages link to a section of this name. Its text was not available, so its level is a guess.",
+    },
     Gap::Unchecked {
         id: "auth/status-replaces",
         level: Must,

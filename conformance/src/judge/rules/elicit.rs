@@ -56,7 +56,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents ask for a login or a setting before any session exists, and cannot open one without the answer.",
         fix: "Route an elicitation by `sessionId` only if it has one, and otherwise show it for the connection.",
         spec: Some("v1/elicitation#creating-an-elicitation"),
-        check: None,
+        check: Some(request_scoped),
     },
     Rule {
         id: "elicit/id-opaque",
@@ -79,6 +79,10 @@ pub(super) const RULES: &[Rule] = &[
 ];
 
 pub(super) const GAPS: &[Gap] = &[
+    Gap::Partial {
+        id: "elicit/request-scoped",
+        limit: "It judges a URL, or a form with no required field, in a run. In a recording an error may have another cause.",
+    },
     Gap::Unchecked {
         id: "elicit/prefills-defaults",
         level: Should,
@@ -104,5 +108,27 @@ fn valid_action(context: &Context, results: &mut RuleResults) {
         results.require(matches!(action, "accept" | "decline" | "cancel") || action.starts_with('_'), || {
             violation("accept, decline or cancel", notation::brief(answer)).at(answer)
         });
+    }
+}
+
+fn request_scoped(context: &Context, results: &mut RuleResults) {
+    let conversation = context.conversation;
+    for request in conversation.calls(Side::Agent, ELICITATION) {
+        let params = request.params();
+        let is_advertised = request
+            .client_capability()
+            .zip(conversation.initialize(request.process))
+            .is_some_and(|(capability, hello)| request.version.client_has(hello.params(), capability));
+        let is_judged = context.has_user_actions
+            && is_advertised
+            && params.get("sessionId").is_none()
+            && params.get("requestId").is_some()
+            && params["requestedSchema"].get("required").is_none();
+        if let Some(answer) = conversation.peer(request).filter(|_| is_judged) {
+            // The client may withdraw the question once the request that it belongs to is over.
+            results.require(answer.error().is_none_or(|error| error["code"] == -32800), || {
+                violation("an action", notation::brief(answer)).at(answer).line(request.line)
+            });
+        }
     }
 }

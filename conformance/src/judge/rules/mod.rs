@@ -1,6 +1,7 @@
 //! The rules. Each is one small function with its id, level and citation beside it.
 
 mod auth;
+mod basis;
 mod busy;
 mod cancel;
 mod config;

@@ -357,7 +357,12 @@ fn close_answers_permission(context: &Context, results: &mut RuleResults) {
         for request in requests {
             match (conversation.peer(request), next_prompt) {
                 (Some(answer), _) if is_dismissal(answer) => results.held(),
-                (None, Some(prompt)) if context.has_read(request, close.pos) => {
+                // The request may have crossed the close.
+                _ if !context.has_read(request, close.pos) => {}
+                (Some(answer), _) if answer.pos > closed.pos && answer.error().is_none() => {
+                    results.broken(violation("the outcome `cancelled`", notation::brief(answer)).at(answer));
+                }
+                (None, Some(prompt)) => {
                     let open = violation("the outcome `cancelled`", "a later prompt, and no answer");
                     results.broken(open.at(prompt).line(request.line));
                 }

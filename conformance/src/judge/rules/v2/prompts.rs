@@ -87,6 +87,10 @@ pub(super) const RULES: &[Rule] = &[
 
 pub(super) const GAPS: &[Gap] = &[
     Gap::Partial {
+        id: "prompt/shows-whole-message",
+        limit: "It sees that the new text is shown. Printed output cannot take back the text that was replaced.",
+    },
+    Gap::Partial {
         id: "prompt/key-random",
         limit: "It reports a key of fewer than 8 characters, and one that holds the prompt's text.",
     },

@@ -1,5 +1,6 @@
 //! For each rule, a faulty client that it catches, and a sound one that exercises it and is left alone.
 
+mod coverage;
 mod edits;
 mod gates;
 mod messages;
@@ -64,6 +65,7 @@ fn all() -> impl Iterator<Item = Proof> {
         turns::proofs(),
         requests::proofs(),
         v2::proofs(),
+        coverage::proofs(),
     ];
     areas.into_iter().flatten()
 }

@@ -75,7 +75,6 @@ fn handshakes() -> Vec<Proof> {
             one(params("authenticate", json!({"methodId": "api-key"}))),
         ),
         proof("auth/no-authenticate-for-terminal", "auth/terminal-method-only", one(terminal)),
-        proof("auth/unknown-state", "auth/unknown-state", one(chokes_on(json!({"params": {"state": "_expiring"}}), 3))),
     ]
 }
 

@@ -16,7 +16,7 @@ const PERMISSION: &str = "session/request_permission";
 const PROMPT: &str = "session/prompt";
 
 /// The reference client in v2, with these edits.
-fn client(edits: impl IntoIterator<Item = Value>) -> Value {
+pub fn client(edits: impl IntoIterator<Item = Value>) -> Value {
     let mut profile = trial::tampered(Value::from_iter(edits));
     profile["protocol"] = 2.into();
     profile
@@ -39,7 +39,7 @@ fn misreads(pattern: Value, patch: Value) -> Value {
 }
 
 /// The client fails its turn on an update that fits the pattern.
-fn chokes_on(pattern: Value) -> Value {
+pub fn chokes_on(pattern: Value) -> Value {
     let failure = json!({"state": "idle", "stopReason": "error", "error": {"code": -32603, "message": "cannot parse"}});
     json!({"from": "agent", "when": update(pattern), "drop": true, "to_client": [snapshot(failure)]})
 }
