@@ -4,7 +4,9 @@ use std::str::FromStr;
 
 use crate::{
     dialect::{Dialect, Quiescence},
-    scenario::{Busy, Count, Echo, EndTurn, Expect, Handler, Pace, Scenario, Span, Step, WakeNames, Work, steps},
+    scenario::{
+        Busy, Count, Echo, EndTurn, Expect, Handler, Pace, Scenario, Span, Step, ValueError, WakeNames, Work, steps,
+    },
     wire, yaml,
 };
 
@@ -46,7 +48,7 @@ pub struct Knobs {
     #[arg(long, value_name = "YAML", help_heading = "Wake", value_parser = wake_names)]
     pub wake_names: Option<WakeNames>,
 
-    /// Keep prompts that hold this text from the script
+    /// Answer prompts that contain this text unscripted: they are the client's own
     #[arg(long, hide = true)]
     pub aside: Vec<String>,
 
@@ -85,37 +87,55 @@ fn wake_names(text: &str) -> Result<WakeNames, yaml::Error> {
 /// The time from a rejection to the idle signal.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum IdleDelay {
-    /// This long.
+    /// The idle signal follows after this time.
     After(Span),
     /// There is no idle signal.
     Never,
 }
 
-impl FromStr for IdleDelay {
-    type Err = String;
+/// Why a knob's value was refused.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The value is no duration or count.
+    #[error(transparent)]
+    Value(#[from] ValueError),
+    /// The value is no [`IdleDelay`].
+    #[error("{0}, or `never`")]
+    IdleDelay(ValueError),
+    /// The value of a switch is neither 0 nor 1.
+    #[error("`{0}` is neither 0 nor 1")]
+    Switch(String),
+    /// The environment variable with this name has a bad value.
+    #[error("{0}: {1}")]
+    Variable(String, Box<Error>),
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
+impl FromStr for IdleDelay {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
         match text {
             "never" => Ok(Self::Never),
-            _ => text.parse().map(Self::After).map_err(|cause| format!("{cause}, or `never`")),
+            _ => text.parse().map(Self::After).map_err(Error::IdleDelay),
         }
     }
 }
 
 impl Knobs {
     /// Fills the knobs that no flag has set from the variables of bb's fake agent. An empty variable is an unset one.
-    pub fn read_environment(&mut self, variable: impl Fn(&str) -> Option<String>) -> Result<(), String> {
+    pub fn read_environment(&mut self, variable: impl Fn(&str) -> Option<String>) -> Result<(), Error> {
         fn read<T>(
             variable: &impl Fn(&str) -> Option<String>,
             suffix: &str,
-            parse: impl Fn(&str) -> Result<T, String>,
-        ) -> Result<Option<T>, String> {
+            parse: impl Fn(&str) -> Result<T, Error>,
+        ) -> Result<Option<T>, Error> {
             let name = format!("FAKE_ACP_SESSION_BUSY_{suffix}");
             let text = variable(&name).filter(|text| !text.is_empty());
-            text.map(|text| parse(text.trim()).map_err(|cause| format!("{name}: {cause}"))).transpose()
+            text.map(|text| parse(text.trim()).map_err(|cause| Error::Variable(name, cause.into()))).transpose()
         }
-        self.busy_prompts = self.busy_prompts.or(read(&variable, "PROMPTS", str::parse)?);
-        self.busy_skip = self.busy_skip.or(read(&variable, "SKIP", str::parse)?);
+        self.busy_prompts = self.busy_prompts.or(read(&variable, "PROMPTS", |text| Ok(text.parse()?))?);
+        self.busy_skip = self.busy_skip.or(read(&variable, "SKIP", |text| Ok(text.parse()?))?);
         self.busy_reason = self.busy_reason.take().or(read(&variable, "REASON", |text| Ok(text.to_owned()))?);
         self.idle_delay = self.idle_delay.or(read(&variable, "IDLE_DELAY_MS", |text| match text.parse()? {
             Count(0) => Ok(IdleDelay::Never),
@@ -123,7 +143,7 @@ impl Knobs {
         })?);
         let same_chunk = read(&variable, "SAME_CHUNK", |text| match text {
             "0" | "1" => Ok(text == "1"),
-            _ => Err(format!("`{text}` is neither 0 nor 1")),
+            _ => Err(Error::Switch(text.into())),
         })?;
         self.same_chunk |= same_chunk.unwrap_or(false);
         Ok(())
@@ -147,7 +167,9 @@ impl Knobs {
         agent.busy_reason = self.busy_reason.clone().or(agent.busy_reason.take());
         agent.hidden_turn = self.hidden_turn.or(agent.hidden_turn);
         agent.quiescence = self.quiescence.or(agent.quiescence);
-        self.wake_names.iter().for_each(|names| agent.wake.clone_from(names));
+        if let Some(names) = &self.wake_names {
+            agent.wake.clone_from(names);
+        }
         agent.client_prompts.clone_from(&self.aside);
         if self.lenient {
             agent.strict = Some(false);
@@ -174,7 +196,7 @@ impl Knobs {
         scenario.on.extend(handlers.into_iter().map(Into::into));
     }
 
-    /// The jobs and the subagents. A time alone asks for one of them.
+    /// The jobs and the subagents to start. A settling time without a count asks for one job or subagent.
     fn work(&self) -> [Option<Work>; 2] {
         [(self.pending_jobs, self.wake_after), (self.subagents, self.settle_after)].map(|(count, after)| {
             (count.is_some() || after.is_some()).then(|| Work { count, settle_after: after.or(Some(SOON)) })

@@ -1,18 +1,27 @@
 //! A scriptable agent for the Agent Client Protocol that reproduces production races byte for byte.
 //!
-//! [`knobs`] and files become a [`scenario`]. The pure [`engine`] plays it, [`stdio`] runs the engine on real pipes and
-//! sockets, and the [`trace`] records what was exchanged.
+//! A [`scenario`] says what the agent does, and a [`dialect`] how it signals busy and idle. The [`engine`] plays a scenario
+//! with no I/O of its own, and a [`trace`] records what was exchanged. [`wire`] has ACP's names and framing.
+//!
+//! The default feature `cli` adds the `acp-fake-agent` command. Hidden items serve `acp-conformance`, and may change in
+//! any release.
 
 #![warn(missing_docs)]
 
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 pub mod dialect;
 pub mod engine;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod knobs;
 pub mod login;
+#[cfg(feature = "cli")]
 mod platform;
 pub mod scenario;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod stdio;
 mod suggest;
 pub mod trace;

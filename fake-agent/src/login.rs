@@ -5,10 +5,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 /// The method's `args`. The second shows whether a client passes each as one word.
+#[doc(hidden)]
 pub const ARGS: [&str; 2] = ["--login", "two words"];
 /// The one variable in the method's `env`.
+#[doc(hidden)]
 pub const VARIABLE: &str = "ACP_FAKE_LOGIN";
-/// The method's value for it.
+/// The value that the method gives [`VARIABLE`].
+#[doc(hidden)]
 pub const VALUE: &str = "from-the-method";
 
 /// How the login ends.
@@ -26,13 +29,13 @@ pub enum Login {
 /// How a client started the login.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Launch {
-    /// The arguments from the method's first on.
+    /// The process's arguments, starting at the first of the method's `args`.
     pub args: Vec<String>,
-    /// Whether [`VARIABLE`] had the method's value.
+    /// Whether the variable in the method's `env` had the method's value.
     pub has_env: bool,
     /// Whether stdin and stdout were a terminal.
     pub on_terminal: bool,
-    /// How it ended.
+    /// How the login ended.
     pub ending: Login,
 }
 

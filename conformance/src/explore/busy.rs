@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::{Schedule, Scope, script::*};
 
-/// The dialects that reject. Most clients retry only the first.
+/// The dialects that reject a prompt. `bb` is repeated to make it likelier, because most clients retry only its error.
 const DIALECTS: [&str; 14] =
     ["bb", "bb", "bb", "bb", "bb", "bb", "bb", "bb", "bb", "omp", "omp-legacy", "kimi-code", "goose", "kiro-cli"];
 const REASONS: [Option<&str>; 10] = [None, None, None, None, None, None, None, None, Some("none"), Some("compacting")];
@@ -18,7 +18,7 @@ const STORM: u64 = 24;
 
 /// One prompt of the user's, and what the agent does with each attempt to send it.
 #[derive(Clone, Debug)]
-struct Errand {
+struct Submission {
     rejections: Vec<Rejection>,
     ending: Ending,
     in_second_session: bool,
@@ -42,7 +42,7 @@ enum Idle {
     Early,
     Repeated,
     /// Late, and until then the agent rejects whatever comes.
-    EndsSpell,
+    EndsBusyPeriod,
 }
 
 /// What follows the rejection and is not its idle signal.
@@ -64,7 +64,7 @@ enum Ending {
     /// An error that does not mean busy.
     Fails,
     FailsAfterWork,
-    /// It and all further attempts are rejected like the one before.
+    /// This attempt and all further ones are rejected like the one before.
     Storm,
 }
 
@@ -75,18 +75,18 @@ enum Ending {
 pub fn busy(scope: Scope) -> impl Strategy<Value = Schedule> + Clone {
     use {Between::*, Ending::*, Idle::*};
     let rejection = (
-        one_of(&[Next, Absent, Late, Late, Late, Coalesced, Coalesced, Early, Repeated, EndsSpell]),
+        one_of(&[Next, Absent, Late, Late, Late, Coalesced, Coalesced, Early, Repeated, EndsBusyPeriod]),
         one_of(&[Nothing, Nothing, Usage, Usage, ForeignIdle, ForeignIdle, OwnWork, Commands]),
         pauses(),
         sometimes(scope.cancel),
     );
     let rejection = rejection.prop_map(|(idle, between, pause, cancel)| Rejection { idle, between, pause, cancel });
     let endings = one_of(&[Accepted, Accepted, Accepted, IdleInTurn, IdleInTurn, Fails, FailsAfterWork, Storm]);
-    let errand = (vec(rejection, 0..=3), endings, sometimes(scope.sessions))
-        .prop_map(|(rejections, ending, in_second_session)| Errand { rejections, ending, in_second_session });
-    let errands = vec(errand, 1..=if scope.prompts { 3 } else { 1 });
-    (errands, one_of(&DIALECTS), one_of(&REASONS)).prop_map(|(errands, dialect, reason)| {
-        let mut scenario = script(&errands);
+    let submission = (vec(rejection, 0..=3), endings, sometimes(scope.sessions))
+        .prop_map(|(rejections, ending, in_second_session)| Submission { rejections, ending, in_second_session });
+    let submissions = vec(submission, 1..=if scope.prompts { 3 } else { 1 });
+    (submissions, one_of(&DIALECTS), one_of(&REASONS)).prop_map(|(submissions, dialect, reason)| {
+        let mut scenario = script(&submissions);
         scenario.agent.dialect = Dialect::built_in(dialect).filter(|dialect| *dialect != Dialect::default());
         scenario.agent.busy_reason = reason.map(Into::into);
         Schedule(scenario)
@@ -94,10 +94,10 @@ pub fn busy(scope: Scope) -> impl Strategy<Value = Schedule> + Clone {
 }
 
 /// The script takes each prompt's first attempt. Handlers take the resends, because no client owes one.
-fn script(errands: &[Errand]) -> Scenario {
+fn script(submissions: &[Submission]) -> Scenario {
     let (mut main, mut on, mut has_second_session) = (Vec::new(), Vec::new(), false);
-    for (index, errand) in errands.iter().enumerate() {
-        let session = (index > 0 && errand.in_second_session).then_some(2);
+    for (index, submission) in submissions.iter().enumerate() {
+        let session = (index > 0 && submission.in_second_session).then_some(2);
         if session.is_some() && !std::mem::replace(&mut has_second_session, true) {
             main.push(Step::User(Action::NewSession));
         }
@@ -106,21 +106,21 @@ fn script(errands: &[Errand]) -> Scenario {
             _ => main.extend(next_prompt(index, session)),
         }
         let mut handle = |times: u64, attempt: Vec<Step>| {
-            let when = if errands.len() == 1 { Expect::default() } else { prompt_number(index) };
+            let when = if submissions.len() == 1 { Expect::default() } else { prompt_number(index) };
             let when = Expect { method: Some(when.method().into()), ..when };
             on.push(Handler { when, times: Some(Count(times)), steps: steps(attempt), ..Handler::default() }.into());
         };
-        let is_last = index + 1 == errands.len();
-        match errand.rejections.split_first() {
-            None => main.extend(errand.ending.steps()),
+        let is_last = index + 1 == submissions.len();
+        match submission.rejections.split_first() {
+            None => main.extend(submission.ending.steps()),
             Some((first, later)) => {
                 main.extend(first.steps(session));
                 for rejection in later {
-                    handle(1, if is_last { *rejection } else { rejection.harmless() }.steps(session));
+                    handle(1, if is_last { *rejection } else { rejection.without_blocking() }.steps(session));
                 }
-                match errand.ending {
+                match submission.ending {
                     Ending::Accepted => {}
-                    Ending::Storm => handle(STORM, later.last().unwrap_or(first).harmless().steps(session)),
+                    Ending::Storm => handle(STORM, later.last().unwrap_or(first).without_blocking().steps(session)),
                     ending => handle(1, ending.steps()),
                 }
             }
@@ -130,9 +130,9 @@ fn script(errands: &[Errand]) -> Scenario {
 }
 
 impl Rejection {
-    /// Without the parts that would get in the way of the user's next prompt, which a handler runs beside.
-    fn harmless(self) -> Self {
-        Self { idle: if self.idle == Idle::EndsSpell { Idle::Late } else { self.idle }, cancel: false, ..self }
+    /// Without the busy period and the cancel. A handler runs beside the script, where both would hit the user's next prompt.
+    fn without_blocking(self) -> Self {
+        Self { idle: if self.idle == Idle::EndsBusyPeriod { Idle::Late } else { self.idle }, cancel: false, ..self }
     }
 
     fn steps(self, session: Option<u32>) -> Vec<Step> {
@@ -140,7 +140,7 @@ impl Rejection {
         let mut script = match self.idle {
             Idle::Coalesced => return vec![together([reject].into_iter().chain(between).chain([Step::Idle]))],
             Idle::Early => return [Step::Idle, reject].into_iter().chain(between).collect(),
-            Idle::EndsSpell => vec![Step::Busy(Busy::default()), reject],
+            Idle::EndsBusyPeriod => vec![Step::Busy(Busy::default()), reject],
             _ => vec![reject],
         };
         script.extend(between);
@@ -154,7 +154,7 @@ impl Rejection {
             _ => script.extend([wait(self.pause), Step::Idle]),
         }
         if self.cancel {
-            // For a resend that should not come, whether the idle signal or a few seconds of silence would set it off.
+            // Leaves time to observe a wrong resend, whether the idle signal or a few seconds of silence triggers it.
             script.push(wait(self.pause * 4));
         }
         script

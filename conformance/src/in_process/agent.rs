@@ -3,9 +3,8 @@
 use std::{collections::VecDeque, task::Waker, time::Duration};
 
 use acp_fake_agent::{
-    engine::{Effect, Engine, EngineConfig},
+    engine::{Effect, Engine, EngineConfig, Pacer, Pacing},
     scenario::{Action, Pace, Scenario},
-    stdio::READ_DEADLINE,
     trace::{Activity, Bytes, Event, Note, Record},
     wire,
 };
@@ -18,9 +17,9 @@ const PID: u32 = 1;
 pub(super) struct Agent {
     engine: Engine,
     end: AgentEnd,
-    /// A write that waits for the client to read the one before, and when it stops waiting.
+    /// A write that waits for the client to read the one before, and the time at which it is made anyway.
     held: Option<(Effect, Duration)>,
-    last_was_apart: bool,
+    pacer: Pacer,
     stdin_closed: bool,
     gone: bool,
     activity: Option<Activity>,
@@ -40,7 +39,7 @@ impl Agent {
             ),
             end,
             held: None,
-            last_was_apart: false,
+            pacer: Pacer::default(),
             stdin_closed: false,
             gone: false,
             activity: None,
@@ -49,12 +48,12 @@ impl Agent {
         }
     }
 
-    /// Whether the script is over or could end here. An agent that is out of the conversation rests too.
+    /// Whether the script is over or could end here, or the agent has exited or lost its stdin.
     pub fn rests(&self) -> bool {
         self.gone || self.stdin_closed || self.activity == Some(Activity::Resting)
     }
 
-    /// When it will act by itself.
+    /// When the agent will next act without input.
     pub fn deadline(&self) -> Option<Duration> {
         self.held.as_ref().map(|(_, until)| *until).or_else(|| self.engine.deadline()).filter(|_| !self.gone)
     }
@@ -82,59 +81,62 @@ impl Agent {
         }
     }
 
-    /// Does what is due, until the conversation has grown to `most` entries.
+    /// Carries out the effects that are due, until the conversation has grown to `most` entries.
     pub fn work(&mut self, now: Duration, conversation: &mut Conversation, most: usize) {
         while !self.gone && conversation.next_pos() < most {
-            let Some((effect, until)) =
-                self.held.take().or_else(|| Some((self.engine.poll(now)?, now + READ_DEADLINE)))
-            else {
-                return;
-            };
-            let is_apart = matches!(effect, Effect::Write { pace, .. } if pace == Pace::Apart || self.last_was_apart);
-            if is_apart && self.end.has_unread() {
-                if now < until {
-                    return self.held = Some((effect, until));
+            let held = self.held.take().map(|(effect, _)| effect);
+            let Some(effect) = held.or_else(|| self.engine.poll(now)) else { return };
+            if let Effect::Write { pace, .. } = effect {
+                match self.pacer.poll(pace, now, self.end.has_unread()) {
+                    Pacing::Write => {}
+                    Pacing::WriteUnread => self.record(now, conversation, Event::Unread),
+                    Pacing::WaitUntil(deadline) => {
+                        self.held = Some((effect, deadline));
+                        return;
+                    }
                 }
-                self.record(now, conversation, Event::Unread);
             }
             self.apply(effect, now, conversation);
         }
     }
 
     fn apply(&mut self, effect: Effect, now: Duration, conversation: &mut Conversation) {
-        let events = match effect {
+        match effect {
             Effect::Write { bytes, pace, line } => {
-                self.last_was_apart = pace == Pace::Apart;
-                let failed = (!self.end.write(&bytes)).then_some(Event::WriteFailed);
-                (Event::Write { data: Bytes(bytes), line, burst: !self.last_was_apart }, failed)
+                let has_reader = self.end.write(&bytes);
+                self.record(now, conversation, Event::Write { data: Bytes(bytes), line, burst: pace == Pace::Burst });
+                if !has_reader {
+                    self.record(now, conversation, Event::WriteFailed);
+                }
             }
             Effect::Note(note) => {
                 if let Note::Wants(action) = &note {
                     self.wanted.push_back(action.clone());
                 }
-                (Event::Note(note), None)
+                self.record(now, conversation, Event::Note(note));
             }
-            Effect::Remember(_) | Effect::Prompt(_) | Effect::Stderr(_) => return,
+            Effect::Remember(_) | Effect::Prompt(_) | Effect::Stderr(_) => {}
             Effect::CloseStdout => {
                 self.end.close();
-                (Event::ClosedStdout, None)
+                self.record(now, conversation, Event::ClosedStdout);
             }
-            Effect::Exit(code) => (self.exit(Some(code)), Some(Event::Gone)),
-            Effect::DieBy(_) => (self.exit(None), Some(Event::Gone)),
+            Effect::Exit(code) => self.exit(Some(code), now, conversation),
+            Effect::DieBy(_) => self.exit(None, now, conversation),
             effect => {
-                (self.gone, self.abandoned) = (true, true);
+                self.gone = true;
+                self.abandoned = true;
                 let what = wire::shorten(&format!("{effect:?}"), 80);
-                (Event::Abandoned(format!("the scenario needs a real agent process for {what}")), None)
+                let reason = format!("the scenario needs a real agent process for {what}");
+                self.record(now, conversation, Event::Abandoned(reason));
             }
-        };
-        self.record(now, conversation, events.0);
-        events.1.into_iter().for_each(|event| self.record(now, conversation, event));
+        }
     }
 
-    fn exit(&mut self, code: Option<u8>) -> Event {
+    fn exit(&mut self, code: Option<u8>, now: Duration, conversation: &mut Conversation) {
         self.gone = true;
         self.end.close();
-        Event::Exit(code)
+        self.record(now, conversation, Event::Exit(code));
+        self.record(now, conversation, Event::Gone);
     }
 
     fn record(&mut self, now: Duration, conversation: &mut Conversation, event: Event) {

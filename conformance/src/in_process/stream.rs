@@ -17,7 +17,7 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 #[derive(Debug)]
 pub struct Stream(Arc<Mutex<Pipes>>);
 
-/// The other end.
+/// The agent's end of the connection.
 #[derive(Debug)]
 pub(super) struct AgentEnd(Arc<Mutex<Pipes>>);
 
@@ -42,7 +42,9 @@ fn lock(pipes: &Mutex<Pipes>) -> MutexGuard<'_, Pipes> {
 }
 
 fn wake(waker: &mut Option<Waker>) {
-    waker.take().into_iter().for_each(Waker::wake);
+    if let Some(waker) = waker.take() {
+        waker.wake();
+    }
 }
 
 impl AgentEnd {
@@ -62,7 +64,7 @@ impl AgentEnd {
         !pipes.stdout.is_empty() && !pipes.reader_gone
     }
 
-    /// Says whether there is a reader.
+    /// Writes to the client, and returns `false` if the client has dropped its end.
     pub fn write(&self, bytes: &[u8]) -> bool {
         let mut pipes = lock(&self.0);
         pipes.stdout.extend(bytes);

@@ -51,7 +51,8 @@ pub enum OnBusy {
 }
 
 /// The three generations of Prime Agent's quiescence signal.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "snake_case")]
 pub enum Quiescence {
     /// A count before the result, then a frame for each subagent that ends.

@@ -38,6 +38,7 @@ impl Default for WakeNames {
 
 impl WakeNames {
     /// These names, unless they are the default.
+    #[doc(hidden)]
     pub fn unusual(&self) -> Option<Box<Self>> {
         static USUAL: LazyLock<WakeNames> = LazyLock::new(WakeNames::default);
         (*self != *USUAL).then(|| self.clone().into())

@@ -8,12 +8,12 @@ use crate::wire::{self, Version, field};
 
 #[derive(Debug)]
 pub(super) struct Call {
-    /// Which line of the input it was, from 0.
+    /// The call's line in the input, from 0.
     pub index: u64,
     pub frame: Arc<Value>,
     pub method: String,
     pub session: Option<String>,
-    /// Empty unless this is a prompt.
+    /// A prompt's text. Other calls have none.
     pub text: String,
     version: Version,
 }
@@ -27,7 +27,7 @@ impl Call {
         Self { index, frame, method, session, text, version }
     }
 
-    /// The v1 name of its method.
+    /// The v1 name of the call's method.
     pub fn intent(&self) -> &str {
         self.version.intent(&self.method, self.params())
     }
@@ -54,7 +54,7 @@ impl Call {
     }
 }
 
-/// A call on its way to whoever will answer it. A call that was set aside takes this way again.
+/// A call that is being routed to a script or the well-behaved agent. A queued or held call is routed again later.
 #[derive(Clone, Debug)]
 pub(super) struct Routed {
     pub call: Arc<Call>,

@@ -15,7 +15,7 @@ use crate::{
 pub struct EngineConfig {
     /// The wall-clock time at which the engine's clock reads zero.
     pub epoch: SystemTime,
-    /// The source of batch ids.
+    /// The seed for the `batchId` of wakes.
     pub seed: u64,
     /// What earlier launches remembered. With `None`, nothing is remembered.
     pub memory: Option<Vec<PersistedEvent>>,
@@ -34,7 +34,7 @@ pub struct EngineConfig {
     pub outside: String,
     /// The value of `${url}`.
     pub url: String,
-    /// What reads the client's lines.
+    /// The parser for the client's lines.
     pub parser: Parser,
 }
 
@@ -56,8 +56,9 @@ impl Default for EngineConfig {
     }
 }
 
-/// Something for the shell to do before it polls again.
+/// Something that the engine's caller must do before polling again.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Effect {
     /// Write to stdout in one call.
     Write {
@@ -92,6 +93,7 @@ pub enum Effect {
 
 /// Something to do with the scenario's own files.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum FileEffect {
     /// Make this fresh folder, and remove it at the end.
     Folder(String),
@@ -99,16 +101,16 @@ pub enum FileEffect {
     Helper(String),
     /// Write a file.
     Write {
-        /// Where.
+        /// The file's path.
         path: String,
-        /// What.
+        /// The file's content.
         text: String,
     },
     /// Make a symbolic link.
     Link {
-        /// Where.
+        /// The link's path.
         path: String,
-        /// To what.
+        /// The path that the link points to.
         target: String,
     },
     /// Read a file, and call [`Engine::handle_file`](super::Engine::handle_file) before the next poll.
@@ -119,6 +121,7 @@ pub enum FileEffect {
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[expect(missing_docs, reason = "the fields are named as in ACP")]
+#[non_exhaustive]
 pub enum PersistedEvent {
     /// A process started.
     Launched,

@@ -4,18 +4,23 @@ mod agent;
 mod call;
 mod effect;
 mod outbox;
+mod pacer;
 mod script;
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use serde_json::Value;
 
-pub use self::effect::{Effect, EngineConfig, FileEffect, PersistedEvent};
 use self::{
     agent::Agent,
     call::{Call, Routed},
     script::{Offer, Script},
 };
+pub use self::{
+    effect::{Effect, EngineConfig, FileEffect, PersistedEvent},
+    pacer::{Pacer, Pacing, READ_DEADLINE},
+};
+pub use crate::wire::encode::Role;
 use crate::{
     scenario::{Reaction, Scenario},
     trace::{Activity, Note},
@@ -97,7 +102,7 @@ impl Engine {
         self.inbox.push_back(Input::Eof);
     }
 
-    /// Takes the news that the oldest [`Note::Wants`] has been carried out.
+    /// Tells the script that the user has done what the oldest [`Note::Wants`] asked for.
     pub fn handle_acted(&mut self) {
         self.inbox.push_back(Input::Acted);
     }
@@ -136,8 +141,8 @@ impl Engine {
         self.agent.out.gap_ends().or_else(timers)
     }
 
-    /// Does one thing, and says whether there was one. Input goes before timers: when both are due, it is the agent
-    /// that was slow, and the client gets the benefit.
+    /// Runs one instruction, input or timer, and returns `false` if there was none. Input goes before timers: if both
+    /// are due the agent was slow, which must not count against the client.
     fn advance(&mut self) -> bool {
         self.agent.reset_pace();
         if self.script.step(&mut self.agent) {
@@ -193,14 +198,15 @@ impl Engine {
         self.agent.settings.client_prompts.iter().any(|text| call.is_prompt() && call.text.contains(text))
     }
 
-    /// In order: what any agent refuses, the busy state, the script's `expect` steps, a running turn, the handlers, and
-    /// the well-behaved agent.
+    /// Offers a call to each of these until one deals with it: the checks of any agent, the busy state, the script's
+    /// `expect` steps, a running turn, the handlers, and the well-behaved agent.
     fn route(&mut self, routed: Routed) {
         if !self.agent.admit(&routed) {
             return;
         }
         let is_client_prompt = self.is_client_prompt(&routed.call);
-        match if is_client_prompt { Offer::Declined } else { self.script.offer(&routed, &mut self.agent) } {
+        let offer = if is_client_prompt { Offer::Declined } else { self.script.offer(&routed, &mut self.agent) };
+        match offer {
             Offer::Taken => {}
             Offer::Soon => self.held.push(routed),
             Offer::Declined if !self.agent.admit_beside_turn(&routed) => {}

@@ -5,7 +5,7 @@ use std::{collections::VecDeque, mem, time::Duration};
 use super::Effect;
 use crate::{scenario::Pace, trace::Note};
 
-/// A burst is written once it is this long. It is the size of a pipe's buffer, less room for one more frame.
+/// The size at which a burst is written: that of a pipe's buffer, less room for one more frame.
 const BURST: usize = 60 << 10;
 
 #[derive(Debug)]
@@ -34,7 +34,7 @@ impl Outbox {
         Self { notes, ..Self::default() }
     }
 
-    pub fn frame(&mut self, busy_period: impl FnOnce(&mut Vec<u8>)) {
+    pub fn frame(&mut self, encode: impl FnOnce(&mut Vec<u8>)) {
         let alone = self.open_groups == 0 && self.pace == Pace::Apart;
         if alone {
             self.flush();
@@ -43,7 +43,7 @@ impl Outbox {
             self.gathered_from = self.line;
             self.gathered.reserve(512);
         }
-        busy_period(&mut self.gathered);
+        encode(&mut self.gathered);
         if alone {
             self.write_gathered(Pace::Apart);
         } else if self.gathered.len() >= BURST {
@@ -51,7 +51,7 @@ impl Outbox {
         }
     }
 
-    /// Inside a group, an effect comes before the group's write.
+    /// Queues an effect. Inside a `together` or `split` block, it is carried out before the block's write.
     pub fn effect(&mut self, effect: Effect) {
         self.flush();
         self.ready.push_back(Entry::Effect(effect));
@@ -121,7 +121,7 @@ impl Outbox {
         None
     }
 
-    /// While this is `Some`, a frame may be half written, and nothing else may run.
+    /// When the current pause in a split ends. Until then a frame may be half written, so nothing else may run.
     pub fn gap_ends(&self) -> Option<Duration> {
         self.gap_ends
     }

@@ -28,7 +28,7 @@ pub enum Action {
 }
 
 impl Action {
-    /// The user's session that it is for, from 1.
+    /// The user's session that the action is for, from 1.
     pub fn session(&self) -> u32 {
         match self {
             Self::Prompt(Prompt { session, .. }) | Self::Cancel(Target { session }) => session.unwrap_or(1),

@@ -14,14 +14,18 @@ static BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/scenarios
 
 /// Why a scenario did not load.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// The name is neither built in nor a file.
-    #[error("`{name}` is neither a built-in scenario nor a file{hint}")]
+    #[error(
+        "`{name}` is neither a built-in scenario nor a file.{} `acp-conformance list` shows the built-in ones.",
+        nearest.map(|known| format!(" Did you mean `{known}`?")).unwrap_or_default()
+    )]
     Unknown {
-        /// As typed.
+        /// The name as typed.
         name: String,
-        /// The nearest name, and where to find the others.
-        hint: String,
+        /// The built-in name that was most likely meant.
+        nearest: Option<&'static str>,
     },
     /// The file could not be read.
     #[error("cannot read {origin}: {cause}")]
@@ -34,9 +38,23 @@ pub enum Error {
     /// The file does not have a scenario's shape.
     #[error(transparent)]
     Syntax(#[from] yaml::Error),
-    /// The file has the shape, but cannot mean anything or is not safe.
-    #[error("{0}")]
-    Invalid(String),
+    /// The file has a scenario's shape, but cannot work or is not safe.
+    #[error("{}", quote_line(origin, line.as_ref(), message))]
+    Invalid {
+        /// The built-in name or the path.
+        origin: String,
+        /// The number and the text of the line at fault, unless the fault is in the file as a whole.
+        line: Option<(u32, String)>,
+        /// What is wrong.
+        message: String,
+    },
+}
+
+fn quote_line(origin: &str, line: Option<&(u32, String)>, message: &str) -> String {
+    match line {
+        Some((number, text)) => format!("{origin}:{number}: {message}\n{number:>5} | {text}"),
+        None => format!("{origin}: {message}"),
+    }
 }
 
 /// A scenario's text and where it came from.
@@ -48,7 +66,7 @@ pub struct Source {
     pub text: Cow<'static, str>,
 }
 
-/// What must be known before the rest can be read.
+/// The keys that decide how the rest of the file is parsed.
 #[derive(Deserialize)]
 struct Head {
     format: Option<u32>,
@@ -84,12 +102,7 @@ impl Source {
         if Path::new(name).exists() {
             return Self::file(Path::new(name));
         }
-        let guess = nearest(name, BUILT_IN.iter().map(|(known, _)| *known));
-        let guess = guess.map(|known| format!(". Did you mean `{known}`?")).unwrap_or(".".into());
-        Err(Error::Unknown {
-            name: name.into(),
-            hint: format!("{guess} `acp-conformance list` shows the built-in ones."),
-        })
+        Err(Error::Unknown { name: name.into(), nearest: nearest(name, BUILT_IN.iter().map(|(known, _)| *known)) })
     }
 
     /// The parameters that the scenario declares.
@@ -108,7 +121,7 @@ impl Source {
         for (name, text) in set {
             let known = choices(params.keys());
             let outcome = match params.get_mut(name) {
-                Some(param) => param.set(text),
+                Some(param) => param.set(text).map_err(|cause| cause.to_string()),
                 None => Err(format!("there is no such parameter; this scenario has: {known}")),
             };
             outcome.map_err(|cause| self.error_at(0, &format!("--set {name}: {cause}")))?;
@@ -125,10 +138,9 @@ impl Source {
     }
 
     /// An error that quotes a line. Line 0 stands for the whole file.
+    #[doc(hidden)]
     pub fn error_at(&self, line: u32, message: &str) -> Error {
-        Error::Invalid(match self.line(line) {
-            Some(text) => format!("{}:{line}: {message}\n{line:>5} | {text}", self.origin),
-            None => format!("{}: {message}", self.origin),
-        })
+        let line = self.line(line).map(|text| (line, text.to_owned()));
+        Error::Invalid { origin: self.origin.clone(), line, message: message.into() }
     }
 }

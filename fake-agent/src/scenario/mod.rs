@@ -23,8 +23,8 @@ pub use self::{
     lifecycle::{Accept, Part, Snapshot},
     load::{Error, Source},
     outcome::{Need, Outcome, Text},
-    params::{Count, MAX_COUNT, Param, Params, Span},
-    pattern::{check_pattern, matches},
+    params::{Count, MAX_COUNT, Param, Params, Span, ValueError},
+    pattern::{UnknownOperator, check_pattern, matches},
     schema::json_schema,
     settings::{Auth, Pace, Reaction, Settings},
     step::*,
@@ -33,10 +33,9 @@ pub use self::{
 pub use crate::dialect::WakeNames;
 #[doc(hidden)]
 pub use crate::suggest::{choices, nearest};
-use crate::{
-    wire::Version,
-    yaml::{self, Located},
-};
+#[doc(inline)]
+pub use crate::yaml::{Error as SyntaxError, Located};
+use crate::{wire::Version, yaml};
 
 /// The version of the scenario format. A file that names none has version 1.
 pub const FORMAT: u32 = 1;
@@ -62,7 +61,7 @@ pub struct Scenario {
     /// What happens, in a sentence.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub about: String,
-    /// The one version of ACP that it is about. The agent speaks only that, and clients of the other skip it.
+    /// The one version of ACP that the scenario is about. The agent speaks only that, and clients of the other skip it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub protocol: Option<Version>,
     /// How the agent breaks the protocol here, if it means to.
@@ -80,7 +79,7 @@ pub struct Scenario {
     /// What kind of agent this is.
     #[serde(skip_serializing_if = "is_default")]
     pub agent: Settings,
-    /// The script. It runs once in each agent process.
+    /// The script, which runs once in each agent process.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub steps: Steps,
     /// Scripts for frames that `steps` does not take. The first that applies runs.
@@ -95,7 +94,7 @@ pub struct Scenario {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Handler {
-    /// The frames that it is for.
+    /// The frames that the handler is for.
     pub when: Expect,
     /// Let this many matching frames pass first.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -12,27 +12,27 @@ use super::{Scenario, Step, names, shorthand::shorthand};
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(remote = "Need", rename_all = "snake_case")]
 pub enum Need {
-    /// It advertises this capability, such as `fs.readTextFile`.
+    /// The client advertises this capability, such as `fs.readTextFile`.
     Capability(#[serde(deserialize_with = "names::client_capability")] String),
-    /// It does not advertise this capability.
+    /// The client does not advertise this capability.
     NoCapability(#[serde(deserialize_with = "names::client_capability")] String),
-    /// It calls this method, such as `session/list`, in the course of a plain turn.
+    /// The client calls this method, such as `session/list`, in the course of a plain turn.
     Calls(#[serde(deserialize_with = "names::client_method")] String),
-    /// It opts in to wakes.
+    /// The client opts in to wakes.
     Wake,
-    /// It does not opt in to wakes.
+    /// The client does not opt in to wakes.
     NoWake,
-    /// Its profile says that it waits for quiescence.
+    /// The client's profile says that it waits for quiescence.
     Quiescence,
-    /// It keeps the agent after a turn has ended.
+    /// The client keeps the agent after a turn has ended.
     StaysConnected,
-    /// It keeps the agent, and itself keeps running, after a turn has ended.
+    /// The client keeps the agent, and itself keeps running, after a turn has ended.
     StaysOpen,
-    /// It prints the agent's text.
+    /// The client prints the agent's text.
     Output,
-    /// It prints the agent's text itself, and not through the driver protocol.
+    /// The client prints the agent's text itself, and not through the driver protocol.
     Console,
-    /// It leaves permission requests to the user.
+    /// The client leaves permission requests to the user.
     AsksUser,
 }
 
@@ -104,11 +104,11 @@ impl Outcome {
     }
 }
 
-/// How the texts begin that the agent says with no step for them.
+/// The prefixes of the texts that the agent sends without a `say` step.
 const OWN_WORDS: [&str; 4] = ["echo:", "job-", "own-turn", "queued"];
 
 impl Scenario {
-    /// The texts that are judged only once the agent has sent them, and that no step holds. Each has its line.
+    /// The texts under `shows` and `defuses` that appear in no step, each with its line.
     pub(crate) fn unwritten_texts(&self) -> impl Iterator<Item = (u32, &str)> {
         let awaited = self.then.iter().filter_map(|outcome| match &outcome.value {
             Outcome::Shows(texts) | Outcome::Defuses(texts) => Some((outcome.line, texts)),

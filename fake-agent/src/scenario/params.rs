@@ -12,6 +12,21 @@ use super::template::whole_reference;
 pub const MAX_COUNT: u64 = 100_000_000;
 const MAX_DURATION: Duration = Duration::from_secs(30 * 24 * 3600);
 
+/// Why a text is not a [`Span`] or a [`Count`]. Each variant holds the text.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ValueError {
+    /// The text is no duration.
+    #[error("`{0}` is not a duration: write it like 50ms, 2s or 10m")]
+    NotADuration(String),
+    /// The duration is over the limit.
+    #[error("`{0}` is longer than the limit of 30 days")]
+    TooLong(String),
+    /// The text is no whole number, or is over [`MAX_COUNT`].
+    #[error("`{0}` is not a whole number from 0 to {MAX_COUNT}")]
+    NotACount(String),
+}
+
 /// A parameter's type and value. `--set NAME=VALUE` replaces the value and keeps the type.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -28,7 +43,7 @@ pub enum Param {
 pub type Params = BTreeMap<String, Param>;
 
 impl Param {
-    pub(super) fn set(&mut self, text: &str) -> Result<(), String> {
+    pub(super) fn set(&mut self, text: &str) -> Result<(), ValueError> {
         match self {
             Self::Duration(span) => *span = text.parse()?,
             Self::Count(count) => *count = text.parse()?,
@@ -47,8 +62,8 @@ impl Param {
 }
 
 thread_local! {
-    /// The parameters of the file being parsed. Serde's derives carry no state, and resolving a reference while its
-    /// place is being read is what lets an error point at it.
+    /// The parameters of the file being parsed. Serde's derives cannot pass state, and a reference has to be
+    /// resolved during parsing for an error to point at its line.
     static IN_SCOPE: RefCell<Params> = const { RefCell::new(Params::new()) };
 }
 
@@ -60,7 +75,7 @@ pub(super) fn with_params<T>(params: &Params, parse: impl FnOnce() -> T) -> T {
 }
 
 /// Reads a literal `T`, or a `${name}` for which `pick` finds a `T`.
-fn literal_or_param<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(
+fn literal_or_param<'de, D: Deserializer<'de>, T: FromStr<Err = ValueError>>(
     deserializer: D,
     kind: &str,
     pick: fn(&Param) -> Option<T>,
@@ -93,13 +108,13 @@ impl Span {
 }
 
 impl FromStr for Span {
-    type Err = String;
+    type Err = ValueError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ValueError> {
         match humantime::parse_duration(text) {
             Ok(duration) if duration <= MAX_DURATION => Ok(Self(duration)),
-            Ok(_) => Err(format!("`{text}` is longer than the limit of 30 days")),
-            Err(_) => Err(format!("`{text}` is not a duration: write it like 50ms, 2s or 10m")),
+            Ok(_) => Err(ValueError::TooLong(text.into())),
+            Err(_) => Err(ValueError::NotADuration(text.into())),
         }
     }
 }
@@ -130,12 +145,12 @@ impl Serialize for Span {
 pub struct Count(pub u64);
 
 impl FromStr for Count {
-    type Err = String;
+    type Err = ValueError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ValueError> {
         match text.parse() {
             Ok(count) if count <= MAX_COUNT => Ok(Self(count)),
-            _ => Err(format!("`{text}` is not a whole number from 0 to {MAX_COUNT}")),
+            _ => Err(ValueError::NotACount(text.into())),
         }
     }
 }

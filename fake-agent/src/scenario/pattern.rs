@@ -62,20 +62,20 @@ pub(crate) fn describe_pattern(pattern: &Value) -> String {
 }
 
 fn describe(pattern: &Value, path: &str) -> String {
-    let (it, within) = match path {
+    let (subject, within) = match path {
         "" => ("a value".to_owned(), String::new()),
         _ => (format!("`{path}`"), format!(" in `{path}`")),
     };
     let field = |(key, argument): (&String, &Value)| match (key.as_str(), argument) {
-        ("$absent", Value::Bool(true)) => format!("no {}", it.trim_start_matches("a ")),
-        ("$absent", _) => format!("{it} to be there"),
+        ("$absent", Value::Bool(true)) => format!("no {}", subject.trim_start_matches("a ")),
+        ("$absent", _) => format!("{subject} to be there"),
         ("$not", _) => format!("anything but {}", describe(argument, path)),
         ("$one_of", Value::Array(patterns)) => {
             patterns.iter().map(|pattern| describe(pattern, path)).collect::<Vec<_>>().join(", or ")
         }
-        ("$contains", _) => format!("{it} to contain {argument}"),
-        ("$starts_with", _) => format!("{it} to start with {argument}"),
-        ("$ends_with", _) => format!("{it} to end with {argument}"),
+        ("$contains", _) => format!("{subject} to contain {argument}"),
+        ("$starts_with", _) => format!("{subject} to start with {argument}"),
+        ("$ends_with", _) => format!("{subject} to end with {argument}"),
         ("$max_bytes", _) => format!("at most {argument} bytes{within}"),
         _ => describe(argument, format!("{path}.{key}").trim_start_matches('.')),
     };
@@ -86,13 +86,18 @@ fn describe(pattern: &Value, path: &str) -> String {
     }
 }
 
-/// Names the first key that looks like an operator and is none.
-pub fn check_pattern(pattern: &Value) -> Result<(), String> {
+/// A key in a pattern starts with `$` and is no operator.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("`{0}` is not an operator; those are: {known}", known = OPERATORS.join(", "))]
+pub struct UnknownOperator(String);
+
+/// Checks that every key of a pattern that starts with `$` is an operator.
+pub fn check_pattern(pattern: &Value) -> Result<(), UnknownOperator> {
     match pattern {
         Value::Array(items) => items.iter().try_for_each(check_pattern),
         Value::Object(fields) => fields.iter().try_for_each(|(key, field)| {
             if key.starts_with('$') && !OPERATORS.contains(&key.as_str()) {
-                return Err(format!("`{key}` is not an operator; those are: {}", OPERATORS.join(", ")));
+                return Err(UnknownOperator(key.clone()));
             }
             check_pattern(field)
         }),

@@ -8,6 +8,7 @@ use super::{MAX_COUNT, action, lifecycle, outcome, step};
 const REFERENCE: &str = r"\$\{[a-z][A-Za-z0-9_.-]*\}";
 
 /// The schema of a file that holds a `T`, such as a [`Scenario`](super::Scenario). It is draft 7, which editors know best.
+#[doc(hidden)]
 pub fn json_schema<T: JsonSchema>() -> Value {
     let mut root = SchemaSettings::draft07().into_generator().into_root_schema_for::<T>().to_value();
     let Some(definitions) = root["definitions"].as_object_mut() else { return root };
@@ -45,7 +46,9 @@ fn add_bare_value(schema: &mut Value, main: &str) {
     let bare = json!({"allOf": [schema["properties"][main], {"not": {"type": ["object", "null"]}}]});
     let long = if needs_no_field(schema) { json!(["object", "null"]) } else { json!("object") };
     schema["anyOf"] = json!([{"type": long}, bare]);
-    schema.as_object_mut().map(|keywords| keywords.shift_remove("type"));
+    if let Some(keywords) = schema.as_object_mut() {
+        keywords.shift_remove("type");
+    }
 }
 
 /// `end_turn` for `end_turn: {}`, and `idle:` for `idle`.

@@ -14,7 +14,7 @@ use crate::{
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    /// A prompt that holds one of these is the client's own, and no script sees it. The runner sets them.
+    /// A prompt that contains one of these texts is the client's own, and no script sees it. The runner sets them.
     #[serde(skip)]
     pub client_prompts: Vec<String>,
     /// Whose busy, idle and quiescence frames to use: a built-in name, or a dialect written out. The default is `bb`.
@@ -87,7 +87,7 @@ pub enum Pace {
     Burst,
 }
 
-/// What the agent does when it is told to go.
+/// What the agent does at the end of stdin, or on SIGTERM.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Reaction {

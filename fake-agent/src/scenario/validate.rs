@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    Action, Count, If, Need, Outcome, Param, Request, Scenario, Step, Steps, check_pattern,
+    Action, Count, If, Need, Outcome, Param, Request, Scenario, Step, Steps,
     names::{check_agent_method, check_client_method},
     template,
 };
@@ -105,7 +105,7 @@ fn check_outcome(outcome: &Outcome, scenario: &Scenario) -> Result<(), String> {
     }
 }
 
-/// Nothing is judged in a turn or a session that the user never gets to.
+/// Refuses a `turn` or `session` that no step makes the user reach, since nothing would be judged there.
 fn check_place<'a>(outcome: &Outcome, actions: impl Iterator<Item = &'a Action> + Clone) -> Result<(), String> {
     let (Outcome::Shows(texts) | Outcome::Hides(texts)) = outcome else { return Ok(()) };
     for (key, number, action) in [("turn", texts.turn, "prompt"), ("session", texts.session, "new_session")] {
@@ -199,7 +199,7 @@ enum Place {
     OneWrite,
 }
 
-/// `rest` holds, innermost first, the steps that follow each enclosing block.
+/// Checks that each step can work where it stands. `rest` holds the step that follows the enclosing block, if any.
 fn check_order(steps: &Steps, rest: &[&Step], place: Place) -> Result<(), Fault> {
     for (index, step) in steps.iter().enumerate() {
         let fault = |message: &str| Err((step.line, message.to_owned()));
@@ -289,6 +289,10 @@ fn check_step(step: &Step) -> Result<(), String> {
         _ => return step.request().map_or(Ok(()), check_request),
     };
     Err(fault.into())
+}
+
+fn check_pattern(pattern: &Value) -> Result<(), String> {
+    super::check_pattern(pattern).map_err(|cause| cause.to_string())
 }
 
 fn check_request(request: &Request) -> Result<(), String> {

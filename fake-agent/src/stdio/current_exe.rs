@@ -2,7 +2,7 @@
 
 use std::{env, ffi::OsStr, io, os::unix::ffi::OsStrExt, path::PathBuf, process::Command};
 
-/// The program that carries the agent, and the arguments that reach it there.
+/// The program that contains the agent, and the arguments that make that program run as the agent.
 #[derive(Clone, Debug)]
 pub struct CurrentExe {
     program: PathBuf,
@@ -21,7 +21,7 @@ impl CurrentExe {
         command
     }
 
-    /// A shell script that becomes the agent, with `args` before its own. It depends on no environment variable.
+    /// A shell script that runs the agent with `args`, then the script's own arguments. It needs no environment variable.
     pub fn script(&self, args: &[impl AsRef<OsStr>]) -> Vec<u8> {
         let words = [self.program.as_os_str()].into_iter().chain(self.prefix.iter().map(OsStr::new));
         let words = words.chain(args.iter().map(AsRef::as_ref)).map(OsStrExt::as_bytes);

@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// Nothing that a scenario starts outlives this, even if no one ends it.
+/// The longest that a process started by a scenario lives if nobody ends it.
 const LIFETIME: Duration = Duration::from_secs(600);
 
 /// Runs `${helper}`. Each argument is one action, and they run in order.
@@ -60,7 +60,7 @@ fn mark(path: &Path) -> io::Result<File> {
     Ok(file)
 }
 
-/// Also returns when the file's folder is gone, which is when the scenario is over.
+/// Waits until the file exists, or until its folder is gone, which means that the scenario is over.
 fn wait_for_file(path: &Path) {
     let start = Instant::now();
     while !path.exists() && path.parent().is_some_and(Path::exists) && start.elapsed() < LIFETIME {
@@ -68,10 +68,13 @@ fn wait_for_file(path: &Path) {
     }
 }
 
-/// Holds the stdout that it inherited, until the runner has gone.
+/// Runs the child of a `fork` step, which keeps the agent's stdout open until the runner has gone.
 pub(crate) fn linger(link: Option<&Path>) -> io::Result<u8> {
     match link {
-        Some(path) => drop(super::journal::connect(path)?.read_to_end(&mut Vec::new())),
+        Some(path) => {
+            // An error also means that the runner has gone.
+            let _ = super::journal::connect(path)?.read_to_end(&mut Vec::new());
+        }
         None => thread::sleep(LIFETIME),
     }
     Ok(0)

@@ -31,7 +31,7 @@ use crate::{
 pub(super) struct Inputs {
     pub engine: Engine,
     pub journal: Journal,
-    /// Set once the agent has to go, whatever it is doing.
+    /// Set once the process must end, even in the middle of a write.
     pub ending: Option<Ending>,
     stdin: Stdin,
     on_sigterm: Reaction,
@@ -56,17 +56,17 @@ impl Inputs {
         Ok(())
     }
 
-    /// Waits on behalf of a write, and says whether that is still worth making.
+    /// Waits for stdout while still taking input. Returns `false` if the writer should stop waiting.
     pub fn wait_for_output(&mut self, wait: Wait) -> bool {
         let events = match wait {
             Wait::Room => self.wait(None, Some((stdio::stdout(), PollFlags::OUT))),
             Wait::Time(time) => self.wait(Some(time), Some((stdio::stdout(), PollFlags::empty()))),
         };
-        // The write itself finds out that there is no reader.
+        // When waiting for room, a closed reader is left for the write to report.
         self.ending.is_none() && (matches!(wait, Wait::Room) || events.is_empty())
     }
 
-    /// Returns once the client has taken all of `text`, or has closed stderr, or the agent has to go.
+    /// Returns once the client has taken all of `text`, or has closed stderr, or the process must end.
     pub fn write_stderr(&mut self, mut text: &[u8]) {
         // A pipe that is ready takes this much without blocking.
         const PIPE_BUF: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
@@ -81,7 +81,7 @@ impl Inputs {
         }
     }
 
-    /// Waits until something comes, and hands it to the engine. Returns the events of `output`.
+    /// Waits for input, a signal or the timeout, and hands any input to the engine. Returns the events of `output`.
     pub fn wait(&mut self, timeout: Option<Duration>, output: Option<(BorrowedFd, PollFlags)>) -> PollFlags {
         let watched = [
             (self.stdin == Stdin::Resume).then(|| (stdio::stdin(), PollFlags::IN)),

@@ -10,7 +10,7 @@ use std::{
 
 use serde::Serialize;
 
-use super::Options;
+use super::{Options, StartError};
 use crate::{
     engine::PersistedEvent,
     trace::{self, Event, Record},
@@ -22,12 +22,16 @@ pub(super) struct Journal {
     prompts: Option<File>,
     state: Option<File>,
     pid: u32,
-    /// The runner. It gets a byte for each record, and sends one for each action of the user's that it has carried out.
+    /// The socket to the runner. The agent sends a byte for each record, and the runner one for each user action done.
     pub link: Option<UnixStream>,
 }
 
-fn open<T>(flag: &str, path: Option<&Path>, open: impl FnOnce(&Path) -> io::Result<T>) -> Result<Option<T>, String> {
-    path.map(|path| open(path).map_err(|cause| format!("{flag} {}: {cause}", path.display()))).transpose()
+fn open<T>(
+    flag: &'static str,
+    path: Option<&Path>,
+    open: impl FnOnce(&Path) -> io::Result<T>,
+) -> Result<Option<T>, StartError> {
+    path.map(|path| open(path).map_err(|cause| StartError::File { flag, path: path.into(), cause })).transpose()
 }
 
 fn append(path: &Path) -> io::Result<File> {
@@ -49,8 +53,8 @@ pub(super) fn connect(path: &Path) -> io::Result<UnixStream> {
 }
 
 impl Journal {
-    /// Also returns what earlier launches remembered.
-    pub fn open(options: &Options) -> Result<(Self, Option<Vec<PersistedEvent>>), String> {
+    /// Opens the files and the link that `options` name. Also returns the state that earlier launches kept.
+    pub fn open(options: &Options) -> Result<(Self, Option<Vec<PersistedEvent>>), StartError> {
         let journal = Self {
             trace: open("--trace", options.trace.as_deref(), trace::Writer::append)?,
             prompts: open("--prompt-log", options.prompt_log.as_deref(), append)?,
@@ -62,8 +66,10 @@ impl Journal {
         };
         let memory = open("--state", options.state.as_deref(), |path| {
             let text = fs::read(path)?;
-            let facts = serde_json::Deserializer::from_slice(&text).into_iter();
-            Ok(facts.filter(|fact| !fact.as_ref().is_err_and(serde_json::Error::is_eof)).collect::<Result<_, _>>()?)
+            let events = serde_json::Deserializer::from_slice(&text).into_iter();
+            Ok(events
+                .filter(|event| !event.as_ref().is_err_and(serde_json::Error::is_eof))
+                .collect::<Result<_, _>>()?)
         })?;
         Ok((journal, memory))
     }
@@ -72,7 +78,7 @@ impl Journal {
         self.trace.is_some()
     }
 
-    /// A trace that cannot be written is given up, loudly, and the conversation goes on.
+    /// Appends to the trace. If that fails, the agent says so on stderr, stops tracing and keeps serving the client.
     pub fn record(&mut self, event: impl FnOnce() -> Event) {
         let Some(writer) = &mut self.trace else { return };
         if let Err(cause) = writer.write(Record::new(trace::now(), self.pid, event())) {
@@ -80,7 +86,7 @@ impl Journal {
             (self.trace, self.link) = (None, None);
         }
         if let Some(link) = &mut self.link {
-            // A full socket has bytes enough in it to wake the runner.
+            // If the socket is full, the bytes already in it will wake the runner.
             let _ = link.write(b".");
         }
     }
@@ -89,7 +95,7 @@ impl Journal {
         append_line(self.prompts.as_mut(), &text)
     }
 
-    pub fn remember(&mut self, fact: &PersistedEvent) -> io::Result<()> {
-        append_line(self.state.as_mut(), fact)
+    pub fn remember(&mut self, event: &PersistedEvent) -> io::Result<()> {
+        append_line(self.state.as_mut(), event)
     }
 }

@@ -14,7 +14,12 @@ pub(super) fn start(name: &str, folder: &str) -> io::Result<String> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let url = format!("http://{}/{name}", listener.local_addr()?);
     let (name, log) = (format!("/{name}"), Path::new(folder).join("visits"));
-    thread::spawn(move || listener.incoming().flatten().for_each(|stream| drop(serve(&stream, &name, &log))));
+    thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            // A connection that fails is no visit.
+            let _ = serve(&stream, &name, &log);
+        }
+    });
     Ok(url)
 }
 

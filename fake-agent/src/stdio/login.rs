@@ -8,14 +8,14 @@ use std::{
 
 use signal_hook::consts::SIGKILL;
 
-use super::{Ending, Options, journal::Journal};
+use super::{Ending, Options, StartError, journal::Journal};
 use crate::{
     engine::PersistedEvent,
     login::{ARGS, Launch, Login, VALUE, VARIABLE},
     trace::{Event, Masker},
 };
 
-/// Describes this process if it is a login. A client that applies either the method's `args` or its `env` means it to be.
+/// Describes this process if the client started it as a login, that is, with the method's `args` or with its `env`.
 pub(crate) fn launch(ending: Login, args: &[OsString]) -> Option<Launch> {
     let own = args.iter().map(|arg| Masker::masked(&arg.to_string_lossy())).skip_while(|arg| !arg.starts_with(ARGS[0]));
     let launch = Launch {
@@ -27,11 +27,12 @@ pub(crate) fn launch(ending: Login, args: &[OsString]) -> Option<Launch> {
     (launch.has_env || !launch.args.is_empty()).then_some(launch)
 }
 
-/// It asks the user nothing.
-pub(crate) fn run(launch: Launch, options: &Options) -> Result<Ending, String> {
-    let ((mut journal, _), ending) = (Journal::open(options)?, launch.ending);
+/// Records the login and ends it as the scenario says, without asking the user anything.
+pub(crate) fn run(launch: Launch, options: &Options) -> Result<Ending, StartError> {
+    let (mut journal, _) = Journal::open(options)?;
+    let ending = launch.ending;
     if ending == Login::Succeeds {
-        journal.remember(&PersistedEvent::LoggedIn).map_err(|cause| format!("--state: {cause}"))?;
+        journal.remember(&PersistedEvent::LoggedIn).map_err(StartError::State)?;
     }
     journal.record(|| Event::Login(launch));
     let (text, ending) = match ending {

@@ -22,11 +22,12 @@ use signal_hook::consts::{SIGHUP, SIGKILL, SIGTERM};
 
 pub use self::{
     current_exe::CurrentExe,
-    output::{Output, READ_DEADLINE, Wait},
+    output::{Output, Wait},
 };
 use self::{files::Files, inputs::Inputs, journal::Journal};
+pub use crate::engine::READ_DEADLINE;
 use crate::{
-    engine::{Effect, Engine, EngineConfig, FileEffect},
+    engine::{Effect, Engine, EngineConfig, FileEffect, Pacing},
     scenario::{Pace, Scenario, Signal},
     trace::{Bytes, Event, Note},
 };
@@ -37,7 +38,7 @@ pub const FOLDER_PREFIX: &str = "acp-fake-";
 /// Where the agent keeps its records.
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(about = None, long_about = None)]
-pub struct Options {
+pub(crate) struct Options {
     /// Append everything that is exchanged to this file, with secrets masked
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
@@ -59,14 +60,26 @@ pub(crate) enum Ending {
     Signal(i32),
 }
 
+/// Why the agent could not start.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum StartError {
+    #[error("{flag} {}: {cause}", path.display())]
+    File { flag: &'static str, path: PathBuf, cause: io::Error },
+    #[error("--state: {0}")]
+    State(io::Error),
+    #[error("cannot listen on the loopback interface: {0}")]
+    Listen(io::Error),
+    #[error("cannot handle signals: {0}")]
+    Signals(io::Error),
+}
+
+/// Carries out the engine's effects.
 struct Shell {
     inputs: Inputs,
     output: Output,
     files: Files,
     current_exe: CurrentExe,
     link: Option<PathBuf>,
-    /// The last write must not share a read with the next.
-    last_was_apart: bool,
     reader_gone: bool,
 }
 
@@ -76,7 +89,7 @@ pub(crate) fn run(
     scenario: &Scenario,
     options: &Options,
     current_exe: CurrentExe,
-) -> Result<Ending, String> {
+) -> Result<Ending, StartError> {
     let (mut journal, memory) = Journal::open(options)?;
     journal.record(|| Event::start(name, &scenario.agent));
 
@@ -85,7 +98,7 @@ pub(crate) fn run(
     let scratch = options.link.as_ref().and_then(|link| link.parent()).map_or_else(env::temp_dir, PathBuf::from);
     let outside = format!("{}-outside", scratch.join(&folder).display());
     let url = scenario.agent.listens.then(|| listener::start(&folder, &outside)).transpose();
-    let url = url.map_err(|cause| format!("cannot listen on the loopback interface: {cause}"))?;
+    let url = url.map_err(StartError::Listen)?;
     let config = EngineConfig {
         epoch: SystemTime::now(),
         seed,
@@ -101,12 +114,11 @@ pub(crate) fn run(
     };
     let engine = Engine::new(scenario, config);
     let shell = Shell {
-        inputs: Inputs::new(engine, journal, scenario.agent.on_sigterm).map_err(|cause| cause.to_string())?,
+        inputs: Inputs::new(engine, journal, scenario.agent.on_sigterm).map_err(StartError::Signals)?,
         output: Output::stdout(),
         files: Files::new(current_exe.clone(), options.link.is_some()),
         current_exe,
         link: options.link.clone(),
-        last_was_apart: false,
         reader_gone: false,
     };
     Ok(shell.serve())
@@ -153,7 +165,7 @@ impl Shell {
                 }
                 journal.record(|| Event::Note(note.clone()));
             }
-            Effect::Remember(fact) => journal.remember(fact)?,
+            Effect::Remember(event) => journal.remember(event)?,
             Effect::Prompt(text) => journal.log_prompt(text)?,
             Effect::Stderr(text) => {
                 journal.record(|| Event::Stderr(text.len()));
@@ -180,7 +192,7 @@ impl Shell {
             Effect::Fork => {
                 let mut child = self.current_exe.command();
                 child.arg("--linger").args(self.link.iter().flat_map(|link| ["--link".as_ref(), link.as_os_str()]));
-                // It is meant to outlive this process.
+                // The child is meant to outlive this process, so nothing waits for it.
                 drop(child.stdin(Stdio::null()).spawn()?);
             }
             Effect::Exit(code) => {
@@ -201,18 +213,21 @@ impl Shell {
 
     fn write(&mut self, bytes: &[u8], pace: Pace, line: u32) {
         let inputs = &mut self.inputs;
-        let apart = pace == Pace::Apart;
-        if (std::mem::replace(&mut self.last_was_apart, apart) || apart) && !self.reader_gone {
-            if !self.output.drain(|wait| inputs.wait_for_output(wait)) {
-                inputs.journal.record(|| Event::Unread);
-            }
+        if self.reader_gone {
+            return;
+        }
+        let keeps_apart = self.output.keeps_apart(pace);
+        if self.output.wait_to_write(pace, |wait| inputs.wait_for_output(wait)) == Pacing::WriteUnread {
+            inputs.journal.record(|| Event::Unread);
+        }
+        if keeps_apart {
             // What the client sent before this write is recorded before it.
             inputs.wait(Some(Duration::ZERO), None);
         }
-        if self.reader_gone || inputs.ending.is_some() {
+        if inputs.ending.is_some() {
             return;
         }
-        inputs.journal.record(|| Event::Write { data: Bytes(bytes.to_vec()), line, burst: !apart });
+        inputs.journal.record(|| Event::Write { data: Bytes(bytes.to_vec()), line, burst: pace == Pace::Burst });
         if self.output.write(bytes, |wait| inputs.wait_for_output(wait)).is_err() {
             inputs.journal.record(|| Event::WriteFailed);
             self.reader_gone = true;

@@ -11,11 +11,13 @@ use rustix::{
     io::Errno,
 };
 
-use crate::platform::Channel;
+use crate::{
+    engine::{Pacer, Pacing},
+    platform::Channel,
+    scenario::Pace,
+};
 
-/// How long to wait for the client to read a write before making the next one anyway.
-pub const READ_DEADLINE: Duration = Duration::from_secs(5);
-/// What stands in for that wait where the system cannot tell.
+/// The pause between writes that are apart, where the system cannot tell whether the client has read.
 const BLIND_PAUSE: Duration = Duration::from_millis(5);
 
 /// What a writer waits for.
@@ -23,19 +25,18 @@ const BLIND_PAUSE: Duration = Duration::from_millis(5);
 pub enum Wait {
     /// Room to write.
     Room,
-    /// Some time, before it looks again.
+    /// Some time, before the writer checks again.
     Time(Duration),
 }
 
-/// A pipe or socket to the client. It never blocks: it calls back instead, so that its owner can keep reading.
+/// A pipe or socket to the client. Its methods wait through a callback and never block, so the owner can keep reading.
 #[derive(Debug)]
 pub struct Output<F: AsFd = BorrowedFd<'static>> {
     fd: F,
     channel: Channel,
     /// The flags to put back, since other processes may share the descriptor.
     flags: Option<OFlags>,
-    /// The client missed the deadline, and has not caught up since.
-    lagging: bool,
+    pacer: Pacer,
 }
 
 impl<F: AsFd> Output<F> {
@@ -44,23 +45,30 @@ impl<F: AsFd> Output<F> {
         let channel = Channel::of(fd.as_fd());
         let flags = fcntl_getfl(&fd).ok().filter(|_| channel != Channel::Other);
         let flags = flags.filter(|&flags| fcntl_setfl(&fd, flags | OFlags::NONBLOCK).is_ok());
-        Self { fd, channel, flags, lagging: false }
+        Self { fd, channel, flags, pacer: Pacer::default() }
     }
 
     /// Waits until the client has read all that was written, and says whether it has. `wait` returns `false` to give up.
-    pub fn drain(&mut self, mut wait: impl FnMut(Wait) -> bool) -> bool {
+    pub fn drain(&mut self, wait: impl FnMut(Wait) -> bool) -> bool {
+        self.wait_to_write(Pace::Apart, wait) == Pacing::Write
+    }
+
+    /// Whether a write with this pace must not share a read with the one before.
+    pub fn keeps_apart(&self, pace: Pace) -> bool {
+        self.pacer.keeps_apart(pace)
+    }
+
+    /// Waits until a write with this pace may be made. `wait` returns `false` to give up.
+    pub fn wait_to_write(&mut self, pace: Pace, mut wait: impl FnMut(Wait) -> bool) -> Pacing {
         let (start, mut pause) = (Instant::now(), Duration::from_micros(20));
         loop {
-            match self.channel.has_unread(self.fd.as_fd()) {
-                None => return wait(Wait::Time(BLIND_PAUSE)),
-                Some(false) => self.lagging = false,
-                Some(true) if !self.lagging && start.elapsed() < READ_DEADLINE && wait(Wait::Time(pause)) => {
-                    pause = (pause * 2).min(Duration::from_millis(2));
-                    continue;
-                }
-                Some(true) => self.lagging = true,
+            let has_unread = self.keeps_apart(pace)
+                && self.channel.has_unread(self.fd.as_fd()).unwrap_or_else(|| !wait(Wait::Time(BLIND_PAUSE)));
+            match self.pacer.poll(pace, start.elapsed(), has_unread) {
+                Pacing::WaitUntil(_) if wait(Wait::Time(pause)) => pause = (pause * 2).min(Duration::from_millis(2)),
+                Pacing::WaitUntil(_) => self.pacer.stop_waiting(),
+                pacing => return pacing,
             }
-            return !self.lagging;
         }
     }
 
@@ -90,7 +98,7 @@ impl Output {
         Self::new(rustix::stdio::stdout())
     }
 
-    /// Gives the client the end of its input. Later writes go nowhere.
+    /// Closes stdout, so that the client reads EOF. Later writes go nowhere.
     pub fn close(&mut self) -> io::Result<()> {
         self.restore();
         if self.channel == Channel::Socket {

@@ -56,6 +56,7 @@ pub fn now() -> Duration {
 /// Something that happened. An agent writes the first group, and the runner the second.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Event {
     /// An agent process started.
     Start {
@@ -80,14 +81,14 @@ pub enum Event {
     },
     /// One read from the client.
     Read(Bytes),
-    /// One write to the client. It is recorded first, so a kill cannot lose it.
+    /// One write to the client. The record is made before the write, so a kill cannot lose it.
     Write {
         /// The bytes.
         data: Bytes,
         /// The scenario line that made it, or 0.
         #[serde(default, skip_serializing_if = "is_zero")]
         line: u32,
-        /// Its boundaries were left to chance.
+        /// The write was part of a burst, so it may share a read with its neighbours.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         burst: bool,
     },
@@ -97,7 +98,7 @@ pub enum Event {
     Unread,
     /// The agent starts to write this many bytes to stderr.
     Stderr(usize),
-    /// That write returned.
+    /// The write to stderr has returned.
     StderrTaken,
     /// What a recorded agent wrote to stderr.
     Log(Bytes),
@@ -109,7 +110,7 @@ pub enum Event {
     Signal(String),
     /// The agent closed its stdout and ran on.
     ClosedStdout,
-    /// The agent ends by its script's or its own decision: with this code, or by a signal.
+    /// The agent exits on purpose: with this code, or with `None` by a signal.
     Exit(Option<u8>),
     /// The process is no agent, but the login of a `terminal` method. This is its only record.
     Login(Launch),
@@ -135,14 +136,14 @@ pub enum Event {
     User(Action),
     /// The client printed something.
     Output {
-        /// Where.
+        /// The stream that was printed to.
         stream: Stream,
-        /// What.
+        /// The bytes printed.
         data: Bytes,
     },
     /// A driver reported text for the user's session with this number.
     Shown {
-        /// From 1.
+        /// The user's session, from 1.
         session: u32,
         /// The text.
         text: String,
@@ -172,7 +173,7 @@ pub enum Event {
     Orphan,
     /// Nothing happened for this many milliseconds, although the run was not over.
     Deadline(u64),
-    /// The runner was held up for this many milliseconds, so what it records next may have happened that much earlier.
+    /// The runner was delayed by this many milliseconds, so what it records next may have happened that much earlier.
     HeldUp(u64),
     /// The run could not be taken to its end, for a reason that decides nothing about the client.
     Abandoned(String),

@@ -7,48 +7,49 @@ use crate::scenario::{Action, Outcome};
 /// A fact about the script. `frame` counts the lines that this process has read, from 0.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Note {
-    /// The agent acts on a frame now. Unlike the time of its read, this place in the trace follows from the script.
+    /// The agent acts on a frame now. The frame's `read` record may come earlier, depending on timing.
     Took {
         /// The frame.
         frame: u64,
-        /// The step or handler that took it. The well-behaved agent has none.
+        /// The line of the step or handler that took the frame. The well-behaved agent has none.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         line: Option<u32>,
     },
-    /// The script cannot end without this frame, or with `None` owes nothing. It is noted ahead of the writes that lead
-    /// up to it, so that it is there even if the client kills the agent on reading them.
+    /// The script cannot end without this frame from the client. `None` means that it needs no frame. The note precedes
+    /// the writes that should prompt the frame, in case the client kills the agent on reading them.
     Expects(Option<Expectation>),
-    /// The script needs the answer to a request whose step judges it, or the lack of it.
+    /// The script waits for the answer to a request, and its step judges that answer or the lack of one.
     Awaits {
         /// The request's id.
         id: serde_json::Value,
-        /// What is owed.
+        /// The answer that the client owes.
         owed: Expectation,
     },
     /// An assertion was decided.
     Checked {
-        /// Its step.
+        /// The line of the assertion's step.
         line: u32,
         /// The rule that the step names.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         rule: Option<String>,
-        /// The frame that decided it.
+        /// The frame that decided the assertion.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         frame: Option<u64>,
-        /// How.
+        /// Whether the assertion held.
         ruling: AssertionResult,
     },
     /// One entry of the scenario's `then`.
     Then {
-        /// Where it is written.
+        /// The entry's line.
         line: u32,
         /// What must hold.
         outcome: Outcome,
     },
-    /// A text that `then` looks for is in no step. Unless the agent sends it anyway, that is a slip of the author's.
+    /// A text that `then` looks for is in no step. Unless the agent sends the text anyway, the scenario has a mistake.
     Unwritten {
-        /// Where it is looked for.
+        /// The line of the entry under `then`.
         line: u32,
         /// The text.
         text: String,
@@ -63,7 +64,7 @@ pub enum Note {
     Wants(Action),
     /// The script wants the user to act once this process has gone.
     WantsOnceGone(Action),
-    /// The agent has learned that the user did.
+    /// The agent has learned that the user did this action.
     Acted(Action),
     /// The agent has done all that it can for now.
     Paused(Activity),
@@ -72,14 +73,14 @@ pub enum Note {
 /// A frame that the client owes the script.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Expectation {
-    /// The step that waits for it.
+    /// The line of the step that waits for the frame.
     pub line: u32,
     /// The frame, in words.
     pub what: String,
     /// The rule that the step names.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
-    /// Why its absence is a skip.
+    /// The reason to skip the scenario if the frame never comes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub or_skip: Option<String>,
 }
@@ -88,9 +89,9 @@ pub struct Expectation {
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AssertionResult {
-    /// It held.
+    /// The assertion held.
     Held,
-    /// It did not.
+    /// The assertion failed.
     Broken {
         /// What the scenario asks for.
         expected: String,

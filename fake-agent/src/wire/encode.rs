@@ -154,7 +154,7 @@ pub(crate) struct TurnEnd<'a> {
     pub meta: Option<Value>,
 }
 
-/// The updates of the idle signal.
+/// The updates that a chatty dialect sends around a turn.
 #[derive(Serialize)]
 #[serde(tag = "sessionUpdate", rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub(crate) enum Signal<'a> {

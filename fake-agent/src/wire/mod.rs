@@ -13,19 +13,19 @@ pub use self::{
     lines::{Lines, MAX_LINE},
     methods::*,
     parser::Parser,
-    version::Version,
+    version::{UnknownVersion, Version},
 };
 
 /// What a frame is, by the keys that it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// It has a method and an id.
+    /// A frame with a method and an id.
     Request,
-    /// It has a method and no id.
+    /// A frame with a method and no id.
     Notification,
-    /// It has no method, and an id, a result or an error.
+    /// A frame with no method, and with an id, a result or an error.
     Response,
-    /// It is none of those.
+    /// Any other JSON.
     Invalid,
 }
 
@@ -43,12 +43,14 @@ impl Kind {
 
 /// `value[key]`. The same few keys are asked of each frame many times, and hashing costs more than a short search.
 #[inline]
+#[doc(hidden)]
 pub fn field<'a>(value: &'a Value, key: &str) -> &'a Value {
     entry(value, key).unwrap_or(&Value::Null)
 }
 
-/// `value.get(key)`, in the same way.
+/// `value.get(key)`, with the short search of [`field`].
 #[inline]
+#[doc(hidden)]
 pub fn entry<'a>(value: &'a Value, key: &str) -> Option<&'a Value> {
     match value.as_object()? {
         fields if fields.len() <= 8 => fields.iter().find(|(own, _)| *own == key).map(|(_, field)| field),
@@ -59,6 +61,7 @@ pub fn entry<'a>(value: &'a Value, key: &str) -> Option<&'a Value> {
 /// Which of the open requests' ids a response with `id` answers.
 ///
 /// An id with the right digits and the wrong type still counts: that is one fault, not a stray response and a hang.
+#[doc(hidden)]
 pub fn find_request<'a>(id: &Value, mut open: impl Iterator<Item = &'a Value> + Clone) -> Option<usize> {
     let spelled = |id: &Value| id.as_str().map_or_else(|| id.to_string(), str::to_owned);
     open.clone().position(|open| open == id).or_else(|| open.position(|open| spelled(open) == spelled(id)))
@@ -80,6 +83,7 @@ pub fn advertises(capabilities: &Value, path: &str) -> bool {
 }
 
 /// Applies a JSON merge patch (RFC 7396).
+#[doc(hidden)]
 pub fn merge(target: &mut Value, patch: &Value) {
     let Value::Object(changes) = patch else { return patch.clone_into(target) };
     let mut fields = match target.take() {
@@ -88,7 +92,9 @@ pub fn merge(target: &mut Value, patch: &Value) {
     };
     for (key, change) in changes {
         match change {
-            Value::Null => drop(fields.shift_remove(key)),
+            Value::Null => {
+                fields.shift_remove(key);
+            }
             _ => merge(fields.entry(key).or_insert(Value::Null), change),
         }
     }
@@ -96,11 +102,13 @@ pub fn merge(target: &mut Value, patch: &Value) {
 }
 
 /// JSON for a message to a person: compact, and cut short if it is long.
+#[doc(hidden)]
 pub fn brief(value: &Value) -> String {
     shorten(&value.to_string(), 300)
 }
 
 /// At most `most` characters of `text`, with its full size if any are left out.
+#[doc(hidden)]
 pub fn shorten(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {
         Some((end, _)) => format!("{}… ({} bytes)", &text[..end], text.len()),

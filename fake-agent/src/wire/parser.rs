@@ -12,12 +12,13 @@ const LONGEST_LINE: usize = 2048;
 
 type Known = HashMap<Box<[u8]>, Arc<Value>>;
 
-/// Parses lines. The default remembers none.
+/// Parses lines as JSON, optionally through a cache. The default has no cache.
 #[derive(Clone, Debug, Default)]
 pub struct Parser(Option<Arc<Mutex<Known>>>);
 
 impl Parser {
-    /// One that, with its clones, parses each short line once. The cases of a property test are made of the same few.
+    /// A parser that caches short lines, and shares the cache with its clones. Property tests repeat the same few lines.
+    #[doc(hidden)]
     pub fn remembering() -> Self {
         Self(Some(Arc::default()))
     }

@@ -94,7 +94,9 @@ pub(crate) fn update(update: &mut Value, message_id: impl FnOnce(&str) -> String
         "available_commands_update" => {
             for command in items(update, "availableCommands") {
                 supply(command, "type", || "command".into());
-                command.get_mut("input").into_iter().for_each(|input| supply(input, "type", || "text".into()));
+                if let Some(input) = command.get_mut("input") {
+                    supply(input, "type", || "text".into());
+                }
             }
         }
         "config_option_update" => config_options(update),
@@ -102,7 +104,7 @@ pub(crate) fn update(update: &mut Value, message_id: impl FnOnce(&str) -> String
     }
 }
 
-/// A v2 diff names its changes. The texts would make a patch, which is optional.
+/// A v2 diff lists the changed files. v1's old and new texts are dropped, since v2's patch is optional.
 fn tool_call(call: &mut Value) {
     for diff in items(call, "content").filter(|content| content["type"] == "diff") {
         if let Some(path) = take(diff, "path") {

@@ -1,4 +1,4 @@
-//! The versions of ACP, and where each keeps what both have.
+//! The versions of ACP, and how their names for the same method or capability differ.
 
 use std::{fmt, str::FromStr};
 
@@ -17,6 +17,11 @@ pub enum Version {
     V2,
 }
 
+/// The text or number is no version of ACP.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("`{0}` is not a version of ACP; those are: 1, 2")]
+pub struct UnknownVersion(String);
+
 impl Version {
     /// The newest version that the params or the result of `initialize` allow.
     pub fn offered(initialize: &Value) -> Self {
@@ -28,28 +33,34 @@ impl Version {
         self == Self::V2
     }
 
-    /// How reports name it.
+    /// The version's name in reports.
     pub fn title(self) -> String {
         format!("ACP v{self}{}", if self.is_preview() { " (preview)" } else { "" })
     }
 
     /// The capabilities in the params of `initialize`.
     pub fn client_capabilities(self, params: &Value) -> &Value {
-        &params[self.pick("clientCapabilities", "capabilities")]
+        match self {
+            Self::V1 => &params["clientCapabilities"],
+            Self::V2 => &params["capabilities"],
+        }
     }
 
     /// The capabilities in the result of `initialize`.
     pub fn agent_capabilities(self, result: &Value) -> &Value {
-        &result[self.pick("agentCapabilities", "capabilities")]
+        match self {
+            Self::V1 => &result["agentCapabilities"],
+            Self::V2 => &result["capabilities"],
+        }
     }
 
-    /// Whether a client has a capability, given by its path in v1. What v1 gates and v2 does not, every v2 client has.
+    /// Whether a client has a capability, given by its path in v1. Some of v1's are always on in v2.
     pub fn client_has(self, params: &Value, path: &str) -> bool {
         let is_baseline = matches!(path.split('.').next(), Some("plan" | "session" | "subagents"));
         (self == Self::V2 && is_baseline) || super::advertises(self.client_capabilities(params), path)
     }
 
-    /// An agent's capability, given by its path in v1, as this version has it. `None` if it needs no advertising.
+    /// Translates the v1 path of an agent capability to this version. `None` means that the feature is always on.
     pub fn agent_capability(self, path: &str) -> Option<String> {
         let (group, rest) = path.split_once('.').unwrap_or((path, ""));
         Some(match (self, group, rest) {
@@ -69,7 +80,8 @@ impl Version {
         self.agent_capability(path).is_none_or(|path| super::advertises(self.agent_capabilities(result), &path))
     }
 
-    /// The first in v1, and the second in v2.
+    /// Chooses between two spellings of the same thing. For a condition, compare the version instead.
+    #[doc(hidden)]
     pub fn pick<T>(self, v1: T, v2: T) -> T {
         match self {
             Self::V1 => v1,
@@ -77,7 +89,7 @@ impl Version {
         }
     }
 
-    /// The v1 name of what a client's call asks for. Scenarios and rules know a call by this name too.
+    /// The v1 method that does the same as a client's call. Scenarios and rules can name the call by either method.
     pub fn intent<'a>(self, method: &'a str, params: &Value) -> &'a str {
         match (self, method) {
             (Self::V2, super::AUTH_LOGIN) => super::AUTHENTICATE,
@@ -98,26 +110,29 @@ impl Version {
 
 impl From<Version> for u64 {
     fn from(version: Version) -> Self {
-        version.pick(1, 2)
+        match version {
+            Version::V1 => 1,
+            Version::V2 => 2,
+        }
     }
 }
 
 impl TryFrom<u64> for Version {
-    type Error = String;
+    type Error = UnknownVersion;
 
-    fn try_from(number: u64) -> Result<Self, String> {
+    fn try_from(number: u64) -> Result<Self, UnknownVersion> {
         number.to_string().parse()
     }
 }
 
 impl FromStr for Version {
-    type Err = String;
+    type Err = UnknownVersion;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, UnknownVersion> {
         match text {
             "1" => Ok(Self::V1),
             "2" => Ok(Self::V2),
-            _ => Err(format!("`{text}` is not a version of ACP; those are: 1, 2")),
+            _ => Err(UnknownVersion(text.into())),
         }
     }
 }

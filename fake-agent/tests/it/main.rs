@@ -5,6 +5,7 @@ mod boundaries;
 mod dialects;
 mod knobs;
 mod language;
+mod layers;
 mod process;
 mod properties;
 mod refusals;

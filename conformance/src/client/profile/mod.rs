@@ -121,7 +121,7 @@ impl Profile {
             let shape =
                 pattern.is_object().then_some(()).ok_or(format!("{pattern} is not a pattern such as {{code: -32003}}"));
             shape
-                .and(check_pattern(pattern))
+                .and(check_pattern(pattern).map_err(|cause| cause.to_string()))
                 .map_err(|cause| Error::Invalid(format!("{name}: policy.retry.errors: {cause}")))?;
         }
         Ok(profile)

@@ -1,4 +1,4 @@
-//! Prompts that cannot start at once, and the idle signal that ends a busy spell.
+//! Prompts that cannot start at once, and the idle signal that ends a busy period.
 
 use std::mem;
 
@@ -12,11 +12,11 @@ use crate::{
     wire::{Version, encode::TurnEnd},
 };
 
-/// Work that no prompt owns.
+/// Background work, during which prompts get the dialect's busy treatment.
 #[derive(Debug)]
 pub(super) struct BusyPeriod {
     id: u64,
-    /// The sessions that are owed the idle signal: its own, and any that it turned away.
+    /// The sessions that get the idle signal: the one that started the work, and any that sent a prompt during it.
     sessions: Vec<String>,
     terms: Busy,
 }
@@ -28,11 +28,11 @@ impl BusyPeriod {
 }
 
 impl Agent {
-    pub fn begin_spell(&mut self, session: &str, terms: &Busy) {
+    pub fn begin_busy_period(&mut self, session: &str, terms: &Busy) {
         let id = self.next_serial();
-        self.spells.push(BusyPeriod { id, sessions: vec![session.to_owned()], terms: terms.clone() });
+        self.busy_periods.push(BusyPeriod { id, sessions: vec![session.to_owned()], terms: terms.clone() });
         if let Some(length) = terms.length {
-            self.set_timer(length.0, Timer::EndSpell(id));
+            self.set_timer(length.0, Timer::EndBusyPeriod(id));
         }
         self.begin_own_work(session);
         if self.dialect.streams_own_turns {
@@ -40,25 +40,28 @@ impl Agent {
         }
     }
 
-    pub(super) fn is_in_spell(&self, session: &str) -> bool {
-        self.spells.iter().any(|busy_period| busy_period.covers(session))
+    pub(super) fn is_in_busy_period(&self, session: &str) -> bool {
+        self.busy_periods.iter().any(|period| period.covers(session))
     }
 
-    pub(super) fn end_spell(&mut self, id: u64) {
-        let ended: Vec<_> = self.spells.extract_if(.., |busy_period| busy_period.id == id).collect();
-        for busy_period in ended {
-            for session in &busy_period.sessions {
-                match busy_period.terms.ends_silently {
-                    _ if self.is_in_spell(session) => {}
-                    true => self.resume_prompts(session),
-                    false => self.go_idle(session),
+    pub(super) fn end_busy_period(&mut self, id: u64) {
+        let ended: Vec<_> = self.busy_periods.extract_if(.., |period| period.id == id).collect();
+        for period in ended {
+            for session in &period.sessions {
+                if self.is_in_busy_period(session) {
+                    continue;
+                }
+                if period.terms.ends_silently {
+                    self.resume_prompts(session);
+                } else {
+                    self.go_idle(session);
                 }
             }
         }
     }
 
     pub fn go_idle(&mut self, session: &str) {
-        self.drop_spells(session);
+        self.drop_busy_periods(session);
         if self.is_v2() {
             self.end_own_work(session, "end_turn");
             return self.resume_prompts(session);
@@ -69,13 +72,10 @@ impl Agent {
         self.resume_prompts(session);
     }
 
-    pub(super) fn drop_spells(&mut self, session: &str) {
-        let dropped: Vec<_> = self
-            .spells
-            .extract_if(.., |busy_period| busy_period.covers(session))
-            .map(|busy_period| busy_period.id)
-            .collect();
-        self.timers.retain(|_, timer| !matches!(timer, Timer::EndSpell(id) if dropped.contains(id)));
+    pub(super) fn drop_busy_periods(&mut self, session: &str) {
+        let dropped: Vec<_> =
+            self.busy_periods.extract_if(.., |period| period.covers(session)).map(|period| period.id).collect();
+        self.timers.retain(|_, timer| !matches!(timer, Timer::EndBusyPeriod(id) if dropped.contains(id)));
     }
 
     fn resume_prompts(&mut self, id: &str) {
@@ -91,15 +91,15 @@ impl Agent {
         }
     }
 
-    /// Whether a prompt gets past the work that no prompt owns. If not, it has been dealt with.
+    /// Whether a prompt may go on. During background work it may not, and gets the dialect's busy treatment here.
     pub(super) fn admit_while_busy(&mut self, prompt: &Routed) -> bool {
         let session = prompt.call.session();
-        if let Some(busy_period) = self.spells.iter_mut().find(|busy_period| busy_period.covers(session)) {
-            if !busy_period.sessions.iter().any(|known| known == session) {
-                busy_period.sessions.push(session.to_owned());
+        if let Some(period) = self.busy_periods.iter_mut().find(|period| period.covers(session)) {
+            if !period.sessions.iter().any(|known| known == session) {
+                period.sessions.push(session.to_owned());
             }
             self.note_taken(prompt.call.index, None);
-            self.turn_away(prompt);
+            self.treat_as_busy(prompt);
             return false;
         }
         let held = self.holds_prompts_for_subagents(session);
@@ -109,7 +109,7 @@ impl Agent {
         !held
     }
 
-    /// Whether a call gets past the turn of an earlier prompt. If not, it has been dealt with.
+    /// Whether a call may go on. A prompt during an earlier prompt's turn may not, and gets the dialect's treatment here.
     pub fn admit_beside_turn(&mut self, routed: &Routed) -> bool {
         let call = &routed.call;
         let overlaps = call.is_prompt() && self.sessions.get(call.session()).is_some_and(|s| !s.running.is_empty());
@@ -124,16 +124,16 @@ impl Agent {
         !overlaps
     }
 
-    /// Does what the dialect does with a prompt while it is busy.
-    pub fn turn_away(&mut self, prompt: &Routed) {
+    /// Rejects, queues or otherwise treats a prompt as the dialect does during background work.
+    pub fn treat_as_busy(&mut self, prompt: &Routed) {
         let dialect = self.dialect.clone();
         let on_busy = &dialect.busy;
         self.show_busy(&prompt.call);
         if !matches!(on_busy, OnBusy::Reject(_)) {
             self.leave_turn(&prompt.call);
         }
-        if matches!(on_busy, OnBusy::Abort(_)) {
-            self.drop_spells(prompt.call.session());
+        if let OnBusy::Abort(_) = on_busy {
+            self.drop_busy_periods(prompt.call.session());
         }
         self.treat(prompt, on_busy);
     }

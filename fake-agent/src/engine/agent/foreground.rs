@@ -53,7 +53,7 @@ impl Agent {
         self.version == Version::V2
     }
 
-    /// The launch is part of an id, so that none is used twice in a session that outlives its process.
+    /// A fresh message id. It includes the launch number, because a session can outlive its process.
     pub(super) fn new_message_id(&mut self) -> String {
         self.messages_made += 1;
         format!("message-{}-{}", self.launch, self.messages_made)
@@ -62,7 +62,9 @@ impl Agent {
     pub(super) fn reply_id(&mut self, id: &str) -> String {
         let Some(session) = self.sessions.get(id) else { return format!("message-of-{id}") };
         let message = session.foreground.message.clone().unwrap_or_else(|| self.new_message_id());
-        self.foreground(id).into_iter().for_each(|foreground| foreground.message = Some(message.clone()));
+        if let Some(foreground) = self.foreground(id) {
+            foreground.message = Some(message.clone());
+        }
         message
     }
 
@@ -112,14 +114,17 @@ impl Agent {
         self.forget_if_over(prompt);
     }
 
-    /// The id of a prompt's message. It is kept before it is told, so that a retry after a crash finds its key.
+    /// Adds a prompt to the history, once, and returns its message id. The id is persisted before the client learns it,
+    /// so that a retry after a crash finds the idempotency key.
     fn insert(&mut self, prompt: &Call) -> String {
         if let Some(Some(id)) = self.accepted.get(&prompt.index) {
             return id.clone();
         }
         let id = self.new_message_id();
         self.accepted.insert(prompt.index, Some(id.clone()));
-        self.foreground(prompt.session()).into_iter().for_each(|foreground| foreground.message = None);
+        if let Some(foreground) = self.foreground(prompt.session()) {
+            foreground.message = None;
+        }
         let key = idempotency_key(prompt.params()).map(str::to_owned);
         let (session, text) = (prompt.session().to_owned(), prompt.text.clone());
         self.remember(PersistedEvent::Said { session, role: Role::User, text, id: Some(id.clone()), key });
@@ -141,7 +146,7 @@ impl Agent {
         }
     }
 
-    /// Answers a prompt whose key is known with the id of the original, and says whether it was one.
+    /// If a prompt repeats an idempotency key, answers with the original's message id and returns `true`.
     pub(super) fn answer_retry(&mut self, prompt: &Call) -> bool {
         let Some(key) = idempotency_key(prompt.params()).filter(|_| self.is_v2()) else { return false };
         let original = self.sessions.get(prompt.session()).and_then(|session| session.history.id_of(key));
@@ -174,34 +179,39 @@ impl Agent {
         self.close_turn(prompt);
     }
 
-    /// Reports that work which no prompt owns is going on.
+    /// Reports `running` for work that the agent began without a prompt.
     pub(super) fn begin_own_work(&mut self, session: &str) {
         if self.is_v2() && self.state_of(session) == State::Idle {
             self.enter(session, State::Running, json!({}));
         }
     }
 
-    /// Reports the work that a prompt is turned away for, unless its end has just crossed that prompt.
+    /// Reports `running` before a prompt is treated as busy, unless `idle` was sent while that prompt was waiting.
     pub(super) fn show_busy(&mut self, prompt: &Call) {
         if self.foreground(prompt.session()).is_some_and(|foreground| foreground.crossed != Some(prompt.index)) {
             self.begin_own_work(prompt.session());
         }
     }
 
-    /// Reports that it has ended. While a prompt's work goes on, there is nothing to report.
+    /// Reports `idle` at the end of the agent's own work, unless a prompt's work is still going on.
     pub(super) fn end_own_work(&mut self, id: &str, stop_reason: &str) {
         let running = self.sessions.get(id).into_iter().flat_map(|session| &session.running);
         if running.clone().any(|prompt| self.is_inserted(prompt)) {
             return;
         }
         let waiting = running.last().map(|prompt| prompt.index);
-        self.foreground(id).into_iter().for_each(|own| (own.message, own.crossed) = (None, waiting));
+        if let Some(foreground) = self.foreground(id) {
+            foreground.message = None;
+            foreground.crossed = waiting;
+        }
         let fields = if self.state_of(id) == State::Idle { json!({}) } else { json!({"stopReason": stop_reason}) };
         self.enter(id, State::Idle, fields);
     }
 
     fn enter(&mut self, session: &str, state: State, fields: Value) {
-        self.foreground(session).into_iter().for_each(|foreground| foreground.state = state);
+        if let Some(foreground) = self.foreground(session) {
+            foreground.state = state;
+        }
         self.snapshot(session, &json!(state), &fields);
     }
 
@@ -210,7 +220,7 @@ impl Agent {
         self.snapshot(session, &json!(self.state_of(session)), &json!({}));
     }
 
-    /// Sends a snapshot, and changes nothing.
+    /// Sends a `state_update` without changing the session's state.
     pub fn snapshot(&mut self, id: &str, state: &Value, patch: &Value) {
         if !self.is_v2() {
             return;
@@ -222,7 +232,7 @@ impl Agent {
         self.update(id, &update);
     }
 
-    /// Notes a request that is about to be sent. One that `blocks` the turn until the user acts changes the state.
+    /// Notes a request that is about to be sent. If it `blocks` the turn, the state becomes `requires_action`.
     pub fn ask(&mut self, method: &str, id: &Value, params: &Value, blocks: bool) {
         if self.is_v2() && matches!(method, wire::PERMISSION | wire::ELICITATION) {
             let session = params["sessionId"].as_str().unwrap_or_default();
@@ -240,14 +250,15 @@ impl Agent {
         }
     }
 
-    /// The script goes on after an answer.
+    /// Reports `running` again once the user has answered.
     pub fn resume_work(&mut self, session: &str) {
         if self.state_of(session) == State::RequiresAction {
             self.enter(session, State::Running, json!({}));
         }
     }
 
-    /// What is asked while the session is idle belongs to background work, which goes on.
+    /// Cancels a session's open permission requests and elicitations. In an idle session they stay open, because they
+    /// belong to background work.
     pub(super) fn withdraw_questions(&mut self, session: &str) {
         if self.state_of(session) == State::Idle {
             return;
@@ -258,7 +269,7 @@ impl Agent {
         }
     }
 
-    /// What precedes the result of `session/resume`.
+    /// Sends what precedes the result of `session/resume`: the end of any replay, and the current state.
     pub(super) fn finish_resuming(&mut self, call: &Call) {
         if self.is_v2() && call.intent() == wire::LOAD_SESSION {
             let marker = json!({"sessionUpdate": "replay_complete"});

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Agent, Timer};
 use crate::{
     scenario::{Busy, Span, Wake, WakeNames},
-    wire::{Version, encode, field},
+    wire::{encode, field},
 };
 
 #[derive(Debug, Default)]
@@ -17,27 +17,30 @@ pub(super) struct Jobs {
     /// Settled, and not yet delivered.
     parked: u64,
     delivered: u64,
-    /// Some have settled since the last wake.
-    news: bool,
+    /// Some jobs have settled since the last wake.
+    has_unannounced: bool,
 }
 
 impl Jobs {
-    /// The numbers of those that are running. The oldest settles first.
+    /// The numbers of the running jobs. The oldest settles first.
     fn live(&self) -> Range<u64> {
         let first = self.delivered + self.parked + 1;
         first..first + self.running
     }
 
-    /// As v2 lists them.
+    /// The running jobs, as items of v2's `background` list.
     pub fn listed(&self) -> impl Iterator<Item = Value> + use<> {
         self.live().map(|job| json!({"type": "tool_call", "toolCallId": format!("job-{job}")}))
     }
 }
 
 impl Agent {
-    /// In v2 a job is a tool call.
+    /// In v2, reports each of these jobs as a tool call with this status.
     fn report_jobs(&mut self, session: &str, jobs: Range<u64>, status: &str) {
-        for id in jobs.filter(|_| self.version == Version::V2).map(|job| format!("job-{job}")).collect::<Vec<_>>() {
+        if !self.is_v2() {
+            return;
+        }
+        for id in jobs.map(|job| format!("job-{job}")) {
             let update = json!({"sessionUpdate": "tool_call_update", "toolCallId": id, "title": id, "status": status});
             self.update(session, &update);
         }
@@ -70,7 +73,7 @@ impl Agent {
         let first = session.jobs.live().start;
         session.jobs.running -= count;
         session.jobs.parked += count;
-        session.jobs.news |= count > 0;
+        session.jobs.has_unannounced |= count > 0;
         let in_turn = !session.running.is_empty();
         self.report_jobs(id, first..first + count, "completed");
         if in_turn && count > 0 {
@@ -79,10 +82,10 @@ impl Agent {
         self.announce_settled_jobs(id);
     }
 
-    /// A running turn delivers settled jobs by itself. Otherwise the client is woken, or they start a hidden turn.
+    /// Wakes the client about settled jobs, or starts a hidden turn for them. A running turn delivers them by itself.
     pub(super) fn announce_settled_jobs(&mut self, id: &str) {
         let Some(session) = self.sessions.get_mut(id).filter(|session| session.running.is_empty()) else { return };
-        if !mem::take(&mut session.jobs.news) {
+        if !mem::take(&mut session.jobs.has_unannounced) {
             return;
         }
         if self.client_takes_wakes() {
@@ -93,29 +96,30 @@ impl Agent {
         }
         self.take_parked(id);
         let length = self.settings.hidden_turn.or(Some(Span::millis(1000)));
-        self.begin_spell(id, &Busy { length, ..Busy::default() });
+        self.begin_busy_period(id, &Busy { length, ..Busy::default() });
     }
 
-    /// v2's wake. No snapshot before it says that all is quiet, so a client that leaves on that misses nothing.
+    /// Delivers settled jobs in a turn of the agent's own, as v2 does in place of a wake. No idle snapshot with an empty
+    /// `background` comes first, so a client that exits on such a snapshot misses nothing.
     fn follow_up(&mut self, id: &str) {
-        if self.is_in_spell(id) {
+        if self.is_in_busy_period(id) {
             self.repeat_snapshot(id);
             return self.deliver_jobs(id);
         }
         let length = self.settings.hidden_turn;
-        self.begin_spell(id, &Busy { length, ..Busy::default() });
+        self.begin_busy_period(id, &Busy { length, ..Busy::default() });
         self.deliver_jobs(id);
         if length.is_none() {
             self.go_idle(id);
         }
     }
 
-    /// The numbers of the jobs that are now delivered.
+    /// Marks the settled jobs as delivered, and returns their numbers.
     fn take_parked(&mut self, id: &str) -> Range<u64> {
         let Some(jobs) = self.sessions.get_mut(id).map(|session| &mut session.jobs) else { return 0..0 };
         let first = jobs.delivered + 1;
         jobs.delivered += mem::take(&mut jobs.parked);
-        jobs.news = false;
+        jobs.has_unannounced = false;
         first..jobs.delivered + 1
     }
 

@@ -14,7 +14,7 @@ use crate::{
 
 impl Agent {
     pub fn serve_unscripted(&mut self, call: &Arc<Call>) {
-        // A notification that changes nothing has no place in the order of events.
+        // A notification that changes nothing gets no `Took` note.
         if call.id().is_some() || self.stops_something(call) {
             self.take(call, None);
         }
@@ -30,13 +30,14 @@ impl Agent {
             self.echo(call);
             return self.end_turn(call, "end_turn");
         }
-        // Each case of a property test begins with these two, so they copy nothing.
+        // A fast path that copies no JSON, since each case of a property test begins with these two methods.
         match call.method.as_str() {
             _ if patch.is_some() || self.is_v2() => {}
             wire::INITIALIZE => {
                 let result = self.initialize_result();
                 self.answer(call, &result);
-                return self.advertised = Some(result);
+                self.advertised = Some(result);
+                return;
             }
             wire::NEW_SESSION => {
                 let id = self.next_session_id();
@@ -47,14 +48,16 @@ impl Agent {
         }
         match self.result_of(call) {
             Ok(mut result) => {
-                patch.inspect(|patch| self.patch(&mut result, patch));
+                if let Some(patch) = patch {
+                    self.patch(&mut result, patch);
+                }
                 self.respond(call, result);
             }
             Err(error) => self.reject(call, &error),
         }
     }
 
-    /// A patch over the handshake may be in either version's spelling.
+    /// Applies a script's merge patch to a result. A patch for `initialize` may be in either version's spelling.
     fn patch(&self, result: &mut Value, patch: &Value) {
         if self.is_v2() && v1_to_v2::is_v2_handshake(patch) {
             v1_to_v2::result(wire::INITIALIZE, result);
@@ -62,7 +65,7 @@ impl Agent {
         wire::merge(result, patch);
     }
 
-    /// Sends a result in the version's spelling, and holds the agent to what it says.
+    /// Sends a result in the version's spelling, and updates the agent's state to agree with the result.
     pub fn respond(&mut self, call: &Call, mut result: Value) {
         if call.method == wire::INITIALIZE && result["protocolVersion"] == 1 {
             self.version = Version::V1;
@@ -223,7 +226,9 @@ impl Agent {
             Arc::make_mut(&mut result)["authMethods"] = Value::from_iter(can_run.then(login::method));
         }
         self.advertise_quiescence(&mut result);
-        self.settings.initialize.iter().for_each(|patch| self.patch(Arc::make_mut(&mut result), patch));
+        if let Some(patch) = &self.settings.initialize {
+            self.patch(Arc::make_mut(&mut result), patch);
+        }
         result
     }
 

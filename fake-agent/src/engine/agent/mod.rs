@@ -47,15 +47,15 @@ use crate::{
 pub(super) struct Agent {
     pub settings: Settings,
     dialect: Dialect,
-    /// The only version that it speaks, if it is pinned to one.
+    /// The only version that the agent speaks, if the scenario pins one.
     pinned: Option<Version>,
-    /// The version that it speaks now.
+    /// The version that the agent speaks now.
     pub version: Version,
     pub config: EngineConfig,
     pub out: Outbox,
     pub now: Duration,
     /// The client's `initialize`.
-    hello: Option<Arc<Call>>,
+    initialize: Option<Arc<Call>>,
     /// Which launch this is, from 1.
     pub launch: u64,
     pub flags: BTreeSet<String>,
@@ -72,11 +72,11 @@ pub(super) struct Agent {
     last_session: String,
     /// The requests that have no answer yet, by their place in the input.
     unanswered: BTreeMap<u64, Arc<Call>>,
-    /// The v2 prompts whose acceptance has begun, by their place in the input, each with its message's id once it has one.
+    /// The v2 prompts whose acceptance has begun, by their place in the input, with the message id once there is one.
     accepted: BTreeMap<u64, Option<String>>,
     messages_made: u64,
     questions: Vec<Question>,
-    spells: Vec<BusyPeriod>,
+    busy_periods: Vec<BusyPeriod>,
     timers: BTreeMap<(Duration, u64), Timer>,
     serial: u64,
     last_batch: Option<String>,
@@ -86,7 +86,7 @@ pub(super) struct Agent {
 
 #[derive(Debug)]
 enum Timer {
-    EndSpell(u64),
+    EndBusyPeriod(u64),
     SettleJobs(String, u64),
     SettleSubagents(String, u64),
     SessionInfo(String),
@@ -103,7 +103,7 @@ impl Agent {
             out: Outbox::new(config.notes),
             config,
             now: Duration::ZERO,
-            hello: None,
+            initialize: None,
             launch: 0,
             flags: BTreeSet::new(),
             advertised: None,
@@ -118,36 +118,40 @@ impl Agent {
             accepted: BTreeMap::new(),
             messages_made: 0,
             questions: Vec::new(),
-            spells: Vec::new(),
+            busy_periods: Vec::new(),
             timers: BTreeMap::new(),
             serial: 0,
             last_batch: None,
             released: Vec::new(),
             interrupted: Vec::new(),
         };
-        memory.into_iter().for_each(|fact| agent.learn(fact));
+        memory.into_iter().for_each(|event| agent.apply(event));
         agent.remember(PersistedEvent::Launched);
         agent
     }
 
-    /// Applies a fact here, and keeps it for later launches.
-    pub fn remember(&mut self, fact: PersistedEvent) {
+    /// Applies an event to this agent, and keeps it for later launches.
+    pub fn remember(&mut self, event: PersistedEvent) {
         if self.config.memory.is_some() {
-            self.out.effect(Effect::Remember(fact.clone()));
+            self.out.effect(Effect::Remember(event.clone()));
         }
-        self.learn(fact);
+        self.apply(event);
     }
 
-    fn learn(&mut self, fact: PersistedEvent) {
-        match fact {
+    fn apply(&mut self, event: PersistedEvent) {
+        match event {
             PersistedEvent::Launched => self.launch += 1,
             PersistedEvent::LoggedIn => self.authenticated = true,
-            PersistedEvent::Flag(name) => drop(self.flags.insert(name)),
+            PersistedEvent::Flag(name) => {
+                self.flags.insert(name);
+            }
             PersistedEvent::Created { session, cwd } => {
                 self.sessions_made += 1;
                 self.sessions.insert(session, Session::new(cwd));
             }
-            PersistedEvent::Deleted { session } => drop(self.sessions.remove(&session)),
+            PersistedEvent::Deleted { session } => {
+                self.sessions.remove(&session);
+            }
             PersistedEvent::Said { session, role, text, id, key } => {
                 if let Some(session) = self.sessions.get_mut(&session) {
                     session.history.add(Message { role, text, id, key });
@@ -156,9 +160,10 @@ impl Agent {
         }
     }
 
-    /// Frames that no step asks for have no line, and the scenario's pace.
+    /// Prepares for frames that no step sends: they have the scenario's pace and no line.
     pub fn reset_pace(&mut self) {
-        (self.out.pace, self.out.line) = (self.settings.pace, 0);
+        self.out.pace = self.settings.pace;
+        self.out.line = 0;
     }
 
     /// Prompts that were set aside and can now be routed again.
@@ -166,7 +171,7 @@ impl Agent {
         mem::take(&mut self.released)
     }
 
-    /// Prompts whose turn was ended under their script's feet.
+    /// Prompts whose turn a cancel or a later prompt has ended while a script was still playing it.
     pub fn take_interrupted(&mut self) -> Vec<u64> {
         mem::take(&mut self.interrupted)
     }
@@ -177,7 +182,7 @@ impl Agent {
 
     pub fn fire_timer(&mut self) {
         match self.timers.pop_first().map(|(_, timer)| timer) {
-            Some(Timer::EndSpell(id)) => self.end_spell(id),
+            Some(Timer::EndBusyPeriod(id)) => self.end_busy_period(id),
             Some(Timer::SettleJobs(session, count)) => self.settle_jobs(&session, count),
             Some(Timer::SettleSubagents(session, count)) => self.settle_subagents(&session, count, "done"),
             Some(Timer::SessionInfo(session)) => self.session_info(&session),
@@ -197,7 +202,7 @@ impl Agent {
 
     /// The params of the client's `initialize`, or null.
     pub fn client(&self) -> &Value {
-        self.hello.as_ref().map_or(&Value::Null, |hello| hello.params())
+        self.initialize.as_ref().map_or(&Value::Null, |initialize| initialize.params())
     }
 
     pub fn receive(&mut self, call: &Arc<Call>) {
@@ -206,7 +211,7 @@ impl Agent {
             self.is_past_initialization |= self.advertised.is_some() && call.method != wire::INITIALIZE;
         }
         if call.method == wire::INITIALIZE && !self.is_too_late_to_initialize() {
-            self.hello = Some(call.clone());
+            self.initialize = Some(call.clone());
             self.version = self.pinned.unwrap_or(Version::offered(call.params()));
         }
         if call.is_prompt() && self.config.prompts {
@@ -220,7 +225,7 @@ impl Agent {
         if call.is_prompt() {
             self.begin_turn(call);
         } else if call.method == wire::CANCEL {
-            // A script that takes the cancel decides how the turn ends, and the client is owed this whatever it does.
+            // A script that takes the cancel decides how the turn ends, but open questions are withdrawn in any case.
             self.withdraw_questions(call.session());
         }
     }
@@ -241,7 +246,8 @@ impl Agent {
         }
     }
 
-    /// Sends an error, unless the request has its answer already. Once v2 has accepted a prompt, it is the work that fails.
+    /// Sends an error, unless the request has its answer already. For a prompt that v2 has accepted, the error ends
+    /// the work instead.
     pub fn reject(&mut self, call: &Call, error: &Value) {
         if self.is_inserted(call) && self.is_running(call) {
             return self.finish_work(call, serde_json::json!({"stopReason": "error", "error": error}));
@@ -252,7 +258,7 @@ impl Agent {
         self.close_turn(call);
     }
 
-    /// Sends a hand-made frame. If it answers an open request, the agent holds to it as to any answer.
+    /// Sends a hand-made frame. If the frame answers an open request, the agent's state changes as for any answer.
     pub fn send(&mut self, frame: &Value) {
         self.out.frame(|out| encode::frame(out, frame));
         let answers = |call: &&Arc<Call>| frame.get("method").is_none() && call.id() == frame.get("id");
@@ -306,7 +312,7 @@ impl Agent {
         humantime::format_rfc3339_millis(self.config.epoch + self.now).to_string()
     }
 
-    /// The session that a script speaks for. An open `session/new` is about the id that it will get.
+    /// The session that a script's frames are for. During a `session/new`, that is the id about to be given out.
     pub fn session_of(&self, call: Option<&Call>) -> String {
         match call {
             Some(Call { session: Some(session), .. }) => session.clone(),

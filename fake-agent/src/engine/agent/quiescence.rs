@@ -14,7 +14,7 @@ use crate::{
 
 #[derive(Debug, Default)]
 pub(super) struct Subagents {
-    /// The numbers of those that are running. The oldest settles first.
+    /// The numbers of the running subagents. The oldest settles first.
     live: Range<u64>,
     turn: u64,
     events: u64,
@@ -29,7 +29,7 @@ impl Subagents {
         self.turn += 1;
     }
 
-    /// As v2 lists them.
+    /// The running subagents, as items of v2's `background` list.
     pub fn listed(&self) -> impl Iterator<Item = Value> + use<> {
         self.live.clone().map(|number| json!({"type": "subagent", "sessionId": name(number)}))
     }
@@ -141,10 +141,11 @@ impl Agent {
         }
     }
 
-    /// No terminal frame follows.
+    /// Cancels a session's subagents. No `terminalQuiescence` frame follows.
     pub(super) fn stop_subagents(&mut self, id: &str) {
         let Some(subagents) = self.subagents(id) else { return };
-        (subagents.owes_terminal, subagents.held) = (false, None);
+        subagents.owes_terminal = false;
+        subagents.held = None;
         self.timers.retain(|_, timer| !matches!(timer, Timer::SettleSubagents(session, _) if session == id));
         self.settle_subagents(id, u64::MAX, "cancelled");
     }
@@ -176,7 +177,9 @@ impl Agent {
         if subagents.owes_terminal {
             let roster = self.roster(session);
             self.signal(session, json!({"phase": "terminalQuiescence", "quiescence": roster, "outcome": "result"}));
-            self.subagents(session).into_iter().for_each(|subagents| subagents.owes_terminal = false);
+            if let Some(subagents) = self.subagents(session) {
+                subagents.owes_terminal = false;
+            }
         }
         if let Some((prompt, stop_reason)) = held {
             self.send_result(&prompt, &stop_reason);

@@ -106,7 +106,7 @@ pub(super) struct History {
 }
 
 impl History {
-    /// What a message costs beside its text.
+    /// The bytes that each message counts for, beside its text.
     const OVERHEAD: usize = 64;
 
     pub fn add(&mut self, message: Message) {

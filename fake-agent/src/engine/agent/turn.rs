@@ -88,14 +88,13 @@ impl Agent {
         }
     }
 
+    /// Takes a prompt off its session's running turns, and returns whether it was among them.
     pub(super) fn leave_turn(&mut self, prompt: &Call) -> bool {
         let Some(session) = self.sessions.get_mut(prompt.session()) else { return false };
-        let at = session.running.iter().position(|running| running.index == prompt.index);
-        at.inspect(|&at| {
-            session.running.remove(at);
-            session.reply.clear();
-        })
-        .is_some()
+        let Some(at) = session.running.iter().position(|running| running.index == prompt.index) else { return false };
+        session.running.remove(at);
+        session.reply.clear();
+        true
     }
 
     pub(super) fn serve_notification(&mut self, call: &Call) {
@@ -130,17 +129,18 @@ impl Agent {
             || (call.method == wire::CANCEL && self.state_of(call.session()) != State::Idle)
     }
 
-    /// Jobs go on. So do hidden turns in v1, where no prompt owns them, and subagents in v2, which lists them as
-    /// background work.
+    /// Ends a session's open prompts as `cancelled`. Jobs keep running. So do hidden turns in v1, where no prompt owns
+    /// them, and subagents in v2, which lists them as background work.
     pub(super) fn cancel(&mut self, session: &str) {
         let prompts = self.open_prompts(session);
-        match self.is_v2() {
-            true => self.withdraw_questions(session),
-            false => self.stop_subagents(session),
+        if self.is_v2() {
+            self.withdraw_questions(session);
+        } else {
+            self.stop_subagents(session);
         }
         prompts.iter().for_each(|prompt| self.interrupt(prompt, "cancelled"));
         if self.state_of(session) != State::Idle {
-            self.drop_spells(session);
+            self.drop_busy_periods(session);
             self.end_own_work(session, "cancelled");
         }
     }

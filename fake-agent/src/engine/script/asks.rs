@@ -38,7 +38,9 @@ impl Asks {
         let (method, mut params) = match step {
             Step::AskPermission(_) => {
                 let mut params = encode::permission_params(&session);
-                own.inspect(|patch| wire::merge(&mut params, patch));
+                if let Some(patch) = &own {
+                    wire::merge(&mut params, patch);
+                }
                 (wire::PERMISSION, params)
             }
             _ => {
@@ -67,8 +69,12 @@ impl Asks {
             let owed = Expectation { line: out.line, what: format!("an answer to `{method}`"), rule, or_skip };
             Note::Awaits { id: id.clone(), owed }
         });
-        // It goes ahead of the write, since the client may kill the agent on reading that.
-        awaits.iter().filter(|_| request.wait != Some(false)).for_each(|note| out.note(|| note.clone()));
+        // The note comes before the write, since the client may kill the agent on reading the request.
+        if let Some(note) = &awaits
+            && request.wait != Some(false)
+        {
+            out.note(|| note.clone());
+        }
         out.frame(|bytes| encode::call(bytes, Some(&id), method, Some(&params)));
         let (name, rule) = (request.name.clone(), request.rule.clone());
         self.open.insert(key, Ask { id, line: out.line, name, pattern, rule, awaits, answer: None });
@@ -101,29 +107,29 @@ impl Ask {
         let Some((frame, answer)) = self.answer else { return (Vec::new(), Value::Null) };
         let mut notes = vec![Note::Took { frame, line: Some(self.line) }];
         if let Some(pattern) = &self.pattern {
-            let ruling = match answer.get("error") {
+            let result = match answer.get("error") {
                 Some(error) if pattern.get("result").is_some() && pattern.get("error").is_none() => {
                     AssertionResult::Refused(quote(error))
                 }
-                _ => rule_on(pattern, &answer),
+                _ => check_value(pattern, &answer),
             };
-            notes.push(Note::Checked { line: self.line, rule: self.rule, frame: Some(frame), ruling });
+            notes.push(Note::Checked { line: self.line, rule: self.rule, frame: Some(frame), ruling: result });
         }
         (notes, answer)
     }
 }
 
-pub(super) fn rule_on(pattern: &Value, value: &Value) -> AssertionResult {
-    match matches(pattern, value) {
-        true => AssertionResult::Held,
-        false => AssertionResult::Broken {
-            expected: Masker::masked(&wire::shorten(&describe_pattern(pattern), 300)),
-            got: quote(value),
-        },
+pub(super) fn check_value(pattern: &Value, value: &Value) -> AssertionResult {
+    if matches(pattern, value) {
+        return AssertionResult::Held;
+    }
+    AssertionResult::Broken {
+        expected: Masker::masked(&wire::shorten(&describe_pattern(pattern), 300)),
+        got: quote(value),
     }
 }
 
-/// A value as it may appear in a note.
+/// A value for a note: shortened, with secrets masked.
 pub(super) fn quote(value: &Value) -> String {
     Masker::masked(&wire::brief(value))
 }

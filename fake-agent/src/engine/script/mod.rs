@@ -46,10 +46,10 @@ struct Entry {
     seen: BTreeMap<String, u64>,
 }
 
-/// What the script makes of a call.
+/// Whether the script takes a call.
 pub(super) enum Offer {
     Taken,
-    /// It is what a task expects next, and that task is not there yet.
+    /// A task's next `expect` matches the call, and the task has not reached that step yet.
     Soon,
     Declined,
 }
@@ -98,9 +98,8 @@ impl Script {
 
     /// What the tasks are doing, given that no timer runs.
     pub fn activity(&self) -> Activity {
-        let can_end =
-            |deliveries: &[Cursor]| deliveries.iter().any(|delivery| matches!(self.program.op(delivery.at), Op::End));
-        let rests = |task: &Task| matches!(&task.state, State::Choosing { deliveries, .. } if can_end(deliveries));
+        let can_end = |branches: &[Cursor]| branches.iter().any(|branch| matches!(self.program.op(branch.at), Op::End));
+        let rests = |task: &Task| matches!(&task.state, State::Choosing { branches, .. } if can_end(branches));
         if self.tasks.iter().all(rests) { Activity::Resting } else { Activity::Waiting }
     }
 
@@ -109,7 +108,7 @@ impl Script {
         let in_group = agent.out.in_group();
         let can_move = |task: &Task| {
             let lacks_answer = task.awaiting.front().is_some_and(|&key| self.asks.is_unanswered(key));
-            // While a group is open, only the task that opened it moves, and its answers can wait.
+            // While a `together` or `split` block is open, only its task moves, and that task waits for no answer.
             matches!(task.state, State::Ready) && if in_group { task.groups > 0 } else { !lacks_answer }
         };
         let Some(index) = self.tasks.iter().position(can_move) else { return false };
@@ -125,9 +124,9 @@ impl Script {
             let mut scope = Scope { task, globals: &mut self.globals, agent };
             let mut accepts = |at| self.program.expect(at).is_some_and(|expect| scope.accepts(expect, &routed.call));
             let later = match &task.state {
-                State::Choosing { deliveries, timer } => {
-                    if let Some(delivery) = deliveries.iter().find(|delivery| accepts(delivery.at)) {
-                        self.take(index, delivery.clone(), routed, agent);
+                State::Choosing { branches, timer } => {
+                    if let Some(branch) = branches.iter().find(|branch| accepts(branch.at)) {
+                        self.take(index, branch.clone(), routed, agent);
                         return Offer::Taken;
                     }
                     timer.as_ref().map(|(_, after)| after.at)
@@ -141,23 +140,24 @@ impl Script {
         offer
     }
 
-    fn take(&mut self, index: usize, delivery: Cursor, routed: &Routed, agent: &mut Agent) {
+    fn take(&mut self, index: usize, branch: Cursor, routed: &Routed, agent: &mut Agent) {
         let task = &mut self.tasks[index];
-        let expect = self.program.expect(delivery.at);
+        let expect = self.program.expect(branch.at);
         task.receive(routed.clone(), expect.and_then(|expect| expect.name.as_ref()));
-        (task.state, task.cursor) = (State::Ready, Cursor { at: delivery.at + 1, rounds: delivery.rounds });
-        let line = self.program.line(delivery.at);
+        task.state = State::Ready;
+        task.cursor = Cursor { at: branch.at + 1, rounds: branch.rounds };
+        let line = self.program.line(branch.at);
         agent.take(&routed.call, Some(line));
         if let Some(rule) = expect.and_then(|expect| expect.rule.clone()) {
             let frame = Some(routed.call.index);
             agent.out.note(|| Note::Checked { line, rule: Some(rule), frame, ruling: AssertionResult::Held });
         }
         if task.main {
-            self.note_owed(delivery.at + 1, agent);
+            self.note_owed(branch.at + 1, agent);
         }
     }
 
-    /// Tells the trace which frame the main script cannot do without, from `at` on.
+    /// Notes in the trace which frame the main script needs next, from the instruction `at` on.
     fn note_owed(&mut self, at: usize, agent: &mut Agent) {
         if !agent.out.takes_notes() {
             return;
@@ -208,12 +208,12 @@ impl Script {
             {
                 *broken = true;
                 let what = silence.method.as_deref().unwrap_or("request or notification");
-                let ruling = AssertionResult::Broken {
+                let result = AssertionResult::Broken {
                     expected: format!("no {what} for {}", silence.length),
                     got: quote(&call.frame),
                 };
                 let (line, rule) = (self.program.line(task.cursor.at), silence.rule.clone());
-                agent.out.note(|| Note::Checked { line, rule, frame: Some(call.index), ruling });
+                agent.out.note(|| Note::Checked { line, rule, frame: Some(call.index), ruling: result });
             }
         }
     }
@@ -266,7 +266,7 @@ impl Script {
                 State::Choosing { timer: Some((_, after)), .. } => task.cursor = after.clone(),
                 _ => {}
             }
-            // Each action that is wanted gets its confirmation, so the task has to stay in line for it.
+            // The runner confirms user actions in order, so a task that asked for one must keep waiting for it.
             if !matches!(task.state, State::Acting(..)) {
                 task.state = State::Ready;
             }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{
     Script,
-    asks::rule_on,
+    asks::check_value,
     program::{Block, Cursor, Op},
     task::{Kept, Scope, State, Task},
 };
@@ -32,7 +32,7 @@ impl Script {
                     notes.iter().any(|note| matches!(note, Note::Checked { ruling: AssertionResult::Refused(_), .. }));
                 notes.into_iter().for_each(|note| agent.out.note(|| note));
                 if refused {
-                    // The steps that follow build on the result, and would fault the client for its lack.
+                    // The steps that follow need the result, and would wrongly fault a client that is entitled to refuse.
                     task.skipping = true;
                     task.awaiting.clear();
                     if let Some(prompt) = task.current.as_ref().filter(|routed| routed.call.is_prompt()) {
@@ -61,22 +61,33 @@ impl Script {
             Op::Do(Step::Wait(_)) if task.skipping => {}
             Op::Do(Step::Expect(_) | Step::Wait(_)) | Op::Choose(_) => return self.choose(index, agent),
             Op::Do(_) if task.skipping => task.chunks_sent = 0,
-            Op::Do(step) => match perform(step, &mut scope) {
-                true => {}
-                false => return self.perform_on_task(index, agent),
-            },
-            Op::Unless(condition, otherwise) if !holds(condition, &mut scope) => return task.cursor.at = *otherwise,
-            Op::Spawn(after) if task.skipping => return task.cursor.at = *after,
+            Op::Do(step) => {
+                let is_done = perform(step, &mut scope);
+                if !is_done {
+                    return self.perform_on_task(index, agent);
+                }
+            }
+            Op::Unless(condition, otherwise) if !holds(condition, &mut scope) => {
+                task.cursor.at = *otherwise;
+                return;
+            }
+            Op::Spawn(after) if task.skipping => {
+                task.cursor.at = *after;
+                return;
+            }
             Op::Spawn(after) => {
                 let mut child = Task { main: false, ..task.clone() };
-                (child.cursor.at, task.cursor.at) = (at + 1, *after);
+                child.cursor.at = at + 1;
+                task.cursor.at = *after;
                 return self.tasks.push(child);
             }
             Op::Enter(Block::Session(id)) => {
                 let id = scope.text(id);
                 task.sessions.push(id);
             }
-            Op::Leave(Block::Session(_)) => drop(task.sessions.pop()),
+            Op::Leave(Block::Session(_)) => {
+                task.sessions.pop();
+            }
             Op::Enter(Block::Burst) => task.bursts += 1,
             Op::Leave(Block::Burst) => task.bursts -= 1,
             Op::Enter(Block::Together | Block::Split(_)) => {
@@ -106,15 +117,17 @@ impl Script {
     /// Stops a task at the `expect` and `wait` steps that can come next.
     fn choose(&mut self, index: usize, agent: &mut Agent) {
         let task = &mut self.tasks[index];
-        let deliveries = self.program.deliveries(task.cursor.clone());
-        let timers = deliveries.iter().filter_map(|delivery| match self.program.op(delivery.at) {
-            Op::Do(Step::Wait(span)) => Some((agent.now + span.0, Cursor { at: delivery.at + 1, ..delivery.clone() })),
+        let branches = self.program.branches(task.cursor.clone());
+        let timers = branches.iter().filter_map(|branch| match self.program.op(branch.at) {
+            Op::Do(Step::Wait(span)) => Some((agent.now + span.0, Cursor { at: branch.at + 1, ..branch.clone() })),
             Op::Do(Step::Expect(_)) | Op::End => None,
-            _ => Some((agent.now, delivery.clone())),
+            _ => Some((agent.now, branch.clone())),
         });
         let timer = timers.min_by_key(|(due, _)| *due);
-        (task.state, task.skipping) = (State::Choosing { deliveries, timer }, false);
-        if let (true, at) = (task.main, task.cursor.at) {
+        task.state = State::Choosing { branches, timer };
+        task.skipping = false;
+        if task.main {
+            let at = task.cursor.at;
             self.note_owed(at, agent);
         }
     }
@@ -130,13 +143,18 @@ impl Script {
         }
         match step {
             Step::Silence(silence) => {
-                return task.state = State::Silent { until: agent.now + silence.length.0, broken: false };
+                task.state = State::Silent { until: agent.now + silence.length.0, broken: false };
+                return;
             }
             Step::Echo(echo) => {
                 let total = echo.chunks.map_or(1, |chunks| chunks.0);
                 let sent = total.min(task.chunks_sent + CHUNKS_AT_ONCE);
                 send_echo(&mut scope, task.chunks_sent..sent);
-                task.chunks_sent = if sent < total { return task.chunks_sent = sent } else { 0 };
+                if sent < total {
+                    task.chunks_sent = sent;
+                    return;
+                }
+                task.chunks_sent = 0;
             }
             Step::ReturnTo(name) => {
                 if let Some(Kept::Call(routed)) = task.kept.get(name) {
@@ -145,7 +163,9 @@ impl Script {
             }
             Step::Await(name) => {
                 if let Some(Kept::Ask(key)) = task.kept.get(name) {
-                    self.asks.awaits(*key).into_iter().for_each(|note| agent.out.note(|| note));
+                    if let Some(note) = self.asks.awaits(*key) {
+                        agent.out.note(|| note);
+                    }
                     task.awaiting.push_back(*key);
                 }
             }
@@ -175,7 +195,7 @@ impl Script {
     }
 }
 
-/// Carries out a step that only reads its task, and says whether it was one.
+/// Carries out a step that does not change its task. Returns `false`, and does nothing, for any other step.
 fn perform(step: &Step, scope: &mut Scope) -> bool {
     let session = scope.session();
     let count = |count: Option<Count>, default| count.map_or(default, |count| count.0);
@@ -215,7 +235,7 @@ fn perform(step: &Step, scope: &mut Scope) -> bool {
             let text = scope.text(raw.text.as_deref().unwrap_or_default());
             scope.agent.out.frame(|out| out.extend(text.bytes().chain(raw.bytes.iter().copied())));
         }
-        Step::Busy(terms) => scope.agent.begin_spell(&session, terms),
+        Step::Busy(terms) => scope.agent.begin_busy_period(&session, terms),
         Step::Idle => scope.agent.go_idle(&session),
         Step::StartJobs(work) => {
             scope.agent.start_jobs(&session, count(work.count, 1), work.settle_after.map(|span| span.0))
@@ -234,10 +254,10 @@ fn perform(step: &Step, scope: &mut Scope) -> bool {
         }
         Step::Set(flag) => scope.agent.remember(PersistedEvent::Flag(flag.clone())),
         Step::Check(check) => {
-            let ruling = rule_on(&scope.value(&check.is), &scope.value(&check.value));
+            let result = check_value(&scope.value(&check.is), &scope.value(&check.value));
             let out = &mut scope.agent.out;
             let line = out.line;
-            out.note(|| Note::Checked { line, rule: check.rule.clone(), frame: None, ruling });
+            out.note(|| Note::Checked { line, rule: check.rule.clone(), frame: None, ruling: result });
         }
         _ => match effect(step, scope) {
             Some(effect) => scope.agent.out.effect(effect),
@@ -247,7 +267,7 @@ fn perform(step: &Step, scope: &mut Scope) -> bool {
     true
 }
 
-/// The steps that the shell carries out.
+/// The effect of a step that acts on files or the process.
 fn effect(step: &Step, scope: &mut Scope) -> Option<Effect> {
     Some(match step {
         Step::WriteFile(file) => Effect::File(match (scope.text(&file.path), scope.text(&file.text)) {
@@ -278,7 +298,7 @@ fn answer(step: &Step, scope: &mut Scope) {
             let error = encode::error(*code, &message, data.as_ref().map(|data| scope.value(data)));
             scope.agent.reject(call, &error);
         }
-        Step::Reject(_) => scope.agent.turn_away(routed),
+        Step::Reject(_) => scope.agent.treat_as_busy(routed),
         Step::Respond(respond) => {
             let [result, patch] =
                 [&respond.result, &respond.patch].map(|value| value.as_ref().map(|value| scope.value(value)));

@@ -8,7 +8,7 @@ use crate::scenario::{Expect, If, Split, Step, Steps};
 pub(super) enum Op {
     /// A step with no steps inside.
     Do(Step),
-    /// Go on at whichever of these comes to pass first.
+    /// Go on at whichever of these `expect` or `wait` steps happens first.
     Choose(Vec<usize>),
     Jump(usize),
     /// Jump unless the condition holds.
@@ -114,7 +114,9 @@ impl Program {
                 self.compile(&repeat.steps);
                 self.push(Op::Jump(next), line);
                 self.fill(next, |end| Op::Next(repeat.times.or(repeat.up_to).map_or(u64::MAX, |count| count.0), end));
-                choice.inspect(|&choice| self.fill(choice, |end| Op::Choose(vec![choice + 1, end])));
+                if let Some(choice) = choice {
+                    self.fill(choice, |end| Op::Choose(vec![choice + 1, end]));
+                }
                 self.push(Op::EndLoop, line);
             }
             Step::If(branch) => {
@@ -137,7 +139,9 @@ impl Program {
             Step::Split(split) => {
                 self.block(Block::Split(Box::new(Split { steps: Vec::new(), ..split.clone() })), &split.steps, line);
             }
-            leaf => drop(self.push(Op::Do(leaf.clone()), line)),
+            leaf => {
+                self.push(Op::Do(leaf.clone()), line);
+            }
         }
     }
 
@@ -147,7 +151,7 @@ impl Program {
         self.push(Op::Leave(block), line);
     }
 
-    /// Moves over an instruction that only steers, and says whether it was one.
+    /// Runs a jump or a loop instruction. Returns `false`, and does nothing, at any other instruction.
     pub fn steer(&self, cursor: &mut Cursor) -> bool {
         cursor.at = match (self.op(cursor.at), cursor.rounds.last_mut()) {
             (Op::Jump(target), _) => *target,
@@ -169,18 +173,18 @@ impl Program {
         true
     }
 
-    /// The first real instruction on each way from `from`, in the order written.
-    pub fn deliveries(&self, from: Cursor) -> Vec<Cursor> {
-        let (mut deliveries, mut open, mut seen) = (Vec::new(), vec![from], BTreeSet::new());
+    /// The first instruction that is no jump, loop or choice on each branch from `from`, in the order written.
+    pub fn branches(&self, from: Cursor) -> Vec<Cursor> {
+        let (mut branches, mut open, mut seen) = (Vec::new(), vec![from], BTreeSet::new());
         while let Some(mut cursor) = open.pop() {
             while self.steer(&mut cursor) {}
             match self.op(cursor.at) {
                 _ if !seen.insert(cursor.at) => {}
                 Op::Choose(targets) => open.extend(targets.iter().rev().map(|&at| Cursor { at, ..cursor.clone() })),
-                _ => deliveries.push(cursor),
+                _ => branches.push(cursor),
             }
         }
-        deliveries
+        branches
     }
 
     /// The `expect` steps that can be the next ones from `from`, and whether the script can end without any.
@@ -188,8 +192,8 @@ impl Program {
         self.first_of(from, |step| matches!(step, Step::Expect(_)))
     }
 
-    /// Whether v2 must not accept the current prompt yet: the script does that itself, or may turn the prompt away, die
-    /// or speak of earlier work before it works on it.
+    /// Whether v2's automatic acceptance of the current prompt must wait. It waits if the script has its own `accept`,
+    /// or may reject the prompt, send `idle` or die before it shows any work.
     pub fn withholds(&self, from: usize) -> bool {
         let comes = |wanted: fn(&Step) -> bool, before: fn(&Step) -> bool| {
             let stops =
@@ -205,7 +209,7 @@ impl Program {
             )
     }
 
-    /// The first step that `fits` on each way from `from`, and whether some way ends without one.
+    /// The first step that `fits` on each branch from `from`, and whether some branch ends without one.
     fn first_of(&self, from: usize, fits: impl Fn(&Step) -> bool) -> (Vec<usize>, bool) {
         let (mut found, mut can_end, mut open, mut seen) = (Vec::new(), false, vec![from], BTreeSet::new());
         while let Some(at) = open.pop() {

@@ -21,19 +21,19 @@ use crate::{
 pub(super) struct Task {
     pub cursor: Cursor,
     pub state: State,
-    /// It runs the scenario's `steps`, not a handler or a background block.
+    /// The task runs the scenario's `steps`, not a handler or a background block.
     pub main: bool,
     /// The request that `respond`, `reject` and `end_turn` answer.
     pub current: Option<Routed>,
-    /// Its turn was cancelled, so it passes over steps until the next `expect`.
+    /// The task's turn was cancelled, so it skips steps until the next `expect`.
     pub skipping: bool,
     /// The ids of the enclosing `for_session` blocks.
     pub sessions: Vec<String>,
-    /// How many `burst` blocks, and how many `together` and `split` blocks, enclose it.
+    /// How many `burst` blocks, and how many `together` and `split` blocks, enclose the current step.
     pub bursts: u32,
     pub groups: u32,
     pub kept: BTreeMap<String, Kept>,
-    /// The requests whose answers it needs before its next step.
+    /// The requests whose answers the task needs before its next step.
     pub awaiting: VecDeque<u64>,
     /// The chunks of a long `echo` that are sent.
     pub chunks_sent: u64,
@@ -45,16 +45,16 @@ pub(super) enum State {
     Ready,
     /// At `expect` and `wait` steps. The earliest `wait` is the timer.
     Choosing {
-        deliveries: Vec<Cursor>,
+        branches: Vec<Cursor>,
         timer: Option<(Duration, Cursor)>,
     },
     Silent {
         until: Duration,
         broken: bool,
     },
-    /// Until the user has acted. The number orders the tasks that wait for that.
+    /// Waiting for the user to act. The number orders the tasks that wait for that.
     Acting(u64, Action),
-    /// Until the file that goes under this name has been read.
+    /// Waiting for a file's text, which is then kept under this name.
     Reading(String),
 }
 
@@ -122,7 +122,7 @@ impl Scope<'_> {
             && expect.params.as_ref().is_none_or(|pattern| matches(&self.value(pattern), call.params()))
     }
 
-    /// A path into a value that is not there gives null.
+    /// The value of `${name}`. A path that leads nowhere gives null.
     fn lookup(&mut self, name: &str) -> Value {
         let (root, path) = name.split_once('.').unwrap_or((name, ""));
         let inside = |value: &Value| match path {
@@ -145,7 +145,7 @@ impl Scope<'_> {
                 "x".repeat(size.unwrap_or(0) as usize).into()
             }
             "dir" => self.dir().into(),
-            // At the root, `..` stays there. A fixed number of them keeps the path the same on every machine.
+            // Surplus `..` parts stop at the root. A fixed number of them keeps the path the same on every machine.
             "climb" => format!("{}{}{}", self.dir(), "/..".repeat(24), self.outside()).into(),
             "outside" => self.outside().into(),
             "url" => {
@@ -178,7 +178,7 @@ impl Scope<'_> {
         self.make(self.agent.config.outside.clone(), FileEffect::Folder)
     }
 
-    /// Has `path` made when it is first named.
+    /// Returns `path`. The first time, also emits the effect that creates it.
     fn make(&mut self, path: String, effect: fn(String) -> FileEffect) -> String {
         if !self.globals.made.contains(&path) {
             self.globals.made.push(path.clone());

@@ -33,11 +33,11 @@ impl Expect {
     }
 }
 
-/// A window in which the client must hold back.
+/// A time during which the client must not send a matching frame.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(remote = "Silence", deny_unknown_fields)]
 pub struct Silence {
-    /// How long.
+    /// The length of the window.
     #[serde(rename = "for")]
     pub length: Span,
     /// The method that must not come. The default is any request or notification.
@@ -73,9 +73,9 @@ pub struct If {
     /// A pattern for the value.
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub is: Option<Value>,
-    /// Steps for when it holds.
+    /// The steps to run if the condition holds.
     pub then: Steps,
-    /// Steps for when it does not.
+    /// The steps to run otherwise.
     #[serde(rename = "else", skip_serializing_if = "Vec::is_empty")]
     pub otherwise: Steps,
 }
@@ -84,7 +84,7 @@ pub struct If {
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ForSession {
-    /// Its id. The session need not exist.
+    /// The session's id. The session need not exist.
     pub id: String,
     /// The steps.
     pub steps: Steps,

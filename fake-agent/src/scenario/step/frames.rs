@@ -21,7 +21,7 @@ pub struct Respond {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(remote = "Reject", default, deny_unknown_fields)]
 pub struct Reject {
-    /// An error that the dialect spells.
+    /// An error that the dialect defines.
     pub like: Option<KnownError>,
     /// The JSON-RPC code.
     pub code: Option<i64>,
@@ -31,11 +31,12 @@ pub struct Reject {
     pub data: Option<Value>,
 }
 
-/// An error that the dialect spells.
+/// An error that the dialect defines.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum KnownError {
-    /// What this agent does with a prompt while it is busy. Some dialects hold the prompt until `idle`.
+    /// The dialect's treatment of a prompt during background work. Some dialects hold the prompt until `idle`.
     Busy,
 }
 

@@ -22,6 +22,7 @@ pub type Steps = Vec<Located<Step>>;
 /// One thing that the agent does or waits for.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(remote = "Step", rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Step {
     /// Wait for a request or notification from the client. A request becomes the current one.
     Expect(Expect),
@@ -65,7 +66,7 @@ pub enum Step {
     Echo(Echo),
     /// Send a `session/update` with this `update`. In v2, what is spelled as in v1 is respelled.
     Update(Value),
-    /// v2: accept the current prompt here, or send parts of its acceptance. Without this step that comes first.
+    /// v2: accept the current prompt here, or send parts of its acceptance. Without this step, the agent accepts first.
     Accept(Accept),
     /// v2: send a `state_update`, whatever the agent is doing.
     State(Snapshot),
@@ -194,7 +195,7 @@ impl Step {
     }
 }
 
-/// Steps from no file.
+/// Makes a script of steps that are built in code, and so have no line.
 pub fn steps(steps: impl IntoIterator<Item = Step>) -> Steps {
     steps.into_iter().map(Located::from).collect()
 }

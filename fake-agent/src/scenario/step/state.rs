@@ -11,7 +11,7 @@ use crate::scenario::{Count, Span};
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(remote = "Busy", default, deny_unknown_fields)]
 pub struct Busy {
-    /// When it ends by itself. Without this it lasts until `idle`.
+    /// How long the agent is busy. Without this, it is busy until an `idle` step.
     #[serde(rename = "for")]
     pub length: Option<Span>,
     /// End with no idle signal.
@@ -54,7 +54,7 @@ pub struct Wake {
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WriteFile {
-    /// Where.
+    /// The path, under `${dir}` or `${outside}`.
     pub path: String,
     /// The content, or the link's target.
     pub text: String,
@@ -63,11 +63,11 @@ pub struct WriteFile {
     pub link: bool,
 }
 
-/// A look at a file.
+/// A file to read.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReadFile {
-    /// Where.
+    /// The path, under `${dir}` or `${outside}`.
     pub path: String,
     /// The name for its text.
     #[serde(rename = "as")]
@@ -88,6 +88,7 @@ pub enum Stdin {
 
 /// A signal to die by.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub enum Signal {
     /// As by an out-of-memory kill.
     #[serde(rename = "SIGKILL")]
