@@ -11,10 +11,7 @@
 //! assert_eq!(schema.stray_keys(&params), ["/model"]);
 //! ```
 
-use std::{
-    collections::VecDeque,
-    sync::{LazyLock, Mutex, OnceLock, PoisonError},
-};
+use std::sync::{LazyLock, OnceLock};
 
 pub use acp_fake_agent::wire::Version;
 use acp_fake_agent::wire::{self, Kind, field};
@@ -28,7 +25,7 @@ type Row = (Version, Side, &'static str, Kind, &'static str);
 
 static PAYLOADS: LazyLock<Vec<Payload>> = LazyLock::new(|| {
     let rows: &[Row] = include!(concat!(env!("OUT_DIR"), "/schemas.rs"));
-    rows.iter().map(|row| Payload { row, compiled: OnceLock::new(), exact: Mutex::default() }).collect()
+    rows.iter().map(|row| Payload { row, compiled: OnceLock::new() }).collect()
 });
 
 /// Every method, key and fixed value in the schemas.
@@ -101,8 +98,6 @@ impl Schemas for Version {
 pub struct Payload {
     row: &'static Row,
     compiled: OnceLock<(Value, Validator)>,
-    /// The latest small values with no misfit and no stray key. A property test sends the same few in every case.
-    exact: Mutex<VecDeque<Value>>,
 }
 
 /// One way in which a value departs from its schema.
@@ -123,62 +118,21 @@ impl Payload {
         })
     }
 
-    /// Whether a value is small, and has neither a misfit nor a stray key.
-    fn is_small_and_exact(&self, value: &Value) -> bool {
-        const KEPT: usize = 16;
-        let mut exact = self.exact.lock().unwrap_or_else(PoisonError::into_inner);
-        if exact.iter().any(|known| is_same(known, value)) {
-            return true;
-        }
-        let is_new = size(value) < 2048 && self.compiled().1.is_valid(value) && self.find_stray_keys(value).is_empty();
-        if is_new {
-            exact.truncate(KEPT - 1);
-            exact.push_front(value.clone());
-        }
-        is_new
-    }
-
     /// Each way in which a value departs from the schema.
     pub fn errors(&self, value: &Value) -> Vec<SchemaError> {
         let validator = &self.compiled().1;
-        match self.is_small_and_exact(value) || validator.is_valid(value) {
-            true => Vec::new(),
-            false => validator.iter_errors(value).map(|error| describe(&error)).collect(),
+        // Checking is quicker than collecting errors, and most values have none.
+        if validator.is_valid(value) {
+            return Vec::new();
         }
+        validator.iter_errors(value).map(|error| describe(&error)).collect()
     }
 
     /// JSON pointers to the keys that the schema does not name. Validation lets those pass.
     pub fn stray_keys(&self, value: &Value) -> Vec<String> {
-        if self.is_small_and_exact(value) { Vec::new() } else { self.find_stray_keys(value) }
-    }
-
-    fn find_stray_keys(&self, value: &Value) -> Vec<String> {
         let (root, mut strays) = (&self.compiled().0, Vec::new());
         find_strays(root, vec![root], value, "", &mut strays);
         strays
-    }
-}
-
-/// Equal, with keys in the same order. That is several times quicker to tell than equality alone.
-fn is_same(one: &Value, other: &Value) -> bool {
-    match (one, other) {
-        (Value::Object(one), Value::Object(other)) => {
-            one.len() == other.len() && one.iter().zip(other).all(|(a, b)| a.0 == b.0 && is_same(a.1, b.1))
-        }
-        (Value::Array(one), Value::Array(other)) => {
-            one.len() == other.len() && one.iter().zip(other).all(|(a, b)| is_same(a, b))
-        }
-        _ => one == other,
-    }
-}
-
-/// Roughly the length of a value's JSON.
-fn size(value: &Value) -> usize {
-    8 + match value {
-        Value::String(text) => text.len(),
-        Value::Array(items) => items.iter().map(size).sum(),
-        Value::Object(fields) => fields.iter().map(|(key, field)| key.len() + size(field)).sum(),
-        _ => 0,
     }
 }
 
