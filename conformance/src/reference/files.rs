@@ -49,9 +49,10 @@ impl Roots {
         let resolved: PathBuf = existing.canonicalize().map_err(failure)?.iter().chain(rest).collect();
         let holds = |root: &PathBuf| root.canonicalize().is_ok_and(|root| resolved.starts_with(root));
         let is_inside = holds(&workspace()) && (holds(&self.cwd) || self.additional.iter().any(holds));
-        match path.is_absolute() && is_inside && rest.iter().all(|part| part != "..") {
-            true => Ok(resolved),
-            false => Err(refused("The path is outside the workspace")),
+        if path.is_absolute() && is_inside && rest.iter().all(|part| part != "..") {
+            Ok(resolved)
+        } else {
+            Err(refused("The path is outside the workspace"))
         }
     }
 }

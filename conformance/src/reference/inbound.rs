@@ -41,12 +41,16 @@ impl Client {
         if let Some(session) = self.session_named(id) {
             session.updated(update);
         } else if !self.subagents.knows(id) {
-            return self.early.extend(self.opening_until.map(|_| params));
+            // The update may be for the session that is being opened.
+            if self.opening_until.is_some() {
+                self.early.push(params);
+            }
+            return;
         }
         self.view.show(id, update);
         if update["sessionUpdate"] == "subagent_update" {
             self.subagents.patch(id, update);
-            // The work that its questions were about has been stopped.
+            // A child whose work was cancelled needs no answer from the user.
             let state = &update["state"];
             if let Some(agent) =
                 self.agent.as_ref().filter(|_| state["state"] == "idle" && state["stopReason"] == "cancelled")
@@ -63,7 +67,7 @@ impl Client {
         let (Some(agent), roots) = (&self.agent, self.subagents.roots(session_id(&params))) else { return };
         let outcome = match method {
             "session/request_permission" | "elicitation/create" => match Question::new(method, params) {
-                // It crossed the cancel on the wire.
+                // The question crossed the cancel on the wire.
                 Ok(question) if is_cancelling => Ok(question.dismissal()),
                 Ok(question) => return self.questions.ask(id, question),
                 Err(error) => Err(error),

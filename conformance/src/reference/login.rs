@@ -20,7 +20,7 @@ impl Client {
     }
 }
 
-/// Like a modal dialog, it holds everything else up. The terminal's output goes to stderr.
+/// Runs the login and blocks until it exits. The terminal's output goes to stderr.
 fn run(program: &str, method: &Value) -> Result<(), Box<dyn Error>> {
     let args = items(&method["args"]).iter().filter_map(Value::as_str);
     // v1 has a map, and v2 a list.

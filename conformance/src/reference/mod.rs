@@ -161,8 +161,9 @@ impl Client {
             Incoming::Request { id, method, params } => self.serve(id, &method, params),
             Incoming::Notification { method, params } => self.notified(&method, params),
             Incoming::Batch => {
-                let agent = self.agent.as_ref().filter(|_| self.version == Version::V2);
-                agent.inspect(|agent| agent.answer(&Value::Null, Err(errors::invalid_request())));
+                if let (Some(agent), Version::V2) = (&self.agent, self.version) {
+                    agent.answer(&Value::Null, Err(errors::invalid_request()));
+                }
             }
             Incoming::Answer(Sent::Prompt { session, turn }, outcome) => {
                 let timeout = self.timeout;
@@ -198,7 +199,7 @@ impl Client {
         }
     }
 
-    /// Nothing is sent again without a key: the agent may have begun on it.
+    /// Ends the connection. A prompt without a key is not sent again, since the agent may have begun work on it.
     async fn disconnect(&mut self, error: &str) {
         if let Some(agent) = self.agent.take() {
             agent.close().await;

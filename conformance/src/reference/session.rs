@@ -18,13 +18,13 @@ const WAKE_PROMPT: &str = "Background work has finished. Report its results.";
 
 #[derive(Default)]
 pub(super) struct Session {
-    /// The user's number for it.
+    /// The number by which the user names the session.
     pub number: u32,
-    /// The agent's id for it, once it is open.
+    /// The agent's id for the session, once it is open.
     pub id: Option<String>,
-    /// Its id with an agent that has gone, for as long as it has yet to be resumed.
+    /// The id from an agent that has gone, until the session is resumed.
     pub lost_id: Option<String>,
-    /// It is being loaded, so its updates are history and not news.
+    /// The session is being loaded, so its updates are history and are not shown.
     pub replaying: bool,
     /// What the user has typed while a turn was running.
     pub typed: VecDeque<String>,
@@ -39,13 +39,13 @@ pub(super) struct Session {
 }
 
 struct Turn {
-    /// Kept, so that a resend is the very same.
+    /// The prompt's blocks, kept so that a resend is identical.
     content: Value,
-    /// Random, and the same in each attempt. Only v2 sends it.
+    /// The `idempotencyKey`: random, the same in each attempt, and sent only in v2.
     key: String,
-    /// The id of its message, once v2 has accepted it.
+    /// The prompt's `messageId`, once a v2 agent has accepted the prompt.
     message: Option<Value>,
-    /// It has been sent to an agent that went away. That happens once at most.
+    /// The prompt was sent to an agent that went away. It is resent only once.
     was_lost: bool,
     for_user: bool,
     phase: Phase,

@@ -116,7 +116,8 @@ impl Client {
                 self.subagents.revoke_under(self.sessions[0].id.as_deref().unwrap_or_default());
                 report(&Report::Done { error: outcome.err().map(|error| describe(&error)) });
             }
-            (_, outcome) => drop(outcome.map_err(|error| describe(&error))?),
+            (_, Err(error)) => return Err(describe(&error)),
+            (_, Ok(_)) => {}
         }
         Ok(())
     }

@@ -52,7 +52,7 @@ pub(super) struct Terminals {
     created: u64,
 }
 
-/// Dropping it ends its command.
+/// Dropping a terminal ends its command.
 pub(super) struct Terminal {
     group: Option<Pid>,
     state: watch::Receiver<State>,

@@ -18,7 +18,9 @@ impl View {
             "tool_call" | "tool_call_update" => {
                 // An update is a patch, so the title stays unless there is a new one.
                 let title = self.titles.entry((session.into(), text("toolCallId").into())).or_default();
-                update["title"].as_str().inspect(|new| (*new).clone_into(title));
+                if let Some(new) = update["title"].as_str() {
+                    new.clone_into(title);
+                }
                 format!("tool {title}: {}", text("status"))
             }
             "notice" => format!("{}: {} {}", text("severity"), text("title"), text("description")),
