@@ -12,6 +12,8 @@ import * as acp from "@agentclientprotocol/sdk/experimental/v2";
 
 /** @param {object} event */
 const report = (event) => console.log(JSON.stringify(event));
+/** @param {acp.ContentBlock} block */
+const textOf = (block) => (acp.ContentBlock.isText(block) ? block.text : "");
 
 /** A session's foreground work. A prompt is over at the first end after its message appeared. */
 class Session extends EventEmitter {
@@ -21,6 +23,24 @@ class Session extends EventEmitter {
   ends = [];
   /** @type {Map<unknown, number>} */
   messages = new Map();
+  /** @type {Map<string, string>} The text so far of each of the agent's messages. */
+  texts = new Map();
+
+  /**
+   * A chunk adds to its message. A whole message replaces the text, and may start with what was already shown.
+   * @param {acp.SessionUpdate} update
+   */
+  unseenText(update) {
+    if (acp.SessionUpdate.isAgentMessageChunk(update)) {
+      this.texts.set(update.messageId, (this.texts.get(update.messageId) ?? "") + textOf(update.content));
+      return textOf(update.content);
+    }
+    if (!acp.SessionUpdate.isAgentMessage(update) || update.content === undefined) return "";
+    const before = this.texts.get(update.messageId) ?? "";
+    const whole = (update.content ?? []).map(textOf).join("");
+    this.texts.set(update.messageId, whole);
+    return whole.startsWith(before) ? whole.slice(before.length) : whole;
+  }
 
   /** @param {acp.SessionUpdate} update */
   see(update) {
@@ -62,9 +82,8 @@ const connection = acp
     if (!session) return;
     const { work } = sessions[session - 1];
     work.see(update);
-    if (!work.replaying && acp.SessionUpdate.isAgentMessageChunk(update) && acp.ContentBlock.isText(update.content)) {
-      report({ event: "text", session, text: update.content.text });
-    }
+    const text = work.replaying ? "" : work.unseenText(update);
+    if (text) report({ event: "text", session, text });
   })
   .onRequest("session/request_permission", ({ params: { options }, signal }) => {
     report({ event: "permission" });

@@ -28,6 +28,8 @@ struct Session {
     replaying: bool,
     ends: Vec<Value>,
     messages: HashMap<MessageId, usize>,
+    /// The text so far of each of the agent's messages.
+    texts: HashMap<MessageId, String>,
     /// For each accepted prompt, the index of its end.
     awaited: Vec<usize>,
 }
@@ -49,6 +51,16 @@ impl Session {
     }
 }
 
+fn text_of(block: &ContentBlock) -> &str {
+    if let ContentBlock::Text(block) = block { &block.text } else { "" }
+}
+
+fn report_text(session: usize, text: &str) {
+    if !text.is_empty() {
+        println!("{}", json!({"event": "text", "session": session, "text": text}));
+    }
+}
+
 fn see(notification: UpdateSessionNotification) {
     let mut sessions = SESSIONS.lock().unwrap();
     // An update can be handled before the result that names its session.
@@ -58,10 +70,16 @@ fn see(notification: UpdateSessionNotification) {
     match notification.update {
         SessionUpdate::UserMessage(message) => drop(session.appeared(message.message_id)),
         SessionUpdate::UserMessageChunk(chunk) => drop(session.appeared(chunk.message_id)),
-        SessionUpdate::AgentMessageChunk(ContentChunk { content: ContentBlock::Text(block), .. })
-            if !session.replaying =>
-        {
-            println!("{}", json!({"event": "text", "session": index + 1, "text": block.text}));
+        SessionUpdate::AgentMessageChunk(chunk) if !session.replaying => {
+            let text = text_of(&chunk.content);
+            session.texts.entry(chunk.message_id).or_default().push_str(text);
+            report_text(index + 1, text);
+        }
+        // A whole message replaces the text, and may start with what was already shown.
+        SessionUpdate::AgentMessage(message) if !session.replaying && !message.content.is_undefined() => {
+            let whole: String = message.content.value().into_iter().flatten().map(text_of).collect();
+            let before = session.texts.insert(message.message_id, whole.clone()).unwrap_or_default();
+            report_text(index + 1, whole.strip_prefix(&before).unwrap_or(&whole));
         }
         SessionUpdate::StateUpdate(StateUpdate::Idle(idle)) => {
             session.ends.extend(std::mem::take(&mut session.active).then(|| json!(idle)));
