@@ -7,7 +7,7 @@
 //!
 //! let schema = Version::V1.payload(Side::Client, "session/new", Kind::Request).unwrap();
 //! let params = json!({"cwd": 7, "mcpServers": [], "model": "large"});
-//! assert_eq!(schema.misfits(&params)[0].path, "/cwd");
+//! assert_eq!(schema.errors(&params)[0].path, "/cwd");
 //! assert_eq!(schema.stray_keys(&params), ["/model"]);
 //! ```
 
@@ -234,7 +234,7 @@ mod tests {
     }
 
     #[test]
-    fn a_misfit_names_the_field_of_the_variant_that_was_meant() {
+    fn an_error_names_the_field_of_the_variant_that_was_meant() {
         let errors = |block| request(wire::PROMPT).errors(&json!({"sessionId": "s", "prompt": [block]}));
         let only = |path: &str, problem: &str| vec![SchemaError { path: path.into(), problem: problem.into() }];
         assert_eq!(errors(json!({"type": "text", "text": "hi"})), []);
