@@ -14,7 +14,7 @@ mod linux {
     struct Entry {
         pid: i32,
         parent: i32,
-        /// It is on a CPU, in line for one, or waiting for the disk.
+        /// The process or thread is on a CPU, in line for one, or waiting for the disk.
         working: bool,
     }
 
@@ -46,12 +46,20 @@ mod linux {
         };
     }
 
-    /// Kills this process's children. Theirs then become its own, so it is called until none is left.
-    pub(crate) fn kill_children(_client: Pid) {
-        let children = table("/proc").into_iter().filter(|entry| entry.parent == getpid().as_raw_pid());
-        for pid in children.filter_map(|entry| Pid::from_raw(entry.pid)) {
-            let _ = kill_process(pid, Signal::KILL);
+    /// Kills this process's children, whose own children it then adopts. Says whether to call again, after reaping.
+    pub(crate) fn kill_descendants(has_children: bool, _client: Option<Pid>) -> bool {
+        if has_children {
+            let children = table("/proc").into_iter().filter(|entry| entry.parent == getpid().as_raw_pid());
+            for pid in children.filter_map(|entry| Pid::from_raw(entry.pid)) {
+                let _ = kill_process(pid, Signal::KILL);
+            }
         }
+        has_children
+    }
+
+    #[cfg(test)]
+    pub(super) fn all_pids() -> Vec<i32> {
+        table("/proc").iter().map(|entry| entry.pid).collect()
     }
 
     /// Has a pipe hold this many bytes. A refusal leaves the usual size.
@@ -76,10 +84,23 @@ mod linux {
     }
 }
 
-/// Without a subreaper, only the client's process group can be found. Agents end by themselves when the run does.
+/// Kills each of `pids` that is in this session, apart from the caller, and says whether there was one.
+#[cfg(any(test, not(target_os = "linux")))]
+fn kill_session(session: rustix::process::Pid, pids: Vec<i32>) -> bool {
+    use rustix::process::{Pid, Signal, getpid, kill_process};
+
+    // rustix's `getsid` takes a session's id to be positive, and that of a system process can be 0.
+    #[expect(unsafe_code, reason = "rustix cannot return session 0")]
+    // SAFETY: the call takes and returns plain numbers.
+    let is_member = |&pid: &i32| unsafe { libc::getsid(pid) } == session.as_raw_pid();
+    let members = pids.into_iter().filter(is_member).filter_map(Pid::from_raw).filter(|&pid| pid != getpid());
+    members.filter(|&pid| kill_process(pid, Signal::KILL).is_ok()).count() > 0
+}
+
+/// macOS cannot adopt orphans, so descendants are found by their session. A daemon that starts its own is not found.
 #[cfg(not(target_os = "linux"))]
 mod portable {
-    use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+    use rustix::process::{Pid, Signal, getpid, kill_process};
 
     pub(crate) fn adopt_orphans() -> std::io::Result<()> {
         Ok(())
@@ -88,13 +109,56 @@ mod portable {
     /// The child only sees its stdin and stdout close.
     pub(crate) fn die_together(_: &mut std::process::Command) {}
 
-    pub(crate) fn kill_children(client: Pid) {
-        let _ = kill_process_group(client, Signal::KILL).or_else(|_| kill_process(client, Signal::KILL));
+    /// Kills the client and the rest of the session that this process leads. Says whether to call again, after reaping.
+    pub(crate) fn kill_descendants(has_children: bool, client: Option<Pid>) -> bool {
+        if let Some(client) = client {
+            let _ = kill_process(client, Signal::KILL);
+        }
+        super::kill_session(getpid(), all_pids()) || has_children
+    }
+
+    fn all_pids() -> Vec<i32> {
+        // macOS has no pid over 99,999.
+        let mut pids = vec![0; 100_000];
+        let bytes = size_of_val(&pids[..]) as libc::c_int;
+        #[expect(unsafe_code, reason = "rustix does not wrap libproc")]
+        // SAFETY: the call writes at most `bytes` bytes of pids, and the buffer has that size.
+        let count = unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), bytes) };
+        pids.truncate(count.try_into().unwrap_or(0));
+        pids
     }
 
     pub(crate) fn widen_pipe(_: impl std::os::fd::AsFd, _bytes: usize) {}
 
     pub(crate) fn is_working(_: impl Iterator<Item = u32>) -> bool {
         false
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::{
+        io::Read,
+        process::{Command, Stdio},
+    };
+
+    use rustix::process::Pid;
+
+    #[test]
+    fn the_portable_clean_up_ends_a_session_whose_client_has_exited_and_no_other_process() {
+        let mut bystander = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        // One orphan stays in the client's process group, and one gets its own. Both hold the client's stdout.
+        let script = "sleep 60 && echo survived & set -m; sleep 60 && echo survived &";
+        let mut client = Command::new("setsid").args(["bash", "-c", script]).stdout(Stdio::piped()).spawn().unwrap();
+        let session = Pid::from_child(&client);
+        client.wait().unwrap();
+
+        assert!(super::kill_session(session, super::linux::all_pids()));
+        // An orphan may have forked while the first list was read.
+        super::kill_session(session, super::linux::all_pids());
+        let mut printed = String::new();
+        client.stdout.take().unwrap().read_to_string(&mut printed).unwrap();
+        assert_eq!(printed, "");
+        assert!(bystander.wait().unwrap().success());
     }
 }

@@ -17,6 +17,8 @@ pub mod engine;
 #[doc(hidden)]
 pub mod knobs;
 pub mod login;
+#[doc(hidden)]
+pub mod output_file;
 #[cfg(feature = "cli")]
 mod platform;
 pub mod scenario;

@@ -40,7 +40,15 @@ impl Channel {
 
     /// Whether the reader has yet to take something that was written to `fd`. `None` if the system cannot tell.
     #[cfg(not(target_os = "linux"))]
-    pub fn has_unread(self, _: BorrowedFd) -> Option<bool> {
-        (self == Self::Other).then_some(false)
+    pub fn has_unread(self, fd: BorrowedFd) -> Option<bool> {
+        match self {
+            // macOS gives the unread bytes as the size of either end of a pipe (`pipe_stat` in xnu). That is so only for
+            // a pipe with no name, which is on no device.
+            Self::Pipe if cfg!(target_os = "macos") => {
+                fstat(fd).ok().filter(|stat| stat.st_dev == 0).map(|stat| stat.st_size > 0)
+            }
+            Self::Pipe | Self::Socket => None,
+            Self::Other => Some(false),
+        }
     }
 }

@@ -34,9 +34,8 @@ pub(super) struct Args {
 
 pub(super) fn check(args: &Args) -> Result<u8, Failure> {
     let profile = args.client.as_deref().map(Profile::find).transpose()?.unwrap_or_default();
-    args.report.check()?;
-    args.report.check_inputs(args.traces.iter().map(|path| ("TRACE", path.as_path())))?;
-    args.report.check_inputs(args.client.iter().map(|name| ("--client", Path::new(name))))?;
+    let traces = args.traces.iter().map(|path| ("TRACE", path.as_path()));
+    args.report.check(traces.chain(args.client.iter().map(|name| ("--client", Path::new(name)))))?;
     let (mut client, mut results) = (profile.name.clone(), Vec::new());
     let mut control = ClientTraits::default();
     for path in &args.traces {

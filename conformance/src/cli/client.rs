@@ -9,7 +9,7 @@ use acp_fake_agent::{
     wire::Version,
 };
 
-use super::{Failure, outputs::Input, project};
+use super::{Failure, output_files::Input, project};
 use crate::{
     client::{profile::Profile, traits::ClientTraits},
     run::{

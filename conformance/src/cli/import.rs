@@ -4,10 +4,7 @@ use std::{ops::RangeInclusive, path::PathBuf};
 
 use acp_fake_agent::scenario;
 
-use super::{
-    Failure,
-    outputs::{check_apart, check_file},
-};
+use super::{Failure, output_files::ScenarioOutput};
 use crate::{
     atomic,
     conversation::notation::printable,
@@ -22,9 +19,8 @@ use crate::{
 pub(super) struct Args {
     /// A trace, or a log with one JSON-RPC frame a line
     trace: PathBuf,
-    /// The scenario file to write
-    #[arg(long, value_name = "SCENARIO")]
-    out: PathBuf,
+    #[command(flatten)]
+    out: ScenarioOutput,
     /// Which launch of the agent, from 1 [default: the last that had a prompt]
     #[arg(long, value_name = "N")]
     launch: Option<usize>,
@@ -47,17 +43,18 @@ fn range(text: &str) -> Result<RangeInclusive<usize>, &'static str> {
 }
 
 pub(super) fn import(args: Args) -> Result<u8, Failure> {
-    let out = args.out.display().to_string();
-    check_file("--out", &args.out)?;
-    check_apart(("TRACE", &args.trace), ("--out", &args.out))?;
+    let out = args.out.path.display().to_string();
+    args.out.check([("TRACE", args.trace.as_path())])?;
     let options = Options { launch: args.launch, turns: args.turns, pauses: args.pauses, redact: args.redact };
     let import = import::import(Source::open(&args.trace)?, &options)?;
     let source = scenario::Source::new(&out, import.scenario.to_yaml());
     source
         .parse(&[])
         .map_err(|cause| format!("this recording makes no scenario that loads; try fewer --turns: {cause}"))?;
-    atomic::write(&args.out, source.text.as_bytes()).map_err(|cause| format!("--out {out}: {cause}"))?;
-    import.remarks.iter().for_each(|remark| print(&format!("note: {}\n", printable(remark))));
+    atomic::write(&args.out.path, source.text.as_bytes()).map_err(|cause| format!("--out {out}: {cause}"))?;
+    for remark in &import.remarks {
+        print(&format!("note: {}\n", printable(remark)));
+    }
     print(&format!("wrote {} steps to {}\n", import.scenario.all_steps().len(), printable(&out)));
     Ok(0)
 }

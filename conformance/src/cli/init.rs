@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{
     Failure,
     client::{self, ClientArgs},
-    outputs::check_folder,
+    output_files::check_folder,
     project::{BASELINE, FOLDER, PROFILE, SCENARIOS},
     run,
 };

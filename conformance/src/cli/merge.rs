@@ -22,8 +22,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn merge(args: &Args) -> Result<u8, Failure> {
-    args.outputs.check()?;
-    args.outputs.check_inputs(args.reports.iter().map(|path| ("REPORT", path.as_path())))?;
+    args.outputs.check(args.reports.iter().map(|path| ("REPORT", path.as_path())))?;
     let parts = args.reports.iter().map(|path| Ok((path.display().to_string(), Report::read(path)?)));
     args.outputs.publish(&Report::merge(parts.collect::<Result<_, String>>()?)?)
 }

@@ -1,6 +1,6 @@
 //! `acp-conformance minimize`.
 
-use std::{path::PathBuf, rc::Rc};
+use std::rc::Rc;
 
 use acp_fake_agent::{
     cli::key_value,
@@ -10,7 +10,7 @@ use acp_fake_agent::{
 use super::{
     Failure,
     client::{self, ClientArgs},
-    outputs::{check_apart, check_file},
+    output_files::ScenarioOutput,
 };
 use crate::{
     client::profile::Profile,
@@ -36,9 +36,8 @@ pub(super) struct Args {
     /// A scenario that the client fails: a file or a built-in name
     #[arg(value_name = "SCENARIO")]
     scenario: String,
-    /// Where to write the smaller scenario
-    #[arg(long, value_name = "SCENARIO")]
-    out: PathBuf,
+    #[command(flatten)]
+    out: ScenarioOutput,
     /// The finding to keep [default: the first]
     #[arg(long, value_name = "RULE")]
     rule: Option<String>,
@@ -70,8 +69,7 @@ pub(super) async fn minimize(args: Args) -> Result<u8, Failure> {
     let [mut entry] = <[_; 1]>::try_from(select(std::slice::from_ref(&args.scenario), &args.set)?)
         .map_err(|all| format!("`{}` selects {} scenarios, and minimize takes one", args.scenario, all.len()))?;
     args.client.apply_dialect(&mut entry.scenario);
-    check_file("--out", &args.out)?;
-    args.client.inputs(std::slice::from_ref(&entry)).try_for_each(|input| check_apart(input, ("--out", &args.out)))?;
+    args.out.check(args.client.inputs(std::slice::from_ref(&entry)))?;
     if let Some(rule) = args.rule.as_ref().filter(|rule| crate::judge::rule(rule).is_none()) {
         return Err(format!("--rule {rule}: there is no such rule. `acp-conformance list --rules` shows them.").into());
     }
@@ -116,9 +114,13 @@ pub(super) async fn minimize(args: Args) -> Result<u8, Failure> {
     let failure = shrink::Failure { scenario: entry.scenario, result, rule };
     let shrunk = runners(runner, &args.client).await?.shrink(failure, args.shrink.shrink_time.0).await;
     drop(progress);
-    let mut outcome = shrunk.save(name, &args.out, &format!("This is {name}"), &Level::FAILING)?;
-    outcome.reproduce = Some(args.client.command_line(&["run".into(), args.out.display().to_string()]));
+    let mut outcome = shrunk.save(name, &args.out.path, &format!("This is {name}"), &Level::FAILING)?;
+    outcome.reproduce = Some(args.client.command_line(&["run".into(), args.out.path.display().to_string()]));
     terminal::print(&terminal::details(&outcome));
-    terminal::print(&format!("\nWrote {}, shrunk {}.\n", printable(&args.out.display().to_string()), shrunk.summary()));
+    terminal::print(&format!(
+        "\nWrote {}, shrunk {}.\n",
+        printable(&args.out.path.display().to_string()),
+        shrunk.summary()
+    ));
     Ok(0)
 }

@@ -9,6 +9,7 @@ mod import;
 mod init;
 mod merge;
 mod minimize;
+mod output_files;
 mod outputs;
 mod project;
 mod record;
@@ -32,7 +33,7 @@ use crate::{
     conversation::notation::printable,
     reference,
     report::terminal::inert,
-    run::process::{AGENT, SUPERVISOR, supervisor},
+    run::process::{AGENT, SUPERVISOR, janitor, supervisor},
 };
 
 const EXAMPLES: &str = "\
@@ -101,6 +102,8 @@ enum Command {
     Reference(reference::Args),
     #[command(name = SUPERVISOR, hide = true)]
     Supervisor(supervisor::Args),
+    #[command(name = janitor::COMMAND, hide = true)]
+    Janitor,
 }
 
 /// Runs the command that this process's arguments name.
@@ -124,6 +127,10 @@ pub fn main() -> ExitCode {
         Command::Show(args) => show::show(args),
         Command::Reference(args) => until_interrupted(async { Ok(reference::run(args).await.map(|()| 0)?) }),
         Command::Supervisor(args) => supervisor::run(&args).map(|()| 0).map_err(Into::into),
+        Command::Janitor => {
+            janitor::run();
+            Ok(0)
+        }
     };
     outcome.map_or_else(
         |failure| {

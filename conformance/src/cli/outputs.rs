@@ -6,7 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::Failure;
+use acp_fake_agent::output_file::Kind;
+
+use super::{
+    Failure,
+    output_files::{HTML_REPORT, Input, JSON_REPORT, JUNIT_REPORT, check_apart, check_file},
+};
 use crate::{
     atomic,
     judge::Level,
@@ -48,33 +53,36 @@ pub(super) struct Outputs {
     no_github: bool,
 }
 
-type Render = fn(&Report) -> String;
+/// A report that was asked for.
+struct ReportFile<'a> {
+    option: &'static str,
+    path: &'a Path,
+    kind: Kind,
+    render: fn(&Report) -> String,
+}
 
 impl Outputs {
-    fn files(&self) -> impl Iterator<Item = (&'static str, &PathBuf, Render)> {
-        let all: [(_, _, Render); _] = [
-            ("--json", &self.json, Report::to_json),
-            ("--junit", &self.junit, junit::render),
-            ("--html", &self.html, html::render),
+    fn files(&self) -> impl Iterator<Item = ReportFile<'_>> {
+        let all: [(_, _, _, fn(&Report) -> String); _] = [
+            ("--json", &self.json, JSON_REPORT, Report::to_json),
+            ("--junit", &self.junit, JUNIT_REPORT, junit::render),
+            ("--html", &self.html, HTML_REPORT, html::render),
         ];
-        all.into_iter().filter_map(|(flag, path, render)| Some((flag, path.as_ref()?, render)))
+        all.into_iter()
+            .filter_map(|(option, path, kind, render)| Some(ReportFile { option, path: path.as_ref()?, kind, render }))
     }
 
-    /// Finds out now, and not after the run, that its report cannot be kept.
-    pub fn check(&self) -> Result<(), String> {
-        self.files().try_for_each(|(flag, path, _)| self.check_apart(flag, path))?;
-        self.files().try_for_each(|(flag, path, _)| check_file(flag, path))
-    }
-
-    /// Refuses to write a report over the file that another option names.
-    pub fn check_apart(&self, flag: &str, path: &Path) -> Result<(), String> {
-        let mut others = self.files().filter(|(other, ..)| *other != flag);
-        others.try_for_each(|(other, own, _)| check_apart((flag, path), (other, own)))
-    }
-
-    /// The same for the files that a command reads.
-    pub fn check_inputs<'a>(&self, inputs: impl IntoIterator<Item = Input<'a>>) -> Result<(), String> {
-        inputs.into_iter().try_for_each(|(flag, path)| self.check_apart(flag, path))
+    /// Refuses, before any work, a report that cannot be written or would replace another file. `inputs` are the files
+    /// that the command's other arguments name.
+    pub fn check<'a>(&self, inputs: impl IntoIterator<Item = Input<'a>>) -> Result<(), Failure> {
+        let mut taken: Vec<Input> = inputs.into_iter().collect();
+        for file in self.files() {
+            taken.iter().try_for_each(|&other| check_apart(other, (file.option, file.path)))?;
+            check_file(file.option, file.path)?;
+            file.kind.check(file.option, file.path)?;
+            taken.push((file.option, file.path));
+        }
+        Ok(())
     }
 
     /// Prints the findings and totals, writes each report that was asked for, and returns the exit code.
@@ -86,9 +94,9 @@ impl Outputs {
     /// As [`Self::publish`], for a command that prints its own conclusion.
     pub fn write(&self, report: &Report) -> Result<u8, Failure> {
         let mut outcome = Ok(report.exit_code());
-        for (flag, path, render) in self.files() {
+        for ReportFile { option, path, render, .. } in self.files() {
             if let Err(cause) = atomic::write(path, render(report)) {
-                outcome = Err(format!("{flag} {}: {cause}", path.display()).into());
+                outcome = Err(format!("{option} {}: {cause}", path.display()).into());
             }
         }
         if !self.no_github && env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
@@ -106,31 +114,4 @@ fn tell_github(report: &Report) {
     if let Err(cause) = file.and_then(|mut file| file.write_all(github::summary(report).as_bytes())) {
         let _ = writeln!(io::stderr(), "warning: cannot write the job summary: {cause}");
     }
-}
-
-/// A file, and the option or argument that names it.
-pub(super) type Input<'a> = (&'a str, &'a Path);
-
-/// Refuses to write one file over another.
-pub(super) fn check_apart((flag, path): Input, (other, output): Input) -> Result<(), String> {
-    let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    match place(output) == place(path) && !path.starts_with("/dev") {
-        true => Err(format!("{flag} and {other} both name {}", path.display())),
-        false => Ok(()),
-    }
-}
-
-/// Whether `path` is a folder, or could be made one.
-fn can_be_folder(path: &Path) -> bool {
-    let nearest = std::path::absolute(path).ok().and_then(|path| path.ancestors().find_map(|up| fs::metadata(up).ok()));
-    nearest.is_some_and(|found| found.is_dir())
-}
-
-pub(super) fn check_folder(flag: &str, path: &Path) -> Result<(), String> {
-    can_be_folder(path).then_some(()).ok_or_else(|| format!("{flag} {}: this is not a folder", path.display()))
-}
-
-pub(super) fn check_file(flag: &str, path: &Path) -> Result<(), String> {
-    let is_usable = if path.exists() { !path.is_dir() } else { can_be_folder(path) };
-    is_usable.then_some(()).ok_or_else(|| format!("{flag} {}: no file can be written there", path.display()))
 }

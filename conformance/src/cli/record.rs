@@ -22,6 +22,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn record(args: &Args) -> Result<u8, Failure> {
+    acp_fake_agent::trace::AGENT_TRACE.check("--out", &args.out)?;
     relay::run(&args.out, &args.command)
         .map_err(|cause| format!("cannot run `{}`: {cause}", args.command[0].display()).into())
 }

@@ -11,7 +11,8 @@ use self::results::Results;
 use super::{
     Failure,
     client::{self, ClientArgs},
-    outputs::{ReportArgs, check_file, check_folder},
+    output_files::{check_file, check_snapshots, check_traces},
+    outputs::ReportArgs,
     project,
 };
 use crate::{
@@ -80,7 +81,6 @@ pub(super) async fn run(mut args: Args) -> Result<u8, Failure> {
     args.take_project_defaults();
     let profile = args.client.profile()?;
     let (entries, shard) = args.select(&profile)?;
-    args.check_outputs()?;
     let baseline = args.read_baseline()?;
 
     let repeat = usize::from(args.repeat.get());
@@ -162,7 +162,7 @@ impl Args {
     fn select(&self, profile: &Profile) -> Result<(Vec<Rc<Entry>>, Option<Part>), Failure> {
         let mut entries = select(&project::patterns(&self.scenarios), &self.set)?;
         entries.iter_mut().for_each(|entry| self.client.apply_dialect(&mut entry.scenario));
-        self.report.check_inputs(self.client.inputs(&entries))?;
+        self.check_outputs(&entries)?;
         let part = self.shard.map(|shard| {
             let all: Vec<_> = entries.iter().map(|entry| (&entry.name, &entry.source.text, &entry.set)).collect();
             let gates = (&self.report.fail_on, self.baseline.is_some(), self.snapshots.is_some());
@@ -172,16 +172,23 @@ impl Args {
         Ok((taken.map(|(_, entry)| Rc::new(entry)).collect(), part))
     }
 
-    /// Finds out now, and not after the run, that its results cannot be kept.
-    fn check_outputs(&self) -> Result<(), String> {
+    /// Refuses, before any work, an output that cannot be written or would replace another file.
+    fn check_outputs(&self, entries: &[Entry]) -> Result<(), Failure> {
         if self.update && self.baseline.is_none() && self.snapshots.is_none() {
             return Err("--update has nothing to write: add --baseline FILE or --snapshots DIR".into());
         }
-        self.baseline.iter().try_for_each(|path| check_file("--baseline", path))?;
-        self.baseline.iter().try_for_each(|path| self.report.check_apart("--baseline", path))?;
-        self.snapshots.iter().try_for_each(|path| check_folder("--snapshots", path))?;
-        self.traces.iter().try_for_each(|path| check_folder("--traces", path))?;
-        self.report.check()
+        let scenarios: Vec<_> = entries.iter().map(|entry| entry.name.as_str()).chain([CONTROL]).collect();
+        if let Some(path) = &self.baseline {
+            check_file("--baseline", path)?;
+        }
+        if let Some(root) = &self.snapshots {
+            check_snapshots(root, &scenarios)?;
+        }
+        if let Some(folder) = &self.traces {
+            check_traces(folder, &scenarios)?;
+        }
+        let baseline = self.baseline.as_deref().map(|path| ("--baseline", path));
+        self.report.check(self.client.inputs(entries).chain(baseline))
     }
 
     fn read_baseline(&self) -> Result<Option<Baseline>, String> {

@@ -20,12 +20,16 @@ fn run_limited(project: &Project, args: &str, kills: bool) -> std::process::Outp
 #[test]
 fn each_file_that_a_run_replaces_stays_whole() {
     let cases = [
-        ("--snapshots=snapshots --update", "snapshots/client/own/turn.snap", "format 1".repeat(300)),
+        (
+            "--snapshots=snapshots --update",
+            "snapshots/client/own/turn.snap",
+            "expression: ACP wire trace\n".repeat(100),
+        ),
         ("--baseline=baseline.yaml --update", "baseline.yaml", "# My notes.\n".repeat(300) + "format: 1\n"),
-        ("--json=report.json", "report.json", "{}".into()),
-        ("--html=report.html", "report.html", "<p>".into()),
-        ("--junit=report.xml", "report.xml", "<testsuites/>".into()),
-        ("--traces=traces", "traces/own/turn.jsonl", "{}".into()),
+        ("--json=report.json", "report.json", r#"{"format": 1, "client": "old"}"#.into()),
+        ("--html=report.html", "report.html", r#"<meta name="generator" content="acp-conformance">"#.into()),
+        ("--junit=report.xml", "report.xml", r#"<testsuites name="acp-conformance"/>"#.into()),
+        ("--traces=traces", "traces/own/turn.jsonl", r#"{"t":1,"pid":0,"event":{"run":"#.into()),
     ];
     for (args, file, old) in cases {
         let project = Project::new();

@@ -8,6 +8,7 @@ mod full_disk;
 mod init;
 mod migrate;
 mod npm_schemas;
+mod output_files;
 mod own_frames;
 mod profiles;
 mod project;

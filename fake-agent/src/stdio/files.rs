@@ -18,13 +18,14 @@ use crate::engine::FileEffect;
 pub(super) struct Files {
     current_exe: CurrentExe,
     folders: Vec<String>,
+    has_runner: bool,
     /// Without a runner to clean up after a SIGKILL, each folder has a process that does.
-    janitors: Option<Vec<Child>>,
+    janitors: Vec<Child>,
 }
 
 impl Files {
     pub fn new(current_exe: CurrentExe, has_runner: bool) -> Self {
-        Self { current_exe, folders: Vec::new(), janitors: (!has_runner).then(Vec::new) }
+        Self { current_exe, folders: Vec::new(), has_runner, janitors: Vec::new() }
     }
 
     /// Returns the text of a file that was read.
@@ -45,23 +46,35 @@ impl Files {
     }
 
     fn make_folder(&mut self, path: &str) -> io::Result<()> {
-        DirBuilder::new().mode(0o700).create(path)?;
-        self.folders.push(path.to_owned());
-        if let Some(janitors) = &mut self.janitors {
-            let mut janitor = self.current_exe.command();
-            janitor.args(["--janitor", path]).stdin(Stdio::piped()).stdout(Stdio::null());
-            janitors.push(janitor.process_group(0).spawn()?);
+        // The janitor starts first, so that a SIGKILL at no moment leaves the folder behind.
+        let janitor = if self.has_runner { None } else { Some(self.start_janitor(path)?) };
+        if let Err(cause) = DirBuilder::new().mode(0o700).create(path) {
+            // A folder that was there already is not the janitor's to remove.
+            if let Some(mut janitor) = janitor {
+                janitor.kill()?;
+                janitor.wait()?;
+            }
+            return Err(cause);
         }
+        self.folders.push(path.to_owned());
+        self.janitors.extend(janitor);
         Ok(())
     }
 
-    /// A path can hold text from the client, so it is checked again here.
+    fn start_janitor(&self, folder: &str) -> io::Result<Child> {
+        let mut janitor = self.current_exe.command();
+        janitor.args(["--janitor", folder]).stdin(Stdio::piped()).stdout(Stdio::null());
+        janitor.process_group(0).spawn()
+    }
+
+    /// Refuses a path outside the scenario's folders. Loading has checked it, but it can hold text from the client.
     fn own<'a>(&self, path: &'a str) -> io::Result<&'a Path> {
         let path = Path::new(path);
         let rest = self.folders.iter().find_map(|folder| path.strip_prefix(folder).ok());
-        match rest.is_some_and(|rest| rest.components().all(|part| part != Component::ParentDir)) {
-            true => Ok(path),
-            false => Err(io::Error::other("it is not inside the scenario's folders")),
+        if rest.is_some_and(|rest| rest.components().all(|part| part != Component::ParentDir)) {
+            Ok(path)
+        } else {
+            Err(io::Error::other("it is not inside the scenario's folders"))
         }
     }
 
@@ -77,7 +90,7 @@ impl Drop for Files {
         for folder in &self.folders {
             let _ = fs::remove_dir_all(folder);
         }
-        for janitor in self.janitors.iter_mut().flatten() {
+        for janitor in &mut self.janitors {
             let _ = janitor.wait();
         }
     }

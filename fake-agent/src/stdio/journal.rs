@@ -55,6 +55,7 @@ pub(super) fn connect(path: &Path) -> io::Result<UnixStream> {
 impl Journal {
     /// Opens the files and the link that `options` name. Also returns the state that earlier launches kept.
     pub fn open(options: &Options) -> Result<(Self, Option<Vec<PersistedEvent>>), StartError> {
+        options.check_files()?;
         let journal = Self {
             trace: open("--trace", options.trace.as_deref(), trace::Writer::append)?,
             prompts: open("--prompt-log", options.prompt_log.as_deref(), append)?,

@@ -8,6 +8,7 @@ mod journal;
 mod listener;
 pub(crate) mod login;
 mod output;
+mod output_files;
 
 use std::{
     env,
@@ -65,6 +66,10 @@ pub(crate) enum Ending {
 pub(crate) enum StartError {
     #[error("{flag} {}: {cause}", path.display())]
     File { flag: &'static str, path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    OtherKind(#[from] crate::output_file::Error),
+    #[error("{} and {} both name {}", flags[0], flags[1], path.display())]
+    SameFile { flags: [&'static str; 2], path: PathBuf },
     #[error("--state: {0}")]
     State(io::Error),
     #[error("cannot listen on the loopback interface: {0}")]

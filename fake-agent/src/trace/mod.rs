@@ -2,6 +2,7 @@
 
 mod bytes;
 mod file;
+mod kind;
 mod mask;
 mod note;
 
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     bytes::Bytes,
     file::{Error, Reader, Writer},
+    kind::{AGENT_TRACE, RUN_TRACE, is_trace},
     mask::Masker,
     note::{Activity, AssertionResult, Expectation, Note},
 };

@@ -21,7 +21,8 @@ use super::{
     Failure,
     client::{self, ClientArgs},
     minimize::ShrinkArgs,
-    outputs::{ReportArgs, check_folder},
+    output_files::check_folder,
+    outputs::ReportArgs,
 };
 use crate::{
     client::traits::SCENARIO as CONTROL,
@@ -90,8 +91,7 @@ pub(super) async fn explore(args: Args) -> Result<u8, Failure> {
     };
     named.iter_mut().for_each(|entry| args.client.apply_dialect(&mut entry.scenario));
     check_folder("--out", &args.out)?;
-    args.report.check()?;
-    args.report.check_inputs(args.client.inputs(&named))?;
+    args.report.check(args.client.inputs(&named))?;
     let total = args.cases.map(u64::from).or(args.time.is_none().then_some(DEFAULT_CASES));
     let shard = args.shard.map(|shard| {
         let texts: Vec<_> = named.iter().map(|entry| &entry.source.text).collect();

@@ -7,6 +7,7 @@ use acp_fake_agent::trace::Record;
 use super::Args;
 use crate::{
     atomic,
+    cli::output_files::trace_path,
     judge::Status,
     report::{Outcome, baseline::Baseline, snapshot::Store},
     run::{
@@ -63,10 +64,12 @@ impl Results<'_> {
         if let (Some(folder), Some(trace)) = (&args.traces, &result.trace)
             && earlier.as_ref().is_none_or(|earlier| outcome.outweighs(earlier))
         {
-            let path = folder.join(format!("{}.jsonl", entry.name));
+            let path = trace_path(folder, &entry.name);
             match atomic::write_private(&path, json_lines(&trace.records)) {
                 Ok(()) => outcome.trace = Some(path),
-                Err(cause) => drop(self.failure.get_or_insert(format!("{}: {cause}", path.display()))),
+                Err(cause) => {
+                    self.failure.get_or_insert(format!("{}: {cause}", path.display()));
+                }
             }
         }
         if let Some(mut earlier) = earlier {

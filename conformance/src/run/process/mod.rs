@@ -4,6 +4,7 @@ mod agents;
 mod command;
 mod deadlines;
 mod display;
+pub(crate) mod janitor;
 pub(crate) mod scratch;
 mod state;
 pub(crate) mod supervisor;

@@ -71,8 +71,7 @@ impl Scratch {
         let root =
             env::temp_dir().canonicalize().ok().filter(usable).map_or_else(|| Path::new("/tmp").canonicalize(), Ok)?;
         let (cwd, runner) = (env::current_dir()?, env::current_exe()?);
-        let private = fs::Permissions::from_mode(0o700);
-        let path = tempfile::Builder::new().prefix(PREFIX).permissions(private).tempdir_in(root)?.keep();
+        let path = super::janitor::make_folder(&root)?;
         let text = |path: &Path| path.display().to_string();
         let placeholders = Placeholders {
             agent: text(&path.join("agent")),
@@ -145,6 +144,7 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         remove(&self.path);
+        super::janitor::forget(&self.path);
     }
 }
 

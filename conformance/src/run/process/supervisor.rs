@@ -1,7 +1,7 @@
 //! The process between the runner and each command of a client's.
 //!
-//! It starts the command, adopts whatever that leaves behind, and ends all of it when the runner says so or dies. Each
-//! scenario thus ends its own processes, daemons included, and no others.
+//! The supervisor starts the command, and ends it and all its descendants when the runner says so or dies. Each scenario
+//! thus ends its own processes, daemons included, and no others.
 
 use std::{
     ffi::OsString,
@@ -21,7 +21,7 @@ use rustix::{
 use serde::{Deserialize, Serialize};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
-use super::scratch;
+use super::{janitor, scratch};
 use crate::platform;
 
 /// The supervisor's arguments.
@@ -49,6 +49,7 @@ fn tell(mut runner: &UnixStream, message: &SupervisorEvent) {
 }
 
 pub(crate) fn run(args: &Args) -> io::Result<()> {
+    let _scratch_lock = janitor::hold(&args.scratch)?;
     let runner = UnixStream::connect(args.scratch.join(scratch::SUPERVISORS))?;
     // In a session of its own, the client gets no Ctrl-C that is meant for the runner, and cannot open its terminal.
     process::setsid()?;
@@ -59,9 +60,10 @@ pub(crate) fn run(args: &Args) -> io::Result<()> {
     }
 
     let mut command = Command::new(&args.command[0]);
-    match args.terminal {
-        true => process::ioctl_tiocsctty(stdio::stdin())?,
-        false => drop(command.process_group(0)),
+    if args.terminal {
+        process::ioctl_tiocsctty(stdio::stdin())?;
+    } else {
+        command.process_group(0);
     }
     let client = match command.args(&args.command[1..]).spawn() {
         Ok(child) => Pid::from_child(&child),
@@ -74,51 +76,62 @@ pub(crate) fn run(args: &Args) -> io::Result<()> {
     let null = File::options().read(true).write(true).open("/dev/null")?;
     stdio::dup2_stdin(&null).and(stdio::dup2_stdout(&null)).and(stdio::dup2_stderr(&null))?;
 
-    let supervisor = Supervisor { runner, signals, client };
-    let runner_died = supervisor.watch();
-    while supervisor.reap() {
-        platform::kill_children(client);
-        supervisor.wait(&[&supervisor.signals], Some(&Timespec { tv_sec: 0, tv_nsec: 20_000_000 }));
-    }
-    if runner_died {
-        scratch::remove(&args.scratch);
-    }
+    let mut supervisor = Supervisor { runner, signals, client: Some(client) };
+    supervisor.watch();
+    supervisor.end_all();
     Ok(())
 }
 
 struct Supervisor {
     runner: UnixStream,
+    /// Gets a byte for each signal, such as a child's exit.
     signals: UnixStream,
-    client: Pid,
+    /// `None` once the command has been reaped, since its pid may then be another process's.
+    client: Option<Pid>,
 }
 
 impl Supervisor {
-    /// Reaps children until it is time to go, and says whether that is because the runner died.
-    fn watch(&self) -> bool {
+    /// Reaps children until the runner writes a byte or dies.
+    fn watch(&mut self) {
         loop {
             self.reap();
-            if self.wait(&[&self.signals, &self.runner], None) {
-                return !matches!((&self.runner).read(&mut [0]), Ok(1));
+            let mut fds = [PollFd::new(&self.signals, PollFlags::IN), PollFd::new(&self.runner, PollFlags::IN)];
+            let _ = poll(&mut fds, None);
+            if !fds[1].revents().is_empty() {
+                // Closing a socket with a byte unread would reset the connection.
+                let _ = (&self.runner).read(&mut [0]);
+                return;
             }
+            self.take_signals(&fds[0]);
         }
     }
 
-    /// Waits for a signal, which is the first stream, and says whether the second has something to read.
-    fn wait(&self, streams: &[&UnixStream], timeout: Option<&Timespec>) -> bool {
-        let mut fds: Vec<_> = streams.iter().map(|stream| PollFd::new(stream, PollFlags::IN)).collect();
-        let _ = poll(&mut fds, timeout);
-        if !fds[0].revents().is_empty() {
+    /// Kills the command's processes until none is left.
+    fn end_all(&mut self) {
+        loop {
+            let has_children = self.reap();
+            if !platform::kill_descendants(has_children, self.client) {
+                return;
+            }
+            let mut fds = [PollFd::new(&self.signals, PollFlags::IN)];
+            let _ = poll(&mut fds, Some(&Timespec { tv_sec: 0, tv_nsec: 20_000_000 }));
+            self.take_signals(&fds[0]);
+        }
+    }
+
+    fn take_signals(&self, polled: &PollFd) {
+        if !polled.revents().is_empty() {
             let _ = (&self.signals).read(&mut [0; 64]);
         }
-        fds.get(1).is_some_and(|fd| !fd.revents().is_empty())
     }
 
-    /// Says whether any child is left.
-    fn reap(&self) -> bool {
+    /// Reaps the children that have ended, and says whether any is left.
+    fn reap(&mut self) -> bool {
         loop {
             match process::wait(WaitOptions::NOHANG) {
-                Ok(Some((pid, status))) if pid == self.client => {
-                    tell(&self.runner, &SupervisorEvent::Exited(status.exit_status()))
+                Ok(Some((pid, status))) if Some(pid) == self.client => {
+                    self.client = None;
+                    tell(&self.runner, &SupervisorEvent::Exited(status.exit_status()));
                 }
                 Ok(Some(_)) | Err(Errno::INTR) => {}
                 Ok(None) => return true,
