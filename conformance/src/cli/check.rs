@@ -9,17 +9,20 @@ use acp_fake_agent::scenario;
 
 use super::{Failure, outputs::ReportArgs};
 use crate::{
-    client::{profile::Profile, traits::ClientTraits},
+    client::{
+        profile::{Policy, Profile},
+        traits::ClientTraits,
+    },
     recording::{
-        Source,
-        check::{self, WINDOW},
+        self, Source,
+        check::{self, Checked, WINDOW},
     },
     report::{Outcome, Report, terminal},
 };
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// Traces from `record`, `acp-fake-agent --trace` or `run --traces`, or logs with one JSON-RPC frame a line
+    /// Traces from `record`, `acp-fake-agent --trace` or `run --traces`, logs of JSON-RPC frames, or Zed's ACP log
     #[arg(value_name = "TRACE", required = true)]
     traces: Vec<PathBuf>,
     /// Hold the client to the policy that this profile declares
@@ -40,7 +43,7 @@ pub(super) fn check(args: &Args) -> Result<u8, Failure> {
     let mut control = ClientTraits::default();
     for path in &args.traces {
         let began = Instant::now();
-        let mut checked = check::check(Source::open(path)?, &profile.policy, args.window)?;
+        let mut checked = check_file(path, &profile.policy, args.window)?;
         // A file that a trace names may have changed since, or be anything at all.
         let source = scenario::Source::built_in().find(|source| Some(&source.origin) == checked.scenario.as_ref());
         let name = source.as_ref().map_or_else(|| path.display().to_string(), |source| source.origin.clone());
@@ -56,4 +59,13 @@ pub(super) fn check(args: &Args) -> Result<u8, Failure> {
         results.push(outcome);
     }
     args.report.publish(&Report::new(client.unwrap_or("client".into()), control, results))
+}
+
+/// A log that lacks a direction is no bad file. It gets an error for its verdict, and the other files are still judged.
+fn check_file(path: &Path, policy: &Policy, window: usize) -> Result<Checked, recording::Error> {
+    check::check(Source::open(path)?.with_run_limit(), policy, window).or_else(|error| {
+        let mut unjudged = Checked::default();
+        unjudged.verdict.trouble = Some(error.incomplete().ok_or(error)?.to_string());
+        Ok(unjudged)
+    })
 }

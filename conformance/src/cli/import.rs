@@ -1,6 +1,10 @@
 //! `acp-conformance import`.
 
-use std::{ops::RangeInclusive, path::PathBuf};
+use std::{
+    io::{self, Write},
+    ops::RangeInclusive,
+    path::PathBuf,
+};
 
 use acp_fake_agent::scenario;
 
@@ -17,7 +21,7 @@ use crate::{
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// A trace, or a log with one JSON-RPC frame a line
+    /// A trace, a log of JSON-RPC frames, or Zed's ACP log
     trace: PathBuf,
     #[command(flatten)]
     out: ScenarioOutput,
@@ -46,7 +50,13 @@ pub(super) fn import(args: Args) -> Result<u8, Failure> {
     let out = args.out.path.display().to_string();
     args.out.check([("TRACE", args.trace.as_path())])?;
     let options = Options { launch: args.launch, turns: args.turns, pauses: args.pauses, redact: args.redact };
-    let import = import::import(Source::open(&args.trace)?, &options)?;
+    let import = match import::import(Source::open(&args.trace)?, &options) {
+        Err(cause) if cause.incomplete().is_some() => {
+            let _ = writeln!(io::stderr(), "error: {}", printable(&cause.to_string()));
+            return Ok(3);
+        }
+        import => import?,
+    };
     let source = scenario::Source::new(&out, import.scenario.to_yaml());
     source
         .parse(&[])

@@ -21,7 +21,7 @@ use crate::{
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// A trace from `record`, `acp-fake-agent --trace` or `run --traces`, or a log with one JSON-RPC frame a line
+    /// A trace from `record`, `acp-fake-agent --trace` or `run --traces`, a log of JSON-RPC frames, or Zed's ACP log
     trace: PathBuf,
     /// Do not cut long frames short, or fold streams
     #[arg(long)]
@@ -71,10 +71,16 @@ pub(super) fn show(args: Args) -> Result<u8, Failure> {
         Err(cause) => Some(Some(cause)),
     });
     timeline.finish();
+    let mut remarks = source.remarks();
     if let Some(cause) = failure.flatten() {
-        return Err(cause.into());
+        // One side of a conversation cannot be judged, but is worth seeing.
+        remarks.push(cause.incomplete().ok_or(cause)?.to_string());
     }
-    let remarks = source.remarks().into_iter().chain(is_empty.then(|| "nothing in the trace matches".into()));
-    remarks.for_each(|remark| print(&format!("note: {remark}\n")));
+    if is_empty {
+        remarks.push("nothing in the trace matches".into());
+    }
+    for remark in remarks {
+        print(&format!("note: {remark}\n"));
+    }
     Ok(0)
 }

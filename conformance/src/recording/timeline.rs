@@ -24,7 +24,9 @@ const EDGE: usize = 2;
 const SILENCE: Duration = Duration::from_secs(2);
 /// How many frames and events, and how many bytes, are read before the old ones are printed and let go.
 const BATCH: (usize, usize) = (512, 1 << 20);
-const MOST_OPEN: usize = 1000;
+/// How many unanswered requests are kept to name their responses, and how many bytes of them.
+const MAX_OPEN: usize = 1000;
+const MAX_OPEN_BYTES: usize = 2 << 20;
 
 /// Which rows to show, and how. A filter on frames leaves the events out.
 #[derive(Debug)]
@@ -53,7 +55,7 @@ impl View {
     }
 }
 
-/// Rows of one kind in a row.
+/// Consecutive rows of one kind, which are folded.
 #[derive(Debug, Default)]
 struct Run {
     kind: String,
@@ -77,6 +79,8 @@ pub(crate) struct Timeline<P> {
     run: Run,
     text: String,
     has_stopped: bool,
+    /// The place of the last [`Event::Lost`].
+    lost_at: Option<usize>,
 }
 
 impl<P: FnMut(&str) -> bool> Timeline<P> {
@@ -95,10 +99,11 @@ impl<P: FnMut(&str) -> bool> Timeline<P> {
             run,
             text,
             has_stopped: false,
+            lost_at: None,
         }
     }
 
-    /// Says whether to go on.
+    /// Takes the next record, and says whether anybody still reads the output.
     pub fn push(&mut self, record: &Record) -> bool {
         self.conversation.push(record.clone());
         if let Event::Read(data) | Event::Write { data, .. } | Event::Log(data) | Event::Output { data, .. } =
@@ -114,18 +119,27 @@ impl<P: FnMut(&str) -> bool> Timeline<P> {
             self.conversation.frames.last().filter(|last| last.pos + BATCH.0 / 2 > self.conversation.next_pos());
         self.rows_until(waits.map_or(self.conversation.next_pos(), |last| last.pos));
         let before = self.conversation.between(0, self.next).last().map(|frame| frame.pos);
-        let mut open: Vec<_> = self
-            .conversation
-            .frames
-            .iter()
-            .filter(|f| f.kind == Kind::Request && f.peer.is_none())
-            .map(|f| f.pos)
-            .collect();
-        open.drain(..open.len().saturating_sub(MOST_OPEN));
+        let open = self.open_requests();
         let next = self.next;
         self.conversation.retain(|pos| pos >= next || Some(pos) == before || open.binary_search(&pos).is_ok());
         self.bytes = 0;
         (self.print)(&std::mem::take(&mut self.text))
+    }
+
+    /// The places of the newest unanswered requests, in order.
+    fn open_requests(&self) -> Vec<usize> {
+        let requests =
+            self.conversation.frames.iter().filter(|frame| frame.kind == Kind::Request && frame.peer.is_none());
+        let (mut open, mut bytes) = (Vec::new(), 0);
+        for request in requests.rev().take(MAX_OPEN) {
+            // The newest is kept whatever its size, and a large one before it does not push out the small ones.
+            if open.is_empty() || bytes + request.size <= MAX_OPEN_BYTES {
+                bytes += request.size.min(MAX_OPEN_BYTES / 2);
+                open.push(request.pos);
+            }
+        }
+        open.reverse();
+        open
     }
 
     pub fn finish(mut self) {
@@ -147,14 +161,20 @@ impl<P: FnMut(&str) -> bool> Timeline<P> {
                     self.has_stopped |= timed.event == Event::Stop;
                     let text = match &timed.event {
                         Event::Alive => Some("      (agent is still running)".into()),
+                        // A trace has one of these for each launch that was running.
+                        Event::Lost if self.lost_at.replace(timed.pos).is_some_and(|last| last + 1 == timed.pos) => {
+                            None
+                        }
+                        Event::Lost => Some("      (a line is missing here)".into()),
                         event => notation::event(event),
                     };
                     let text = text.filter(|_| !self.has_stopped);
                     if text.is_some() || self.clock.is_none() {
                         let silence = self.tick(timed.at);
-                        let text = text.filter(|text| self.view.takes_events() && self.finds(text));
-                        let kind = matches!(timed.event, Event::Log(_)).then_some("stderr");
-                        text.into_iter().for_each(|text| self.row(timed.process, silence, kind, &text));
+                        if let Some(text) = text.filter(|text| self.view.takes_events() && self.finds(text)) {
+                            let kind = matches!(timed.event, Event::Log(_)).then_some("stderr");
+                            self.row(timed.process, silence, kind, &text);
+                        }
                     }
                 }
             }

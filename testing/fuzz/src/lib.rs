@@ -108,10 +108,12 @@ pub fn scenario(bytes: &[u8]) {
 pub fn trace(bytes: &[u8]) {
     let mut file = tempfile::NamedTempFile::new().expect("there is a temporary folder");
     file.write_all(bytes).expect("it has room");
-    let open = || recording::Source::open(file.path()).expect("it was just written");
-    if check(open(), &Policy::default(), 3).is_ok() {
+    let open = || recording::Source::open(file.path());
+    if open().and_then(|source| check(source, &Policy::default(), 3)).is_ok() {
         let options = Options { redact: bytes.len().is_multiple_of(2), ..Options::default() };
-        import(open(), &options).into_iter().for_each(|import| drop(import.scenario.to_yaml()));
+        import(open().expect("it opened before"), &options)
+            .into_iter()
+            .for_each(|import| drop(import.scenario.to_yaml()));
     }
 }
 

@@ -1,6 +1,7 @@
 //! From a recording to a scenario that replays the agent's side.
 
 mod filler;
+mod launch;
 mod pauses;
 mod plan;
 mod script;
@@ -8,17 +9,13 @@ mod scrub;
 mod shown;
 mod step_builder;
 
-use std::{collections::HashMap, ops::RangeInclusive};
+use std::ops::RangeInclusive;
 
-use acp_fake_agent::{
-    scenario::{self, Scenario},
-    trace::Event,
-};
+use acp_fake_agent::scenario::{self, Scenario};
 
 pub use self::pauses::Pauses;
-use self::{plan::ReplayPlan, script::Writer, scrub::Scrubber};
-use super::{Error, Source, vocabulary::is_prompt};
-use crate::conversation::{Conversation, Side};
+use self::{launch::ChosenLaunch, plan::ReplayPlan, script::Writer, scrub::Scrubber};
+use super::{Error, Source};
 
 /// What to import, and how.
 #[derive(Clone, Debug, Default)]
@@ -42,12 +39,28 @@ pub struct Import {
     pub remarks: Vec<String>,
 }
 
+/// Why a file that was read makes no scenario.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Refusal {
+    #[error("there is no launch {wanted}; it has {total}")]
+    NoSuchLaunch { wanted: usize, total: usize },
+    #[error("there is no turn {wanted}; the launch has {total}")]
+    NoSuchTurn { wanted: usize, total: usize },
+    #[error("the agent sent nothing in it, so there is nothing to replay")]
+    NothingSent,
+    #[error(
+        "launch {launch} is too large to import: in turn {turn} it passes 24 MiB or 500,000 JSON values, which is \
+         about 50,000 chunks. Pick a part with --turns and --launch."
+    )]
+    TooLarge { launch: usize, turn: usize },
+}
+
 /// Makes a scenario of one launch.
 pub fn import(mut source: Source, options: &Options) -> Result<Import, Error> {
-    let (number, launches, conversation) = choose_launch(&mut source, options.launch)?;
+    let ChosenLaunch { number, total, conversation } = launch::choose(&mut source, options)?;
     let mut remarks = source.remarks();
-    if launches > 1 && options.launch.is_none() {
-        remarks.push(format!("this is launch {number} of {launches}; --launch picks another"));
+    if total > 1 && options.launch.is_none() {
+        remarks.push(format!("this is launch {number} of {total}; --launch picks another"));
     }
     let plan =
         ReplayPlan::new(&conversation, options.turns.as_ref(), &mut remarks).map_err(|cause| source.error(cause))?;
@@ -59,34 +72,4 @@ pub fn import(mut source: Source, options: &Options) -> Result<Import, Error> {
     scenario.about = "The agent's side of a recorded conversation.".into();
     scenario.agent.wake = conversation.processes[0].wake.clone();
     Ok(Import { scenario, remarks })
-}
-
-/// The launch's number, how many there are, and its conversation. Only launches that may yet be chosen are held.
-fn choose_launch(source: &mut Source, wanted: Option<usize>) -> Result<(usize, usize, Conversation), Error> {
-    let (mut launches, mut numbers) = (0, HashMap::new());
-    let mut candidates = std::collections::BTreeMap::<usize, Conversation>::new();
-    for record in source.by_ref() {
-        let record = record?;
-        if let Event::Start { .. } = record.event {
-            launches += 1;
-            numbers.insert(record.pid, launches);
-            candidates.extend(wanted.is_none_or(|wanted| wanted == launches).then(|| (launches, Default::default())));
-        }
-        let Some((number, conversation)) = numbers.get(&record.pid).and_then(|at| Some((*at, candidates.get_mut(at)?)))
-        else {
-            continue;
-        };
-        let known = conversation.frames.len();
-        conversation.push(record);
-        if conversation.frames[known..].iter().any(is_prompt) {
-            candidates = candidates.split_off(&number);
-        }
-    }
-    let rank = |conversation: &Conversation| {
-        (conversation.frames.iter().any(is_prompt), conversation.sent_by(Side::Client).next().is_some())
-    };
-    match candidates.into_iter().max_by_key(|(number, conversation)| (rank(conversation), *number)) {
-        Some((number, conversation)) => Ok((number, launches, conversation)),
-        None => Err(source.error(format!("there is no launch {}; it has {launches}", wanted.unwrap_or(1)))),
-    }
 }

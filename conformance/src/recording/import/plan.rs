@@ -5,6 +5,7 @@ use std::{collections::HashMap, ops::RangeInclusive, time::Duration};
 
 use acp_fake_agent::wire::Kind;
 
+use super::Refusal;
 use crate::{
     conversation::{Conversation, Frame, Side},
     recording::vocabulary::{Purpose, SESSION_ID, is_prompt, is_streamed, named, prompt_content, purpose},
@@ -15,7 +16,7 @@ const LONGEST_REACTION: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Role {
-    /// It is left out.
+    /// The frame is left out.
     None,
     /// The agent's frame, which is sent.
     Send,
@@ -25,9 +26,9 @@ pub(super) enum Role {
     Expect,
     /// A call that another client may not make: a setting, a retry, or a wake's prompt.
     Optional,
-    /// A call of that kind in the middle of things, which a handler answers.
+    /// An optional call that comes during a turn, which a handler answers.
     Handler,
-    /// It opens a session other than the first, which the user is to do just before prompting it.
+    /// A call that opens a session other than the first. The user opens that session just before prompting it.
     Deferred,
 }
 
@@ -44,12 +45,12 @@ impl<'a> ReplayPlan<'a> {
         conversation: &'a Conversation,
         turns: Option<&RangeInclusive<usize>>,
         remarks: &mut Vec<String>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Refusal> {
         let all: Vec<_> = conversation.frames.iter().filter(|frame| is_prompt(frame)).collect();
         let (first, last) = turns.map_or((1, all.len()), |turns| (*turns.start(), all.len().min(*turns.end())));
         let prompts = match all.get(first.saturating_sub(1)..last) {
             Some(prompts) if turns.is_none() || !prompts.is_empty() => prompts,
-            _ => return Err(format!("there is no turn {first}; the launch has {}", all.len())),
+            _ => return Err(Refusal::NoSuchTurn { wanted: first, total: all.len() }),
         };
         let pos = |prompt: Option<&&Frame>| prompt.map_or(usize::MAX, |prompt| prompt.pos);
         let (setup_ends, chosen) = (pos(all.first()), pos(prompts.first())..pos(all.get(last)));
@@ -110,7 +111,7 @@ impl<'a> ReplayPlan<'a> {
             plan.roles.push(role);
         }
         if !plan.roles.contains(&Role::Send) {
-            return Err("the agent sent nothing in it, so there is nothing to replay".into());
+            return Err(Refusal::NothingSent);
         }
         if plan.sessions.iter().any(|(_, opener)| opener.is_some_and(reopens)) {
             remarks.push("a session that was loaded is a new one in the replay, without its history".into());

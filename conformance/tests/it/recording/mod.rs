@@ -2,6 +2,8 @@
 
 mod check;
 mod import;
+mod limits;
+mod logs;
 mod record;
 mod show;
 mod tape;
