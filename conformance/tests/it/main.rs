@@ -15,6 +15,7 @@ mod project;
 mod property_guide;
 mod recording;
 mod reference;
+mod released;
 mod reports;
 mod rule_pages;
 mod shards;

@@ -1,0 +1,4 @@
+steps:
+  - expect: session/prompt
+  - together: [say: "Hello ", say: world]
+  - end_turn
