@@ -31,12 +31,15 @@ runs:
         cd "$GITHUB_ACTION_PATH"
         sources=$(find Cargo.* conformance fake-agent scenarios -type f | LC_ALL=C sort | xargs shasum -a 256 | shasum -a 256)
         echo "sources=${sources%% *}" >>"$GITHUB_OUTPUT"
+        # A binary from a newer release of the system may need a C library that an older one lacks.
+        system=$(if [ "$RUNNER_OS" = macOS ]; then sw_vers -productVersion; else cat /etc/os-release; fi | shasum -a 256)
+        echo "system=${system:0:12}" >>"$GITHUB_OUTPUT"
     - id: cache
       if: inputs.install == 'true'
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/acp-conformance
-        key: acp-conformance-${{ runner.os }}-${{ runner.arch }}-${{ steps.prepare.outputs.sources }}
+        key: acp-conformance-${{ runner.os }}-${{ runner.arch }}-${{ steps.prepare.outputs.system }}-${{ steps.prepare.outputs.sources }}
     - if: inputs.install == 'true' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: |

@@ -5,8 +5,9 @@ set -euo pipefail
 mkdir -p "$REPORTS"
 file=$(mktemp)
 trap 'rm -f "$file"' EXIT
-printf '%s\n' "$ARGUMENTS" | xargs printf '%s\0' "$SUBCOMMAND" \
-    --json "$REPORTS/report.json" --junit "$REPORTS/junit.xml" --html "$REPORTS/report.html" >"$file" || exit 2
+# The subcommand goes through xargs too, because the xargs of macOS runs nothing if it gets no word.
+printf '%s %s\n' "$SUBCOMMAND" "$ARGUMENTS" | xargs printf '%s\0' >"$file" || exit 2
 words=()
 while IFS= read -r -d '' word; do words+=("$word"); done <"$file"
-acp-conformance "${words[@]}"
+outputs=(--json "$REPORTS/report.json" --junit "$REPORTS/junit.xml" --html "$REPORTS/report.html")
+acp-conformance "${words[0]}" "${outputs[@]}" "${words[@]:1}"

@@ -1,6 +1,6 @@
 //! The report for GitHub Actions: annotations, and a job summary.
 
-use std::path::Path;
+use std::{env, fs, path::Path};
 
 use minijinja::HtmlEscape;
 
@@ -16,8 +16,8 @@ struct Notice<'a> {
     title: String,
     message: String,
     /// A scenario file of the user's, and the line in it.
-    place: Option<(&'a str, u32)>,
-    /// The scenario that stands for all.
+    place: Option<(String, u32)>,
+    /// The first of the scenarios that have this cause.
     outcome: &'a Outcome,
 }
 
@@ -29,12 +29,12 @@ fn notices(report: &Report) -> Vec<Notice<'_>> {
     };
     let causes = report.causes().into_iter().filter(|cause| cause.reported.known.is_none()).map(|cause| {
         let (outcome, found) = (cause.outcome, &cause.reported.finding);
-        let file = cause.reported.step.as_ref().map(|(file, _)| file.strip_prefix("./").unwrap_or(file));
+        let file = cause.reported.step.as_ref().and_then(|(file, _)| workspace_path(Path::new(file)));
         Notice {
             is_warning: !cause.reported.gates,
             title: title(&found.rule, outcome, cause.others.len()),
             message: found.message.clone(),
-            place: file.filter(|file| Path::new(file).is_file()).zip(found.line),
+            place: file.zip(found.line),
             outcome,
         }
     });
@@ -53,13 +53,20 @@ fn notices(report: &Report) -> Vec<Notice<'_>> {
     notices
 }
 
+/// A file's path from the workspace, which is where GitHub looks for an annotation's file whatever the step's folder.
+fn workspace_path(file: &Path) -> Option<String> {
+    let workspace = fs::canonicalize(env::var_os("GITHUB_WORKSPACE").unwrap_or(".".into())).ok()?;
+    let file = file.canonicalize().ok().filter(|file| file.is_file())?;
+    Some(file.strip_prefix(workspace).ok()?.to_str()?.to_owned())
+}
+
 /// Workflow commands, one a line.
 pub(crate) fn annotations(report: &Report) -> String {
     let data = |text: &str| terminal::inert(&printable(text)).replace('%', "%25");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let command = |notice: &Notice| {
         let kind = if notice.is_warning { "warning" } else { "error" };
-        let place = notice.place.map(|(file, line)| format!(",file={},line={line}", property(file)));
+        let place = notice.place.as_ref().map(|(file, line)| format!(",file={},line={line}", property(file)));
         let reproduce = notice.outcome.reproduce.as_ref().map(|command| format!("%0AReproduce: {}", data(command)));
         let (title, message) = (property(&notice.title), data(&notice.message));
         format!("::{kind} title={title}{}::{message}{}\n", place.unwrap_or_default(), reproduce.unwrap_or_default())

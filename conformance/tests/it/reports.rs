@@ -45,6 +45,13 @@ fn an_annotation_points_at_the_line_of_the_users_scenario() {
     let project = project();
     project.write("own/a,b.yaml", "steps:\n  - expect: session/prompt\n  - check: {value: 1, is: 2}\n  - end_turn\n");
     assert_has(&on_github(&project, &[]), "in own/a%2Cb,file=own/a%2Cb.yaml,line=3::");
+
+    // GitHub takes the path from the workspace, which need not be the step's folder.
+    let (folder, mut command) = (project.path(""), project.command(RUNNER));
+    command.env("GITHUB_ACTIONS", "true").env("GITHUB_WORKSPACE", folder.parent().unwrap());
+    let printed = command.args(["run", "./own/a,b.yaml", "--client=client.yaml"]).output().unwrap().stdout;
+    let expected = format!(",file={}/own/a%2Cb.yaml,line=3::", folder.file_name().unwrap().display());
+    assert_has(&String::from_utf8(printed).unwrap(), &expected);
 }
 
 #[test]
