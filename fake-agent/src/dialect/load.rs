@@ -14,10 +14,14 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use super::{Dialect, DialectData};
 use crate::{suggest::choices, yaml};
 
-/// The first is the default. The file is JSON so that a plain agent never runs the much slower YAML parser.
+/// The default is JSON in a file of its own, so that a plain agent parses no other dialect and no YAML.
+static DEFAULT: LazyLock<Dialect> =
+    LazyLock::new(|| Dialect(Arc::new(serde_json::from_str(include_str!("default.json")).expect("tests load it"))));
+
+/// Every built-in dialect, the default first.
 static BUILT_IN: LazyLock<Vec<Dialect>> = LazyLock::new(|| {
-    let all: Vec<DialectData> = serde_json::from_str(include_str!("built_in.json")).expect("tests load these");
-    all.into_iter().map(|data| Dialect(Arc::new(data))).collect()
+    let others: Vec<DialectData> = serde_json::from_str(include_str!("built_in.json")).expect("tests load these");
+    [Dialect::default()].into_iter().chain(others.into_iter().map(|data| Dialect(Arc::new(data)))).collect()
 });
 
 /// Why a dialect did not load.
@@ -80,7 +84,7 @@ impl Dialect {
 
 impl Default for Dialect {
     fn default() -> Self {
-        BUILT_IN[0].clone()
+        DEFAULT.clone()
     }
 }
 
