@@ -2,6 +2,7 @@
 ## {agent} is the fake agent's path and {prompt} the user's text. `acp-conformance schema profile` describes every key.
 
 ## Each scenario has an empty home folder. Give the client the settings that it needs.
+## Keep secrets out of this file: {from_env:NAME} stands for the value of an environment variable.
 # env:
 #   MY_CLIENT_AGENT: "{agent}"
 # files:

@@ -1,17 +1,19 @@
 //! The options that say which client to run, and how.
 
-use std::{num::NonZeroUsize, path::Path};
+use std::{collections::BTreeMap, num::NonZeroUsize, path::Path};
 
 use acp_fake_agent::{
     dialect::{self, Dialect},
     scenario::Scenario,
-    trace::Masker,
     wire::Version,
 };
 
 use super::{Failure, output_files::Input, project};
 use crate::{
-    client::{profile::Profile, traits::ClientTraits},
+    client::{
+        profile::{self, Profile},
+        traits::ClientTraits,
+    },
     run::{
         select::Entry,
         suite::{RunResult, Runner},
@@ -39,6 +41,9 @@ pub(super) struct ClientArgs {
     /// The client's command, with {agent} and {prompt} in it. It replaces the profile's
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<String>,
+    /// The values that `init` has just moved out of the profile, which the environment may not have yet.
+    #[arg(skip)]
+    variables: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug)]
@@ -62,8 +67,8 @@ impl ClientArgs {
     }
 
     /// The same options, for the client that `init` set up.
-    pub fn for_project(self) -> Self {
-        Self { client: None, command: Vec::new(), ..self }
+    pub fn for_project(self, variables: BTreeMap<String, String>) -> Self {
+        Self { client: None, command: Vec::new(), variables, ..self }
     }
 
     pub fn dialect(&self) -> Option<&Dialect> {
@@ -96,8 +101,12 @@ impl ClientArgs {
             profile.command.clone_from(&self.command);
         }
         profile.protocol = self.protocol.or(profile.protocol);
-        profile.validate().map_err(|cause| name.map_or(cause.clone(), |name| format!("{name}: {cause}")))?;
-        Ok(profile)
+        profile.variables.clone_from(&self.variables);
+        match (profile.validate(), name) {
+            (Ok(()), _) => Ok(profile),
+            (Err(cause), Some(name)) => Err(profile::Error::Invalid { name: name.into(), cause }.into()),
+            (Err(cause), None) => Err(cause.into()),
+        }
     }
 
     /// Runs the control turn on a client, with these limits.
@@ -113,9 +122,9 @@ impl ClientArgs {
         words.extend(self.dialect.as_ref().map(|arg| format!("--dialect={}", arg.typed)));
         words.extend((self.time_scale != 1.0).then(|| format!("--time-scale={}", self.time_scale)));
         if !self.command.is_empty() {
-            let masked =
-                serde_json::from_str::<Vec<String>>(&Masker::masked(&serde_json::json!(self.command).to_string()));
-            words.extend(["--".to_owned()].into_iter().chain(masked.unwrap_or_default()));
+            let profile = self.profile().unwrap_or_else(|_| Profile::for_command(&self.command));
+            words.push("--".into());
+            words.extend(profile.masked_command());
         }
         let quoted = words.iter().map(|word| match word.as_str() {
             "{agent}" | "{prompt}" => word.into(),

@@ -1,8 +1,8 @@
 //! `acp-conformance init`.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{collections::BTreeMap, env, path::Path};
 
-use acp_fake_agent::{trace::Masker, yaml};
+use acp_fake_agent::yaml;
 use serde_json::{Value, json};
 
 use super::{
@@ -63,7 +63,10 @@ pub(super) async fn init(args: Args) -> Result<u8, Failure> {
         return Ok(3);
     }
 
-    let profile = profile_text(Profile { name: Some(name), ..runner.profile });
+    let mut profile = Profile { name: Some(name), ..runner.profile };
+    profile.move_secrets_to_variables();
+    let variables = profile.used_variables();
+    let profile = profile_text(profile);
     let files = [
         (PROFILE, &*profile),
         (&format!("{SCENARIOS}/example.yaml"), include_str!("../../templates/example.yaml")),
@@ -72,7 +75,7 @@ pub(super) async fn init(args: Args) -> Result<u8, Failure> {
     for (path, text) in files.into_iter().filter(|(path, _)| !is_taken(path)) {
         atomic::write(Path::new(path), text).map_err(|cause| format!("cannot write {path}: {cause}"))?;
     }
-    let code = run::run(run::Args::first(args.scenarios, args.client.for_project())).await?;
+    let code = run::run(run::Args::first(args.scenarios, args.client.for_project(variables.clone()))).await?;
     let baseline = if is_taken(BASELINE) { "what was found: give each entry a reason" } else { "not written" };
     terminal::print(&format!(
         "\n{PROFILE:<31}how to start the client; add `actions` to have fewer scenarios skipped\n\
@@ -81,11 +84,22 @@ pub(super) async fn init(args: Args) -> Result<u8, Failure> {
          {WORKFLOW:<31}a CI job to move to .github/workflows/\n\n\
          Commit {FOLDER}/. `acp-conformance run` now fails when something changes.\n"
     ));
-    let command = json!(Profile::find(PROFILE)?.command).to_string();
-    if Masker::masked(&command) != command {
-        terminal::print(&format!("The command in {PROFILE} seems to hold a secret. Take it out first.\n"));
-    }
+    terminal::print(&variables_notice(&variables));
     Ok(code)
+}
+
+/// Tells the user which variables later runs need. It is empty if they need none.
+fn variables_notice(variables: &BTreeMap<String, String>) -> String {
+    if variables.is_empty() {
+        return String::new();
+    }
+    let mut notice =
+        format!("\nSecrets are kept out of {PROFILE}. It takes them from these variables, so set them in CI too:\n");
+    for (name, value) in variables {
+        let is_set = env::var(name).is_ok_and(|own| own == *value);
+        notice += &format!("  {name}{}\n", if is_set { "" } else { " (set this before the next run)" });
+    }
+    notice + "The fake agent checks no credentials. If a dummy value will do, write it in place of {from_env:…}.\n"
 }
 
 /// What the profile sets, and then as comments the sections of the template that it does not.
@@ -96,8 +110,8 @@ fn profile_text(profile: Profile) -> String {
     let mut set = json!(Profile { format: Some(profile::FORMAT), ..profile });
     drop_defaults(&mut set, &json!(Profile::default()));
     let own = set.as_object().into_iter().flatten().map(|(key, value)| yaml::render(&BTreeMap::from([(key, value)])));
-    // The profile's file has moved, and what it names has not.
-    let from_here = std::env::current_dir().ok().and_then(|here| Some(folder.strip_prefix(here).ok()?.to_owned()));
+    // The new profile is in another folder than the old, so `{profile_dir}` has to lead back to the old one.
+    let from_here = env::current_dir().ok().and_then(|here| Some(folder.strip_prefix(here).ok()?.to_owned()));
     let folder = from_here.map_or(folder, |inner| Path::new("{profile_dir}/..").join(inner));
     parts.push(own.collect::<String>().trim_end().replace("{profile_dir}", &folder.to_string_lossy()));
     let sets = |section: &str| {

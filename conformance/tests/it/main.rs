@@ -18,6 +18,7 @@ mod reference;
 mod released;
 mod reports;
 mod rule_pages;
+mod secrets;
 mod shards;
 mod snapshots;
 mod spec_rules;

@@ -7,10 +7,7 @@ use std::{
     path::Path,
 };
 
-use super::{
-    Event, FORMAT, Masker, Record,
-    mask::{Known, Place},
-};
+use super::{Event, FORMAT, Record, Secrets, mask::LiveStream};
 
 /// How each record begins. A string cannot hold this, since its quotes are escaped.
 const START: &[u8] = br#"{"t":"#;
@@ -20,9 +17,10 @@ const START: &[u8] = br#"{"t":"#;
 pub struct Writer {
     file: File,
     line: Vec<u8>,
-    /// For reads, writes and the log.
-    streams: [(Masker, Place); 3],
-    known: Known,
+    reads: LiveStream,
+    writes: LiveStream,
+    log: LiveStream,
+    secrets: Secrets,
 }
 
 impl Writer {
@@ -47,34 +45,30 @@ impl Writer {
                 file.write_all(b"\n")?;
             }
         }
-        Ok(Self { file, line: Vec::new(), streams: Default::default(), known: Known::default() })
+        Ok(Self {
+            file,
+            line: Vec::new(),
+            reads: LiveStream::of_frames(),
+            writes: LiveStream::of_frames(),
+            log: LiveStream::default(),
+            secrets: Secrets::default(),
+        })
     }
 
-    /// Masks the value of an environment variable wherever it turns up, if its name is a secret's. The path of
-    /// a file that holds the secret is none.
-    pub fn keep_out(&mut self, name: &str, value: &str) {
-        if Masker::masked(&format!("{name}=x")).ends_with('*') && !(value.starts_with('/') && Path::new(value).exists())
-        {
-            self.known.add(value.as_bytes(), false);
-        }
-    }
-
-    fn mask(&mut self, stream: usize, bytes: &mut [u8]) {
-        let (masker, place) = &mut self.streams[stream];
-        bytes.clone_into(&mut self.line);
-        masker.mask(bytes);
-        self.known.mask(place, &self.line, bytes);
+    /// Also masks these values, wherever they turn up.
+    pub fn with_secrets(self, secrets: Secrets) -> Self {
+        Self { secrets, ..self }
     }
 
     /// Appends a record. One writer serves one agent process, since a secret can span reads.
     pub fn write(&mut self, mut record: Record) -> io::Result<()> {
         match &mut record.event {
-            Event::Read(data) => self.mask(0, &mut data.0),
-            Event::Write { data, .. } => self.mask(1, &mut data.0),
-            Event::Log(data) => self.mask(2, &mut data.0),
+            Event::Read(data) => self.reads.mask(&mut data.0, &mut self.secrets),
+            Event::Write { data, .. } => self.writes.mask(&mut data.0, &mut self.secrets),
+            Event::Log(data) => self.log.mask(&mut data.0, &mut self.secrets),
             Event::Recording { command, .. } => {
                 let mut words = [serde_json::to_vec(command)?, b"\n".into()].concat();
-                self.mask(2, &mut words);
+                self.log.mask(&mut words, &mut self.secrets);
                 *command = serde_json::from_slice(&words).unwrap_or_default();
             }
             _ => {}

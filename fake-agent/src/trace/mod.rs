@@ -14,7 +14,7 @@ pub use self::{
     bytes::Bytes,
     file::{Error, Reader, Writer},
     kind::{AGENT_TRACE, RUN_TRACE, is_trace},
-    mask::Masker,
+    mask::{Masker, Secrets},
     note::{Activity, AssertionResult, Expectation, Note},
 };
 use crate::{

@@ -91,6 +91,11 @@ impl Actions {
     pub(crate) fn all(&self) -> impl Iterator<Item = &Delivery> {
         self.named().map(|(_, delivery)| delivery)
     }
+
+    pub(super) fn all_mut(&mut self) -> impl Iterator<Item = &mut Delivery> {
+        let Self { prompt, cancel, allow, deny, new_session, load, login, quit } = self;
+        [prompt, cancel, allow, deny, new_session, load, login, quit].into_iter().flatten()
+    }
 }
 
 impl Delivery {

@@ -2,8 +2,10 @@
 
 mod action;
 mod built_in;
+mod error;
 mod placeholders;
 mod policy;
+mod secrets;
 mod validate;
 
 use std::{
@@ -13,7 +15,7 @@ use std::{
 };
 
 use acp_fake_agent::{
-    scenario::{Action, Span, WakeNames, check_pattern, choices},
+    scenario::{Action, Span, WakeNames},
     wire::Version,
     yaml,
 };
@@ -23,6 +25,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::placeholders::{Placeholders, is_plain};
 pub use self::{
     action::{Actions, Delivery, Signal},
+    error::{Error, Fault, ValidationError},
     policy::{Policy, Retry, Trigger},
 };
 
@@ -43,9 +46,10 @@ pub struct Profile {
     pub protocol: Option<Version>,
     /// Run `command` on a terminal, and read its screen.
     pub terminal: bool,
-    /// Environment variables for all of the client's commands.
+    /// Environment variables for all of the client's commands. `{from_env:NAME}` in a value stands for the runner's
+    /// variable NAME, which keeps a secret out of this file.
     pub env: BTreeMap<String, String>,
-    /// Files to put in the scratch home, by relative path.
+    /// Files to put in the scratch home, by relative path. Their text can have `{from_env:NAME}` too.
     pub files: BTreeMap<String, String>,
     /// Also put the agent on PATH under this name.
     pub agent_name: Option<String>,
@@ -68,19 +72,12 @@ pub struct Profile {
     /// The folder of the profile's file.
     #[serde(skip)]
     pub folder: PathBuf,
+    /// Values for `{from_env:NAME}` that are used in place of the environment's.
+    #[serde(skip)]
+    pub variables: BTreeMap<String, String>,
 }
 
-/// Why a profile cannot be used.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// The file does not have a profile's shape.
-    #[error(transparent)]
-    Syntax(#[from] yaml::Error),
-    /// Anything else. The text names the place.
-    #[error("{0}")]
-    Invalid(String),
-}
-
+/// The part of a profile that every format has.
 #[derive(Deserialize)]
 struct Head {
     format: Option<u32>,
@@ -92,38 +89,26 @@ impl Profile {
         built_in::ALL.iter().map(|profile| profile.name)
     }
 
-    /// The built-in profile of that name, or else the file. It need not have a command.
+    /// The built-in profile of that name, or else the file. The profile need not have a command: see [`Self::validate`].
     pub fn find(name: &str) -> Result<Self, Error> {
         let path = Path::new(name);
         let built_in = built_in::ALL.iter().find(|profile| profile.name == name);
         let text = match built_in {
             Some(profile) => profile.text.to_owned(),
-            None => fs::read_to_string(path).map_err(|cause| {
-                let known = choices(Self::built_in());
-                Error::Invalid(format!("cannot read the profile {name}: {cause}. The built-in profiles are: {known}"))
-            })?,
+            None => fs::read_to_string(path).map_err(|cause| Error::Read { name: name.into(), cause })?,
         };
-        match yaml::parse::<Option<Head>>(&text, name)? {
-            None => return Err(Error::Invalid(format!("{name}: the file is empty"))),
-            Some(Head { format: Some(format) }) if format != FORMAT => {
-                return Err(Error::Invalid(format!(
-                    "{name}: this is format {format}, and this release reads {FORMAT}"
-                )));
-            }
-            Some(_) => {}
+        let head = yaml::parse::<Option<Head>>(&text, name)?.ok_or_else(|| Error::Empty(name.into()))?;
+        if let Some(format) = head.format.filter(|format| *format != FORMAT) {
+            return Err(Error::Format { name: name.into(), format });
         }
         let mut profile: Self = yaml::parse(&text, name)?;
-        built_in.inspect(|built_in| built_in.insert_driver(&mut profile.command));
+        if let Some(built_in) = built_in {
+            built_in.insert_driver(&mut profile.command);
+        }
         profile.name = profile.name.or_else(|| Some(path.file_stem()?.to_string_lossy().into_owned()));
         profile.folder =
             std::path::absolute(path).ok().and_then(|path| Some(path.parent()?.to_owned())).unwrap_or_default();
-        for pattern in profile.policy.retry.iter().flat_map(|retry| &retry.errors) {
-            let shape =
-                pattern.is_object().then_some(()).ok_or(format!("{pattern} is not a pattern such as {{code: -32003}}"));
-            shape
-                .and(check_pattern(pattern).map_err(|cause| cause.to_string()))
-                .map_err(|cause| Error::Invalid(format!("{name}: policy.retry.errors: {cause}")))?;
-        }
+        profile.validate_policy().map_err(|cause| Error::Invalid { name: name.into(), cause })?;
         Ok(profile)
     }
 

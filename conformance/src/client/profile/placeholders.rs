@@ -1,16 +1,23 @@
-//! `{agent}`, `{prompt}` and the other placeholders in a profile.
+//! `{agent}`, `{prompt}`, `{from_env:NAME}` and the other placeholders in a profile.
 
-use std::{path::Path, sync::LazyLock};
+use std::{collections::BTreeMap, ops::Range, path::Path, sync::LazyLock};
 
 use acp_fake_agent::scenario::nearest;
 use regex::{Captures, Regex};
 
+use super::Fault;
+
 const NAMES: [&str; 8] = ["agent", "prompt", "session", "home", "cwd", "profile_dir", "runner", "protocol"];
+/// How a placeholder for an environment variable starts. It is not `env:`, which some clients' own settings use.
+const FROM_ENV: &str = "from_env:";
+const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "fish"];
 
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(\$?)\{([a-zA-Z_]+)\}").expect("the pattern is valid"));
+/// A word in braces, with the `$` that makes it a shell's variable.
+static IN_BRACES: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(&format!(r"(\$?)\{{([a-zA-Z_]+|{FROM_ENV}[^{{}}]*)\}}")).expect("the pattern is valid")
+});
 
-/// The value of each of [`NAMES`].
+/// The value of each placeholder.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Placeholders {
     pub agent: String,
@@ -21,49 +28,55 @@ pub(crate) struct Placeholders {
     pub profile_dir: String,
     pub runner: String,
     pub protocol: String,
+    /// The environment variables that the profile names.
+    pub variables: BTreeMap<String, String>,
 }
 
 impl Placeholders {
-    fn get(&self, name: &str) -> Option<&str> {
-        let values = [
-            &self.agent,
-            &self.prompt,
-            &self.session,
-            &self.home,
-            &self.cwd,
-            &self.profile_dir,
-            &self.runner,
-            &self.protocol,
-        ];
-        NAMES.iter().position(|known| *known == name).map(|at| values[at].as_str())
+    /// `None` for a shell's `${name}`, and for a word in braces that is the client's own.
+    fn value(&self, found: &Captures) -> Option<&str> {
+        Some(match name(found)? {
+            "agent" => &self.agent,
+            "prompt" => &self.prompt,
+            "session" => &self.session,
+            "home" => &self.home,
+            "cwd" => &self.cwd,
+            "profile_dir" => &self.profile_dir,
+            "runner" => &self.runner,
+            "protocol" => &self.protocol,
+            other => self.variables.get(other.strip_prefix(FROM_ENV)?)?,
+        })
     }
 
-    /// Fills in one pass, so that a value is never taken for a placeholder. A shell's `${name}` is left alone.
+    /// Fills in one pass, so that a value is never taken for a placeholder.
     pub fn fill(&self, text: &str) -> String {
-        let value =
-            |found: &Captures| self.get(&found[2]).filter(|_| found[1].is_empty()).unwrap_or(&found[0]).to_owned();
-        PLACEHOLDER.replace_all(text, value).into_owned()
+        IN_BRACES.replace_all(text, |found: &Captures| self.value(found).unwrap_or(&found[0]).to_owned()).into_owned()
     }
 
     /// Fills a command's words. A value that a shell would interpret is not put into a shell's script.
-    pub fn fill_command(&self, words: &[String]) -> Result<Vec<String>, String> {
-        let is_shell = |word: &String| {
-            Path::new(word)
-                .file_name()
-                .is_some_and(|name| ["sh", "bash", "dash", "zsh", "ksh", "fish"].iter().any(|s| name == *s))
-        };
-        let after_shell = words.iter().skip_while(|word| !is_shell(word));
-        let script = after_shell.skip_while(|word| !(word.starts_with('-') && word.ends_with('c'))).nth(1);
-        for found in script.into_iter().flat_map(|script| PLACEHOLDER.captures_iter(script)) {
-            if self.get(&found[2]).is_some_and(|value| !is_plain(value)) && found[1].is_empty() {
-                let name = &found[0];
-                return Err(format!(
-                    "{name} is not safe inside a shell's script here; pass it as an argument: sh -c '… \"$1\"' sh {name}"
-                ));
+    pub fn fill_command(&self, words: &[String]) -> Result<Vec<String>, Fault> {
+        if let Some(script) = shell_script(words) {
+            let is_unsafe = |found: &Captures| self.value(found).is_some_and(|value| !is_plain(value));
+            if let Some(found) = IN_BRACES.captures_iter(&words[script]).find(is_unsafe) {
+                return Err(Fault::UnsafeInShell(found[0].into()));
             }
         }
         Ok(words.iter().map(|word| self.fill(word)).collect())
     }
+}
+
+/// The word between the braces, unless a `$` comes first.
+fn name<'a>(found: &Captures<'a>) -> Option<&'a str> {
+    Some(found.get(2)?.as_str()).filter(|_| found[1].is_empty())
+}
+
+/// The index of the word that a command such as `sh -c` runs as a script.
+fn shell_script(words: &[String]) -> Option<usize> {
+    let is_shell =
+        |word: &String| Path::new(word).file_name().is_some_and(|name| SHELLS.iter().any(|shell| name == *shell));
+    let shell = words.iter().position(is_shell)?;
+    let flag = shell + words[shell..].iter().position(|word| word.starts_with('-') && word.ends_with('c'))?;
+    Some(flag + 1).filter(|script| *script < words.len())
 }
 
 /// Whether `text` is one word to any shell, and needs no escapes in JSON or TOML.
@@ -71,13 +84,35 @@ pub(crate) fn is_plain(text: &str) -> bool {
     text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-+".contains(c))
 }
 
+/// The placeholder for an environment variable.
+pub(super) fn for_variable(name: &str) -> String {
+    format!("{{{FROM_ENV}{name}}}")
+}
+
+/// The environment variables that `text` takes values from.
+pub(super) fn variables(text: &str) -> impl Iterator<Item = &str> {
+    IN_BRACES.captures_iter(text).filter_map(|found| name(&found)?.strip_prefix(FROM_ENV))
+}
+
+/// Where `text` has placeholders.
+pub(super) fn ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let is_placeholder = |name: &str| NAMES.contains(&name) || name.starts_with(FROM_ENV);
+    let found = IN_BRACES.captures_iter(text).filter(move |found| name(found).is_some_and(is_placeholder));
+    found.filter_map(|found| Some(found.get(0)?.range()))
+}
+
+/// Every placeholder, for a message.
+pub(super) fn all() -> String {
+    format!("{}, {}", NAMES.map(|name| format!("{{{name}}}")).join(", "), for_variable("NAME"))
+}
+
 /// Catches a mistyped placeholder. Other words in braces are the client's own.
-pub(super) fn check(text: &str) -> Result<(), String> {
-    for found in PLACEHOLDER.captures_iter(text).filter(|found| found[1].is_empty() && !NAMES.contains(&&found[2])) {
-        let typed = found[2].to_lowercase();
-        if let Some(meant) = nearest(&typed, NAMES).filter(|meant| meant.len() > 4) {
-            let all = NAMES.map(|name| format!("{{{name}}}")).join(", ");
-            return Err(format!("{} is not a placeholder. Did you mean {{{meant}}}? They are: {all}", &found[0]));
+pub(super) fn check(text: &str) -> Result<(), Fault> {
+    for found in IN_BRACES.captures_iter(text) {
+        if let Some(typed) = name(&found).filter(|name| !NAMES.contains(name) && !name.starts_with(FROM_ENV))
+            && let Some(meant) = nearest(&typed.to_lowercase(), NAMES).filter(|meant| meant.len() > 4)
+        {
+            return Err(Fault::MistypedPlaceholder { typed: found[0].into(), meant });
         }
     }
     Ok(())

@@ -2,72 +2,100 @@
 
 use std::path::{Component, Path};
 
-use super::{Delivery, Profile, placeholders};
+use acp_fake_agent::scenario::check_pattern;
+
+use super::{Delivery, Fault, Profile, ValidationError, placeholders};
 
 impl Profile {
-    /// Checks that the client can be launched, and that it will be given the fake agent. The error names the key.
-    pub fn validate(&self) -> Result<(), String> {
+    /// Checks that the client can be launched, that it will be given the fake agent, and that each variable which the
+    /// profile takes from the environment is set.
+    pub fn validate(&self) -> Result<(), ValidationError> {
         let by_commands = |delivery: &Delivery| matches!(delivery, Delivery::Command(_) | Delivery::Signal(_));
         if self.command.is_empty() && !(self.actions.prompt.is_some() && self.actions.all().all(by_commands)) {
-            let choices = "give its command after `--`, or `command` in a profile, or --client reference";
-            return Err(format!("there is no client to run: {choices}"));
+            return Err(ValidationError::NoClient);
         }
-        let at = |key: &str, outcome: Result<(), String>| outcome.map_err(|cause| format!("{key}: {cause}"));
-        at("command", self.command.iter().try_for_each(|word| placeholders::check(word)))?;
-        at("setup", self.setup.iter().try_for_each(|words| command(words)))?;
-        at("teardown", self.teardown.iter().try_for_each(|words| command(words)))?;
+        self.check_texts(&self.command).map_err(|fault| fault.at("command"))?;
+        for (key, commands) in [("setup", &self.setup), ("teardown", &self.teardown)] {
+            commands.iter().try_for_each(|words| self.check_command(words)).map_err(|fault| fault.at(key))?;
+        }
         for (name, value) in &self.env {
-            let is_name = !name.is_empty() && !name.contains(['=', '\0']);
-            at("env", require(is_name, &format!("{name:?} cannot be the name of a variable")))?;
-            at(&format!("env.{name}"), placeholders::check(value))?;
+            if name.is_empty() || name.contains(['=', '\0']) {
+                return Err(Fault::VariableName(name.clone()).at("env"));
+            }
+            self.check_text(value).map_err(|fault| fault.at(format!("env.{name}")))?;
         }
-        for path in self.files.keys() {
+        for (path, text) in &self.files {
             let is_inside = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
-            let fault = format!("{path:?} must be relative to the scratch home, with no `.`, `..` or `~`");
-            at("files", require(is_inside && !path.is_empty() && !path.starts_with("~/"), &fault))?;
+            if !is_inside || path.is_empty() || path.starts_with("~/") {
+                return Err(Fault::FileOutsideHome(path.clone()).at("files"));
+            }
+            // A file may have words in braces of its own, so none is taken for a mistyped placeholder.
+            self.check_variables(text).map_err(|fault| fault.at(format!("files.{path}")))?;
         }
-        let is_name = |name: &String| !["", ".", ".."].contains(&name.as_str()) && !name.contains('/');
-        at("agent_name", require(self.agent_name.as_ref().is_none_or(is_name), "write a command's name, with no `/`"))?;
-        at("terminal", require(!self.terminal || !self.command.is_empty(), "only `command` runs on a terminal"))?;
+        if self.agent_name.as_deref().is_some_and(|name| ["", ".", ".."].contains(&name) || name.contains('/')) {
+            return Err(Fault::AgentName.at("agent_name"));
+        }
+        if self.terminal && self.command.is_empty() {
+            return Err(Fault::TerminalWithoutCommand.at("terminal"));
+        }
         for (key, text) in [("ready_text", &self.ready_text), ("permission_text", &self.permission_text)] {
-            at(key, require(text.as_ref().is_none_or(|text| !text.trim().is_empty()), "blank text cannot be seen"))?;
+            if text.as_ref().is_some_and(|text| text.trim().is_empty()) {
+                return Err(Fault::BlankText.at(key));
+            }
         }
         for (key, delivery) in self.actions.named() {
-            at(&format!("actions.{key}"), self.check_delivery(key, delivery))?;
+            self.check_delivery(key, delivery).map_err(|fault| fault.at(format!("actions.{key}")))?;
         }
-        require(
-            self.agent_name.is_some() || self.texts().any(|text| text.contains("{agent}")),
-            "nothing tells the client where the fake agent is, so it might start a real one. Put {agent} in its command, \
-             or in a profile's `env` or `files`, or set `agent_name`",
-        )
+        if self.agent_name.is_none() && !self.texts().any(|text| text.contains("{agent}")) {
+            return Err(ValidationError::NoAgent);
+        }
+        Ok(())
     }
 
-    fn check_delivery(&self, key: &str, delivery: &Delivery) -> Result<(), String> {
-        let fault = match (key, delivery) {
-            (_, Delivery::Command(words)) => return command(words),
-            (_, Delivery::Driver) if !self.is_driver() => "this is `driver`, so `actions.prompt` must be too",
-            (_, Delivery::Driver) if self.terminal || self.command_carries_prompt() => {
-                "a driver takes its prompts on stdin: it has no `terminal`, and no {prompt} in its command"
+    /// Checks the policy, which is also used without a client to launch.
+    pub(super) fn validate_policy(&self) -> Result<(), ValidationError> {
+        const KEY: &str = "policy.retry.errors";
+        for pattern in self.policy.retry.iter().flat_map(|retry| &retry.errors) {
+            if !pattern.is_object() {
+                return Err(Fault::NotAnErrorPattern(pattern.clone()).at(KEY));
             }
-            ("prompt", Delivery::Signal(_)) => "a signal carries no text. Use one of: driver, command, line, keys",
-            (_, Delivery::Keys(_)) if !self.terminal => "`keys` need `terminal: true`; without a terminal, use `line`",
-            ("prompt", Delivery::Keys(_)) if self.ready_text.is_none() => {
-                "keys that come too early are lost: set `ready_text` to what the client shows when it takes a prompt"
-            }
+            check_pattern(pattern).map_err(|cause| Fault::BadPattern(cause).at(KEY))?;
+        }
+        Ok(())
+    }
+
+    fn check_delivery(&self, key: &str, delivery: &Delivery) -> Result<(), Fault> {
+        match (key, delivery) {
+            (_, Delivery::Command(words)) => self.check_command(words),
+            (_, Delivery::Driver) if !self.is_driver() => Err(Fault::DriverWithoutPrompt),
+            (_, Delivery::Driver) if self.terminal || self.command_carries_prompt() => Err(Fault::DriverWithOtherInput),
+            ("prompt", Delivery::Signal(_)) => Err(Fault::PromptBySignal),
+            (_, Delivery::Keys(_)) if !self.terminal => Err(Fault::KeysWithoutTerminal),
+            ("prompt", Delivery::Keys(_)) if self.ready_text.is_none() => Err(Fault::KeysWithoutReadyText),
             ("allow" | "deny", Delivery::Keys(_)) if self.permission_text.is_none() => {
-                "keys that come too early are lost: set `permission_text` to what the client shows when it asks"
+                Err(Fault::KeysWithoutPermissionText)
             }
-            _ => return delivery.texts().iter().try_for_each(|text| placeholders::check(text)),
-        };
-        Err(fault.into())
+            _ => self.check_texts(delivery.texts()),
+        }
     }
-}
 
-fn command(words: &[String]) -> Result<(), String> {
-    require(!words.is_empty(), "a command has no words")?;
-    words.iter().try_for_each(|word| placeholders::check(word))
-}
+    fn check_command(&self, words: &[String]) -> Result<(), Fault> {
+        if words.is_empty() { Err(Fault::EmptyCommand) } else { self.check_texts(words) }
+    }
 
-fn require(holds: bool, fault: &str) -> Result<(), String> {
-    holds.then_some(()).ok_or_else(|| fault.into())
+    fn check_texts(&self, texts: &[String]) -> Result<(), Fault> {
+        texts.iter().try_for_each(|text| self.check_text(text))
+    }
+
+    fn check_text(&self, text: &str) -> Result<(), Fault> {
+        placeholders::check(text)?;
+        self.check_variables(text)
+    }
+
+    fn check_variables(&self, text: &str) -> Result<(), Fault> {
+        for name in placeholders::variables(text) {
+            self.variable(name)?;
+        }
+        Ok(())
+    }
 }

@@ -1,7 +1,6 @@
 //! The recorder's trace. One that cannot be written is given up, with a word on stderr, and the conversation goes on.
 
 use std::{
-    env,
     ffi::OsString,
     fs,
     io::{self, Write},
@@ -12,7 +11,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use acp_fake_agent::trace::{self, Event, Record, Writer};
+use acp_fake_agent::trace::{self, Event, Record, Secrets, Writer};
 
 /// A silence is first marked when it is this long, and then each time that it has doubled.
 const FIRST_MARK: Duration = Duration::from_secs(5);
@@ -37,11 +36,7 @@ impl Journal {
         let state = State { writer: None, pid: process::id(), heard: trace::now(), mark: FIRST_MARK };
         let journal = Self { name: path.display().to_string(), state: state.into() };
         match path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| Writer::append(path)) {
-            Ok(mut writer) => {
-                env::vars_os()
-                    .for_each(|(name, value)| writer.keep_out(&name.to_string_lossy(), &value.to_string_lossy()));
-                journal.lock().writer = Some(writer);
-            }
+            Ok(writer) => journal.lock().writer = Some(writer.with_secrets(Secrets::from_environment())),
             Err(cause) => journal.give_up(&cause),
         }
         journal.record(Event::Start { format: trace::FORMAT, scenario: None, wake: None, dialect: None });
@@ -56,12 +51,13 @@ impl Journal {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// A full stderr must not hold up the conversation.
+    /// Says on stderr that the trace ends. If stderr is full, a thread does the waiting, so the conversation goes on.
     fn give_up(&self, cause: &io::Error) {
         let line = format!("acp-conformance: not recording to {}: {cause}\n", self.name);
-        match super::streams::stderr_has_room() {
-            true => drop(io::stderr().write_all(line.as_bytes())),
-            false => drop(thread::spawn(move || io::stderr().write_all(line.as_bytes()))),
+        if super::streams::stderr_has_room() {
+            let _ = io::stderr().write_all(line.as_bytes());
+        } else {
+            thread::spawn(move || io::stderr().write_all(line.as_bytes()));
         }
     }
 

@@ -31,7 +31,7 @@ const GRACE: Duration = Duration::from_secs(1);
 pub(super) struct Exit(PipeReader);
 
 impl Exit {
-    /// Dropping the second value announces it.
+    /// Dropping the returned writer announces the exit.
     pub fn new() -> io::Result<(Self, PipeWriter)> {
         io::pipe().map(|(reader, writer)| (Self(reader), writer))
     }
@@ -53,7 +53,7 @@ pub(super) fn stderr_has_room() -> bool {
     ready([(stdio::stderr(), PollFlags::OUT)], Some(Duration::ZERO))[0]
 }
 
-/// Waits for an [`Output`]. There is no use in waiting for a reader that has gone to read.
+/// Waits as an [`Output`] asks, and says whether to go on. A timed wait ends early if the reader has closed its end.
 fn wait(fd: BorrowedFd, wait: Wait) -> bool {
     match wait {
         Wait::Room => ready([(fd, PollFlags::OUT)], None)[0],
@@ -91,10 +91,11 @@ pub(super) fn to_agent(stdin: ChildStdin, journal: &Journal) {
         output.drain(|how| wait(stdin.as_fd(), how));
         output.write(bytes, |how| wait(stdin.as_fd(), how)).is_ok()
     });
-    match has_ended {
-        true => journal.record(Event::Eof),
-        // The agent has closed its stdin, so the client's next write is to fail.
-        false => drop(File::open("/dev/null").map(stdio::dup2_stdin)),
+    if has_ended {
+        journal.record(Event::Eof);
+    } else if let Ok(nothing) = File::open("/dev/null") {
+        // The agent has closed its stdin. Replacing the recorder's makes the client's next write fail, as it would have.
+        let _ = stdio::dup2_stdin(nothing);
     }
 }
 

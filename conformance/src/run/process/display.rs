@@ -1,9 +1,9 @@
-//! Turns what a client prints into events: masked output, a driver's reports, and a terminal's screen.
+//! Turns what a client prints into events: output, a driver's reports, and a terminal's screen.
 
 use std::collections::HashMap;
 
 use acp_fake_agent::{
-    trace::{Bytes, Event, Masker, Stream},
+    trace::{Bytes, Event, Stream},
     wire::Lines,
 };
 
@@ -30,7 +30,6 @@ pub(super) struct Display {
     driver_lines: Option<Lines>,
     terminal: Option<Terminal>,
     watchers: HashMap<WatchedText, TextWatcher>,
-    maskers: HashMap<(usize, bool), Masker>,
     stdout: (usize, usize),
     stderr: (usize, usize),
 }
@@ -52,14 +51,13 @@ impl Display {
                 .into_iter()
                 .filter_map(|(watched, text)| Some((watched, TextWatcher::new(text.as_ref()?, None))))
                 .collect(),
-            maskers: HashMap::new(),
             stdout: (0, 0),
             stderr: (0, 0),
         }
     }
 
-    /// Takes bytes from a command. `main` says that it is the one that the profile's `command` started.
-    pub fn take(&mut self, command: usize, main: bool, stream: Stream, bytes: Vec<u8>) -> Vec<Seen> {
+    /// Takes bytes from a command. `main` says that the command is the one that the profile's `command` started.
+    pub fn take(&mut self, main: bool, stream: Stream, bytes: Vec<u8>) -> Vec<Seen> {
         let is_stderr = stream == Stream::Stderr;
         let (total, most) = if is_stderr { (&mut self.stderr, MOST_STDERR) } else { (&mut self.stdout, MOST_STDOUT) };
         let is_full = |total: &(usize, usize)| total.0 > most.0 || total.1 > most.1;
@@ -81,7 +79,6 @@ impl Display {
         }
         if !output.is_empty() {
             self.watchers.values_mut().for_each(|watcher| watcher.look(&output, self.terminal.as_ref()));
-            self.maskers.entry((command, is_stderr)).or_default().mask(&mut output);
             seen.insert(0, Seen::Event(Event::Output { stream, data: Bytes(output) }));
         }
         total.1 += seen.len();
@@ -97,7 +94,7 @@ impl Display {
 
     /// The text that has come onto the terminal since this was last called, if there is a terminal.
     pub fn screen(&mut self) -> Option<Event> {
-        let text = Masker::masked(&self.terminal.as_mut()?.read());
+        let text = self.terminal.as_mut()?.read();
         Some(Event::Output { stream: Stream::Screen, data: Bytes(text.into()) })
     }
 
@@ -136,7 +133,7 @@ mod tests {
     fn a_flood_on_stdout_ends_the_run_and_one_on_stderr_is_dropped() {
         let mut display = Display::new(&Profile::find("reference").unwrap());
         let mut flood = |stream, mebibytes| -> Vec<_> {
-            (0..mebibytes).flat_map(|_| display.take(0, true, stream, vec![b'.'; 1 << 20])).collect()
+            (0..mebibytes).flat_map(|_| display.take(true, stream, vec![b'.'; 1 << 20])).collect()
         };
         assert_eq!(flood(Stream::Stderr, 32).len(), 5);
         assert!(matches!(flood(Stream::Stdout, 200)[..], [Seen::Event(Event::Abandoned(_))]));

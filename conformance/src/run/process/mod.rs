@@ -14,7 +14,7 @@ mod user;
 
 use acp_fake_agent::{
     scenario::{Scenario, Source},
-    trace::{self, Event, Record},
+    trace::{self, Event, Record, Secrets},
 };
 use tokio::sync::OwnedSemaphorePermit;
 
@@ -63,6 +63,15 @@ impl Trace {
         self.conversation.push(record.clone());
         self.records.push(record);
     }
+
+    /// The trace as it is judged, reported and stored. This is the only place where the runner masks what it recorded.
+    fn masked(mut self, secrets: &Secrets) -> Self {
+        if secrets.mask_run(&mut self.records) {
+            self.conversation = Conversation::default();
+            self.records.iter().for_each(|record| self.conversation.push(record.clone()));
+        }
+        self
+    }
 }
 
 /// Must run on a `LocalSet`. Whether it returns or is dropped, it leaves no process or file behind.
@@ -101,5 +110,5 @@ pub(crate) async fn launch(plan: &Plan<'_>, slot: Option<OwnedSemaphorePermit>) 
         user.state.record(0, Event::Trouble(trouble));
     }
     user.stop().await;
-    std::mem::take(&mut user.state.trace)
+    std::mem::take(&mut user.state.trace).masked(&plan.profile.secrets())
 }

@@ -82,6 +82,7 @@ impl Scratch {
             profile_dir: text(&plan.profile.folder),
             runner: text(&runner),
             protocol: plan.profile.protocol.unwrap_or_default().to_string(),
+            variables: plan.profile.used_variables(),
         };
         let mut scratch = Self { path, placeholders, env: Vec::new() };
         scratch.install_agent(plan)?;

@@ -9,7 +9,7 @@ use std::{
 
 use acp_fake_agent::{
     scenario::Action,
-    trace::{self, Event, Masker, Note, Reader, Record, Stream},
+    trace::{self, Event, Note, Reader, Record, Stream},
     wire,
 };
 use tokio::{
@@ -114,7 +114,7 @@ impl RunState {
 
     /// Starts a command after filling its placeholders, and returns its number.
     pub async fn spawn(&mut self, words: &[String], input: Input) -> Result<usize, String> {
-        let words = self.scratch.placeholders.fill_command(words)?;
+        let words = self.scratch.placeholders.fill_command(words).map_err(|fault| fault.to_string())?;
         let number = self.commands.len();
         let process =
             Process::spawn(&words, input, (&self.scratch, &self.supervisors), (number, self.events.0.clone())).await;
@@ -216,7 +216,7 @@ impl RunState {
                         self.moved = Instant::now();
                     }
                 }
-                for seen in self.display.take(command, self.main == Some(command), stream, bytes) {
+                for seen in self.display.take(self.main == Some(command), stream, bytes) {
                     match seen {
                         Seen::Event(event) => self.record(0, event),
                         Seen::Report(report) => self.reported(report),
@@ -230,11 +230,11 @@ impl RunState {
 
     fn reported(&mut self, report: Report) {
         match report {
-            Report::Text { session, text } => self.record(0, Event::Shown { session, text: Masker::masked(&text) }),
+            Report::Text { session, text } => self.record(0, Event::Shown { session, text }),
             Report::TurnEnd { session, stop_reason, error } => self.end_turn(session, stop_reason, error),
             Report::Permission => self.questions = (self.questions + 1).min(self.open_requests()),
             Report::Done { error } => {
-                self.record(0, Event::Done { error: error.as_deref().map(Masker::masked) });
+                self.record(0, Event::Done { error });
                 self.commands_done += 1;
             }
         }
@@ -275,7 +275,7 @@ impl RunState {
         if let Some(at) = self.turns.iter().position(|turn| turn.session == session) {
             self.turns.remove(at);
         }
-        self.record(0, Event::TurnEnded { session, stop_reason, error: error.as_deref().map(Masker::masked) });
+        self.record(0, Event::TurnEnded { session, stop_reason, error });
     }
 
     fn exited(&mut self, command: usize, code: Option<i32>) {

@@ -1,23 +1,57 @@
-//! Masks secrets in a stream of JSON lines, byte for byte, so that lengths and boundaries stay as they were.
+//! Masks secrets byte for byte, so that lengths and boundaries stay as they were.
+//!
+//! [`Masker`] knows a secret by its place or its form, and [`Secrets`] by its value. Both put a [`Mark`] on each byte,
+//! and [`overwrite`] then acts on the marks.
 
-mod known;
+mod agent_text;
+mod json;
+mod names;
+mod records;
+mod spelling;
+mod stream;
+#[cfg(test)]
+mod tests;
 mod text;
+mod values;
 
-pub(super) use self::known::{Known, Place};
-use self::text::{Text, names_secret};
+use std::ops::Range;
 
-/// Keys under which every value is secret, except a `name`.
-const SECRET_GROUPS: [&str; 4] = ["env", "headers", "credentials", "credential"];
+use memchr::{memchr2, memchr3};
 
-/// The key of a form's schema, in which such a name is only that of a field.
-const FORM: &[u8] = b"requestedSchema";
+pub(super) use self::stream::LiveStream;
+pub use self::values::Secrets;
+use self::{
+    json::{Role, Structure},
+    spelling::{ControlSequence, Conversion, Unit},
+    text::Text,
+};
+
+/// What is known of one byte.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Mark {
+    Clear,
+    /// JSON's syntax, a key, an id or a word of the protocol. To mask it would change what a frame means.
+    Keyword,
+    /// Part of a variable or a header, which is masked because it could be secret.
+    Setting,
+    Secret,
+    /// A digit of a secret JSON number.
+    SecretDigit,
+}
+
+impl Mark {
+    fn is_masked(self) -> bool {
+        !matches!(self, Self::Clear | Self::Keyword)
+    }
+}
 
 /// Replaces each byte of a secret with `*`, or in a JSON number with `1`. It keeps its place between calls, so a
-/// secret can span reads.
+/// secret can span reads. JSON stays JSON, and how it escapes a character makes no difference.
 ///
-/// Secret are: values under `env`, `headers` and `credentials`; values of keys such as `apiKey` and `accessToken`; an
-/// argument after a flag such as `--token`; and in any text, what follows `token=`, `password:`, `Bearer ` or a URL's
-/// `user:`, the keys of well-known services, and private keys.
+/// Secret are: values under `env` and `headers`; anything under a key such as `apiKey` or `credentials`; answers to an
+/// elicitation; the credentials in an MCP server's URL and arguments; an argument after a flag such as `--token`; and
+/// in any text, what follows `token=`, `password:`, `Bearer ` or a URL's `user:`, the keys of well-known services, and
+/// private keys.
 ///
 /// ```
 /// let mut frame = *br#"{"env":[{"name":"KEY","value":"hunter2"}],"cwd":"/"}"#;
@@ -26,247 +60,195 @@ const FORM: &[u8] = b"requestedSchema";
 /// ```
 #[derive(Debug, Default)]
 pub struct Masker {
-    /// For each open object or array: whether it is an object, and what it is part of.
-    open: Vec<(bool, Within)>,
-    /// The last key, or in an array the last flag.
-    key: Vec<u8>,
-    /// In an object: the next string is a value.
-    after_colon: bool,
-    string: Option<Role>,
-    after_backslash: bool,
-    /// The last `name` was a secret's, so the `value` beside it is that secret.
-    named_secret: bool,
+    structure: Structure,
     text: Text,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-enum Within {
-    #[default]
-    Frame,
-    Group,
-    Form,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Role {
-    Key,
-    Secret,
-    Text,
+    control: ControlSequence,
+    /// The role of the string that the stream is in.
+    string: Option<Role>,
+    is_mid_line: bool,
+    masked_last_byte: bool,
+    /// The start of the escape in which the last read ended.
+    unfinished: Vec<u8>,
 }
 
 impl Masker {
     /// Masks a whole text.
     pub fn masked(text: &str) -> String {
-        let mut bytes = text.as_bytes().to_vec();
-        Self::default().mask(&mut bytes);
-        String::from_utf8_lossy(&bytes).into_owned()
+        Secrets::default().masked(text)
+    }
+
+    /// Where a whole text has secrets, each with any prefix such as `sk-`. A variable or a header whose name is not a
+    /// secret's counts only if its value is long enough to be one, and is no path.
+    pub fn find(text: &str) -> Vec<Range<usize>> {
+        let bytes = text.as_bytes();
+        let marks = Self::marks_of(bytes);
+        let is_in_prefix = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-_.".contains(byte);
+        masked_ranges(&marks)
+            .filter(|range| marks[range.start] != Mark::Setting || (range.len() >= 8 && bytes[range.start] != b'/'))
+            .map(|range| range.start - bytes[..range.start].iter().rev().take_while(is_in_prefix).count()..range.end)
+            .collect()
     }
 
     /// Masks the next bytes of the stream.
     pub fn mask(&mut self, bytes: &mut [u8]) {
-        let mut places = 0..bytes.len();
-        while let Some(at) = places.next() {
-            let byte = bytes[at];
-            if let Some(length) = self.colour(&bytes[at..]) {
-                places.start = at + length;
+        self.mask_with(bytes, |_, _| {});
+    }
+
+    /// `add_marks` gets the bytes as they came, and can mark more of them.
+    fn mask_with(&mut self, bytes: &mut [u8], add_marks: impl FnOnce(&[u8], &mut [Mark])) {
+        let mut joined = std::mem::take(&mut self.unfinished);
+        let written = joined.len();
+        joined.extend_from_slice(bytes);
+        let mut marks = self.scan(&joined, true);
+        add_marks(bytes, &mut marks[written..]);
+        // A character that spans reads is masked whole or not at all, so that UTF-8 stays UTF-8.
+        let continued = joined.iter().take(3).take_while(|byte| matches!(byte, 0x80..0xc0)).count();
+        marks[..continued].fill(if self.masked_last_byte { Mark::Secret } else { Mark::Clear });
+        self.masked_last_byte = marks.last().map_or(self.masked_last_byte, |mark| mark.is_masked());
+        overwrite(&mut joined, &marks, written);
+        bytes.copy_from_slice(&joined[written..]);
+    }
+
+    fn marks_of(whole: &[u8]) -> Vec<Mark> {
+        Self::default().scan(whole, false)
+    }
+
+    /// `may_go_on` says that `bytes` are one read, and not all there is.
+    fn scan(&mut self, bytes: &[u8], may_go_on: bool) -> Vec<Mark> {
+        let mut marks = vec![Mark::Clear; bytes.len()];
+        let mut start = 0;
+        while let Some(&first) = bytes.get(start) {
+            if !std::mem::replace(&mut self.is_mid_line, true) {
+                self.structure.start_line(matches!(first, b' ' | b'\t'));
+            }
+            let rest = &bytes[start..];
+            let length = match self.string {
+                Some(_) => string_length(rest),
+                None => memchr2(b'"', b'\n', rest).unwrap_or(rest.len()),
+            };
+            let (part, is_cut) = (&rest[..length], may_go_on && length == rest.len());
+            let part_marks = &mut marks[start..start + length];
+            match self.string {
+                Some(role) => self.scan_string(role, part, is_cut, part_marks),
+                None => self.scan_between_strings(part, is_cut, part_marks),
+            }
+            match rest.get(length) {
+                Some(b'"') => self.take_quote(),
+                Some(_) => {
+                    self.text.end_line();
+                    (self.string, self.is_mid_line) = (None, false);
+                }
+                None => {}
+            }
+            start += length + 1;
+        }
+        marks
+    }
+
+    fn take_quote(&mut self) {
+        self.string = if self.string.is_some() {
+            self.structure.end_string();
+            None
+        } else {
+            let role = self.structure.start_string();
+            Some(if self.text.awaits_secret() { Role::Secret } else { role })
+        };
+        self.text.restart(self.string == Some(Role::ServerText));
+    }
+
+    fn scan_between_strings(&mut self, part: &[u8], is_cut: bool, marks: &mut [Mark]) {
+        for (&byte, mark) in part.iter().zip(&mut *marks) {
+            if self.control.takes(byte) {
                 continue;
             }
-            let secret = match self.string {
-                _ if byte == b'\n' => {
-                    self.end_line();
-                    false
-                }
-                Some(role) => self.in_string(role, &bytes[at..]),
-                None => self.between_strings(&bytes[at..]),
-            };
-            if secret {
-                bytes[at] = b'*';
-            } else if byte.is_ascii_digit() && self.is_in_secret_number() {
-                bytes[at] = b'1';
+            self.structure.take(byte);
+            if byte.is_ascii_digit() && self.structure.is_at_secret_number() {
+                *mark = Mark::SecretDigit;
+            } else if self.structure.is_in_object() {
+                *mark = Mark::Keyword;
             }
-        }
-    }
-
-    /// The length of a terminal's colour code at the start of `rest`. Logs put those between a name and its value.
-    fn colour(&self, rest: &[u8]) -> Option<usize> {
-        let code = rest.strip_prefix(b"\x1b[").or_else(|| rest.strip_prefix(br"\u001b["))?;
-        let numbers = code.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b';').count();
-        let is_text = !self.after_backslash && self.string != Some(Role::Secret);
-        (is_text && code.get(numbers) == Some(&b'm')).then_some(rest.len() - code.len() + numbers + 1)
-    }
-
-    fn is_in_secret_number(&self) -> bool {
-        self.string.is_none() && self.after_colon && !self.open.is_empty() && names_secret(&self.key)
-    }
-
-    fn end_line(&mut self) {
-        self.open.clear();
-        self.key.clear();
-        self.text.end_line();
-        (self.after_colon, self.string, self.after_backslash, self.named_secret) = (false, None, false, false);
-    }
-
-    fn between_strings(&mut self, rest: &[u8]) -> bool {
-        let (in_object, within) = self.open.last().copied().unwrap_or_default();
-        match rest[0] {
-            b'"' => {
-                let is_secret = || {
-                    names_secret(&self.key)
-                        || (within == Within::Group && self.key != b"name")
-                        || (self.named_secret && self.key == b"value")
-                };
-                self.string = Some(match in_object && !self.after_colon {
-                    _ if self.text.awaits_secret() => Role::Secret,
-                    true => Role::Key,
-                    false if is_secret() => Role::Secret,
-                    false => Role::Text,
-                });
-                self.text.end();
-                return false;
-            }
-            opening @ (b'{' | b'[') if self.open.len() < 1024 => {
-                let starts_group = SECRET_GROUPS.iter().any(|group| group.as_bytes().eq_ignore_ascii_case(&self.key));
-                let within = match within {
-                    Within::Frame if starts_group => Within::Group,
-                    Within::Frame if self.key == FORM => Within::Form,
-                    _ => within,
-                };
-                self.open.push((opening == b'{', within));
-                self.key.clear();
-                self.after_colon = false;
-            }
-            b'}' | b']' => {
-                self.open.pop();
-                self.key.clear();
-                self.named_secret = false;
-            }
-            b':' => self.after_colon = true,
-            b',' => self.after_colon = false,
-            _ => {}
         }
         // A line that is not JSON is text too.
-        self.text.take(rest)
+        self.text.scan(part, is_cut, |at| marks[at] = Mark::Secret);
     }
 
-    fn in_string(&mut self, role: Role, rest: &[u8]) -> bool {
-        let escaped = std::mem::take(&mut self.after_backslash);
-        match rest[0] {
-            b'"' if !escaped => {
-                let tail = self.text.tail();
-                let is_flag = role == Role::Text && tail.starts_with(b"-") && !tail.contains(&b'=');
-                if role == Role::Text && self.key == b"name" {
-                    self.named_secret = names_secret(tail) && !tail.contains(&b' ');
-                }
-                self.key.clear();
-                if role == Role::Key || is_flag {
-                    self.key.extend(tail);
-                }
-                self.text.end();
-                self.string = None;
-                return false;
-            }
-            b'\\' if !escaped => self.after_backslash = true,
-            // Such as `\n`. Masking its letter would spoil the JSON.
-            byte if escaped && role != Role::Secret && byte != b'"' => {
-                match byte {
-                    b'u' => self.text.end(),
-                    b't' => drop(self.text.take(b"\t")),
-                    _ => self.text.end_line(),
-                }
-                return false;
-            }
-            _ => {}
+    fn scan_string(&mut self, role: Role, part: &[u8], is_cut: bool, marks: &mut [Mark]) {
+        if is_cut && let Some((at, Unit::Unfinished(_))) = Conversion::Unescape.units(part).last() {
+            self.unfinished = part[at..].into();
         }
-        role == Role::Secret || self.text.take(rest)
+        let decoded = Conversion::Unescape.apply(part);
+        self.structure.extend_string(&decoded);
+        match role {
+            Role::Secret => return marks.fill(Mark::Secret),
+            Role::Setting => return marks.fill(Mark::Setting),
+            Role::Keyword => marks.fill(Mark::Keyword),
+            Role::Text | Role::ServerText => {}
+        }
+        let mut found = Vec::new();
+        self.text.scan(&decoded, is_cut, |at| {
+            found.resize(decoded.len(), false);
+            found[at] = true;
+        });
+        if !found.is_empty() {
+            let carried = Conversion::Unescape.carry_back(part, &found);
+            marks
+                .iter_mut()
+                .zip(carried)
+                .filter(|(_, is_secret)| *is_secret)
+                .for_each(|(mark, _)| *mark = Mark::Secret);
+        }
+        if is_cut && self.text.is_in_secret() {
+            marks[part.len() - self.unfinished.len()..].fill(Mark::Secret);
+        }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    #[test]
-    fn each_kind_of_secret_is_masked_and_nothing_else() {
-        let cases = [
-            (
-                r#"{"headers":[{"name":"X","value":"a\"b"}],"k":"v"}"#,
-                r#"{"headers":[{"name":"X","value":"****"}],"k":"v"}"#,
-            ),
-            (r#"{"env":{"A":"bc"},"value":"kept"}"#, r#"{"env":{"A":"**"},"value":"kept"}"#),
-            (r#"{"api_key": "abc", "maxTokens": 5, "a":"b"}"#, r#"{"api_key": "***", "maxTokens": 5, "a":"b"}"#),
-            (
-                r#"{"args":["--token","abc","x","--api-key=de","y"]}"#,
-                r#"{"args":["--token","***","x","--api-key=**","y"]}"#,
-            ),
-            (
-                r#"{"url":"https://me:pw@h:80/?access_token=ab&x=1"}"#,
-                r#"{"url":"https://me:**@h:80/?access_token=**&x=1"}"#,
-            ),
-            ("sent Authorization: Bearer abc.def to it", "sent Authorization: Bearer ******* to it"),
-            ("Authorization: Basic dXNlcg== sent", "Authorization: Basic ******** sent"),
-            (r#"curl -H "Authorization: Token ab" x"#, r#"curl -H "Authorization: ********" x"#),
-            ("key \x1b[32msk-ab\x1b[0m ok", "key \x1b[32msk-**\x1b[0m ok"),
-            (r#"["token\u001b[0m\u001b[2m=\u001b[0mab"]"#, r#"["token\u001b[0m\u001b[2m=\u001b[0m**"]"#),
-            ("DB_PASS=a;b&c, token=d&x=1", "DB_PASS=*****, token=*&x=1"),
-            ("pg://me:a@b@db/x@y pg://me:a/b@db h://h:80/@x", "pg://me:***@db/x@y pg://me:***@db h://h:80/@x"),
-            ("password:\tab 'token' => 'cd' token := ef", "password:\t** 'token' => '**' token := **"),
-            (r#"["password:\tab"]"#, r#"["password:\t**"]"#),
-            ("apiKey: string = 'ab'", "apiKey: ****** = '**'"),
-            (r#"{"password": 4070, "n": 23}"#, r#"{"password": 1111, "n": 23}"#),
-            (
-                "-----BEGIN PGP PRIVATE KEY BLOCK-----\nA-B: c\n\nde\n-----END PGP PRIVATE KEY BLOCK-----\nok",
-                "-----BEGIN PGP PRIVATE KEY BLOCK-----\n******\n\n**\n-----END PGP PRIVATE KEY BLOCK-----\nok",
-            ),
-            (
-                r#"{"requestedSchema":{"properties":{"env":{"type":"string"}}},"env":{"A":"b"}}"#,
-                r#"{"requestedSchema":{"properties":{"env":{"type":"string"}}},"env":{"A":"*"}}"#,
-            ),
-            ("Cookie: a=b; c=d", "Cookie:*********"),
-            (r#"export OPENAI_KEY="ab cd" X=1"#, r#"export OPENAI_KEY="*****" X=1"#),
-            ("{ apiKey: 'ab', n: 1 } password: cd", "{ apiKey: '**', n: 1 } password: **"),
-            ("run --api-key abc --fast now", "run --api-key *** --fast now"),
-            ("bad key sk-ant-a1 in task-7 (ghp_b2)", "bad key sk-****** in task-7 (ghp_**)"),
-            (r#"{"out":"{\"token\": \"ab\"}\nsk-cd\n"}"#, r#"{"out":"{\"token\": \"**\"}\nsk-**\n"}"#),
-            (
-                r#"[{"name":"GH_TOKEN","value":"ab"},{"value":"c"}]"#,
-                r#"[{"name":"GH_TOKEN","value":"**"},{"value":"c"}]"#,
-            ),
-            (
-                r#"["-----BEGIN PRIVATE KEY-----\nab\ncd\n-----END PRIVATE KEY-----\nok"]"#,
-                r#"["-----BEGIN PRIVATE KEY-----\n**\n**\n-----END PRIVATE KEY-----\nok"]"#,
-            ),
-            ("if token == $TOKEN at http://h:80/x", "if token == $TOKEN at http://h:80/x"),
-            (r#"{"text":"the token is kept","n":"x"}"#, r#"{"text":"the token is kept","n":"x"}"#),
-        ];
-        for (text, expected) in cases {
-            assert_eq!(Masker::masked(text), expected);
+/// How many bytes come before the end of the current string, or of its line.
+fn string_length(bytes: &[u8]) -> usize {
+    let mut from = 0;
+    while let Some(offset) = memchr3(b'"', b'\n', b'\\', &bytes[from..]) {
+        from += offset;
+        match bytes[from..] {
+            [b'\\', b'"' | b'\\', ..] => from += 2,
+            [b'\\', ..] => from += 1,
+            _ => return from,
         }
     }
+    bytes.len()
+}
 
-    #[test]
-    fn a_secret_that_spans_reads_is_masked() {
-        let frame = br#"{"env":[{"name":"K","value":"hunter2"}]}"#;
-        for cut in 0..frame.len() {
-            let (mut bytes, mut masker) = (*frame, Masker::default());
-            let (first, second) = bytes.split_at_mut(cut);
-            masker.mask(first);
-            masker.mask(second);
-            assert_eq!(&bytes, br#"{"env":[{"name":"K","value":"*******"}]}"#);
-        }
+fn masked_ranges(marks: &[Mark]) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = end + marks[end..].iter().position(|mark| mark.is_masked())?;
+        end = start + marks[start..].iter().take_while(|mark| mark.is_masked()).count();
+        Some(start..end)
+    })
+}
+
+/// Overwrites the marked bytes, and keeps JSON legal. The first `written` bytes are from an earlier read, and can no
+/// longer be changed.
+fn overwrite(bytes: &mut [u8], marks: &[Mark], written: usize) {
+    // Without a branch for each byte, this is fast for the many reads that have no secret.
+    if !marks.iter().fold(false, |any, mark| any | mark.is_masked()) {
+        return;
     }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
-        #[test]
-        fn masked_json_is_json_of_the_same_length(
-            text in r#"(token|=|:| |"|'|\\|\n|\t|\x01|\x1b\[|0m|é|;|sk-|Bearer|://|@|-----BEGIN PRIVATE KEY-----|Cookie|a){0,12}"#,
-        ) {
-            let frame = serde_json::json!({"text": text, &text: [1, text], "env": {"a": text}, "n": 2}).to_string();
-            let masked = Masker::masked(&frame);
-            prop_assert_eq!(masked.len(), frame.len());
-            prop_assert_eq!(&serde_json::from_str::<serde_json::Value>(&masked)?["n"], 2);
+    let mut start = 0;
+    while start < bytes.len() {
+        let unit = spelling::json_unit(&bytes[start..]);
+        let range = start..start + unit.length();
+        let (unit_bytes, unit_marks) = (&mut bytes[range.clone()], &marks[range]);
+        match unit {
+            Unit::Literal(_) => {
+                for (byte, mark) in unit_bytes.iter_mut().zip(unit_marks).filter(|(_, mark)| mark.is_masked()) {
+                    *byte = if *mark == Mark::SecretDigit { b'1' } else { b'*' };
+                }
+            }
+            _ if !unit_marks.iter().any(|mark| mark.is_masked()) => {}
+            Unit::Escape(..) if start >= written => unit_bytes.fill(b'*'),
+            // An escape that spans reads has to stay an escape, so only the last two digits of a `\uXXXX` change.
+            _ => unit_bytes.iter_mut().take(6).skip(4).for_each(|digit| *digit = b'1'),
         }
+        start += unit.length();
     }
 }
