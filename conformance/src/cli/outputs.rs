@@ -53,17 +53,19 @@ pub(super) struct Outputs {
     no_github: bool,
 }
 
+type Render = fn(&Report) -> String;
+
 /// A report that was asked for.
 struct ReportFile<'a> {
     option: &'static str,
     path: &'a Path,
     kind: Kind,
-    render: fn(&Report) -> String,
+    render: Render,
 }
 
 impl Outputs {
     fn files(&self) -> impl Iterator<Item = ReportFile<'_>> {
-        let all: [(_, _, _, fn(&Report) -> String); _] = [
+        let all: [(_, _, _, Render); _] = [
             ("--json", &self.json, JSON_REPORT, Report::to_json),
             ("--junit", &self.junit, JUNIT_REPORT, junit::render),
             ("--html", &self.html, HTML_REPORT, html::render),
@@ -106,7 +108,7 @@ impl Outputs {
     }
 }
 
-/// Nobody asked for this output, so a failure to write it changes no verdict.
+/// No option asked for the annotations or the summary, so a failure to write them changes no verdict.
 fn tell_github(report: &Report) {
     let _ = io::stdout().write_all(github::annotations(report).as_bytes());
     let Some(path) = env::var_os("GITHUB_STEP_SUMMARY") else { return };

@@ -20,7 +20,7 @@ pub(super) const NEW_SESSION: &str = "session/new";
 pub(super) enum Purpose {
     Initialize,
     NewSession,
-    /// It opens a session that an earlier launch made.
+    /// The call opens a session that an earlier launch made.
     Reopen,
     Prompt,
     Cancel,

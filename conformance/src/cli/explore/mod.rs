@@ -159,7 +159,9 @@ async fn run_cases(
         }
         let Some(joined) = running.join_next().await else { return Ok(()) };
         let (index, result, entry) = joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
-        findings.add(index, entry, result).into_iter().for_each(|news| progress.print(&news));
+        if let Some(news) = findings.add(index, entry, result) {
+            progress.print(&news);
+        }
         progress.advance(findings.tally());
         if began.elapsed() > HEARTBEAT * beats {
             beats += 1;

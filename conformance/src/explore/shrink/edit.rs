@@ -16,9 +16,9 @@ use super::reduce;
 pub(super) enum Edit {
     /// Steps, handlers or outcomes.
     Remove(HashSet<u32>),
-    /// Put a block's steps, those of this branch, in its place.
+    /// Replace a block with the steps of this branch of it.
     Unwrap(u32, usize),
-    /// The first form of a step by the second, unless another edit has changed it.
+    /// Replace the first form of a step with the second, unless another edit has changed the step.
     Replace(u32, Box<[Step; 2]>),
     /// A change to what is not a step.
     Other(reduce::Other),
@@ -39,7 +39,7 @@ pub(super) enum Unit {
 #[derive(Clone, Debug)]
 pub(super) struct Draft {
     pub scenario: Scenario,
-    /// The steps that say each text under `then`. It goes when they have gone.
+    /// The steps that say each text under `then`. A text is removed once all its steps are.
     speakers: HashMap<String, Vec<u32>>,
 }
 

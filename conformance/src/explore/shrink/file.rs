@@ -25,7 +25,7 @@ pub(crate) fn entry(name: &str, scenario: &Scenario) -> Result<Entry, select::Er
 }
 
 impl Shrunk {
-    /// How small it got, and how reliably it fails.
+    /// How small the scenario got, and how reliably it fails.
     pub fn summary(&self) -> String {
         let (steps, (failed, runs)) = (self.scenario.all_steps().len(), self.rate);
         let early = if self.cut_short { ", when the time for shrinking ran out" } else { "" };

@@ -34,14 +34,14 @@ pub(crate) struct Failure {
     pub rule: String,
 }
 
-/// What is left of it.
+/// A failing scenario after shrinking.
 pub(crate) struct Shrunk {
     pub scenario: Scenario,
     pub rule: String,
     /// A run of [`entry`]`(scenario)` that failed.
     pub result: RunResult,
     pub steps_before: usize,
-    /// In how many reruns it failed, and out of how many.
+    /// In how many reruns the scenario failed, and out of how many.
     pub rate: (usize, usize),
     pub oracle: Oracle,
     /// The time ran out before every edit had been tried.
@@ -51,9 +51,9 @@ pub(crate) struct Shrunk {
 /// What shows that a smaller scenario is still fair. Without its `expect`, say, it would fail every client.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Oracle {
-    /// The reference client passes it.
+    /// The reference client passes the scenario.
     Reference,
-    /// The client itself passes it when each frame has a write of its own.
+    /// The client itself passes the scenario when each frame has a write of its own.
     Uncut,
     /// Neither holds for the original.
     None,
@@ -99,7 +99,7 @@ pub(crate) async fn all<T: 'static>(work: impl IntoIterator<Item = impl Future<O
 impl Runners {
     /// The search ends after `budget`. The reruns that confirm its result come on top.
     pub async fn shrink(self, Failure { scenario: mut original, result, rule }: Failure, budget: Duration) -> Shrunk {
-        // What this client sends says nothing about the reference client, so it goes unless it is the point.
+        // The reference client need not send what this one does, so `sends` is kept only if the finding is about it.
         original.then.retain(|outcome| rule == EXPECTATION || !matches!(outcome.value, Outcome::Sends(_)));
         let (until, findings) = (Instant::now() + budget, &result.verdict.findings);
         let test = Rc::new(Test {
@@ -153,7 +153,7 @@ impl Runners {
 }
 
 impl Test {
-    /// Says whether it got to its end in time.
+    /// Says whether the search got to its end in time.
     async fn search(self: &Rc<Self>, scenario: &mut Scenario, reruns: RerunPolicy, until: Instant) -> bool {
         let test = async |smaller: Vec<Scenario>| all(smaller.into_iter().map(|s| self.clone().fails(s, reruns))).await;
         timeout_at(until, Search::new(scenario, test).run()).await.is_ok()

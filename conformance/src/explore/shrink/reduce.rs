@@ -120,7 +120,7 @@ fn single_cuts(split: &Split) -> Vec<Split> {
 pub(super) enum Other {
     Agent(fn(&mut Settings)),
     NoPrompt,
-    /// From one value to another. With `None` it is removed, which is valid only if nothing refers to it.
+    /// From one value to another. With `None` the parameter is removed, which is valid only if nothing refers to it.
     Param(String, Param, Option<Param>),
     /// A text under `then`.
     NoText(String),
@@ -164,8 +164,12 @@ impl Other {
             Self::Agent(reset) => reset(&mut scenario.agent),
             Self::NoPrompt => scenario.prompt = None,
             Self::Param(name, old, _) if scenario.params.get(name) != Some(old) => {}
-            Self::Param(name, _, None) => drop(scenario.params.remove(name)),
-            Self::Param(name, _, Some(less)) => drop(scenario.params.insert(name.clone(), less.clone())),
+            Self::Param(name, _, None) => {
+                scenario.params.remove(name);
+            }
+            Self::Param(name, _, Some(less)) => {
+                scenario.params.insert(name.clone(), less.clone());
+            }
             Self::NoText(text) => texts(scenario).for_each(|list| list.retain(|own| own != text)),
             Self::HandlerTimes(number, times) => {
                 handlers

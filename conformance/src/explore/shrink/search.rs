@@ -25,7 +25,7 @@ impl<'a, T: AsyncFnMut(Vec<Scenario>) -> Vec<bool>> Search<'a, T> {
         Self { draft: Draft::new(best.clone()), known: [(best.to_yaml(), false)].into(), best, test }
     }
 
-    /// Goes on until no single edit keeps the failure. If it is dropped before that, `best` is as far as it got.
+    /// Goes on until no single edit keeps the failure. If the future is dropped earlier, `best` holds the smallest so far.
     pub async fn run(mut self) {
         loop {
             let mut moved = false;
@@ -79,9 +79,10 @@ impl<'a, T: AsyncFnMut(Vec<Scenario>) -> Vec<bool>> Search<'a, T> {
                 continue;
             }
             let runs: Vec<_> = (1..=good.len()).map(|count| self.draft.edited(&good[..count])).collect();
-            let count = match self.fail(&runs[runs.len() - 1..]).await[0] {
-                true => runs.len(),
-                false => self.fail(&runs).await.iter().rposition(|&fails| fails).map_or(1, |last| last + 1),
+            let count = if self.fail(&runs[runs.len() - 1..]).await[0] {
+                runs.len()
+            } else {
+                self.fail(&runs).await.iter().rposition(|&fails| fails).map_or(1, |last| last + 1)
             };
             self.adopt(runs[count - 1].clone());
             good.into_iter().skip(count + 1).rev().for_each(|edit| queue.push_front(edit));

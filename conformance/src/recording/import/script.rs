@@ -134,7 +134,7 @@ impl<'a> Writer<'a> {
         }
         self.close_optional();
         self.optional = (role == Role::Optional).then(Vec::new);
-        // Its answer comes after another request has become the current one.
+        // This request's answer comes after another request has become the current one.
         let later = index + 1..frame.peer.unwrap_or(index);
         let is_overtaken = later.into_iter().any(|index| {
             matches!(self.plan.roles[index], Role::Expect | Role::Optional)
@@ -143,7 +143,7 @@ impl<'a> Writer<'a> {
         let expect = self.step_builder.expect(frame, is_overtaken);
         self.push(Step::Expect(expect));
         if is_prompt(frame) && frame.version == Version::V2 {
-            // The recorded frames accept it.
+            // The recorded frames accept the prompt.
             self.push(Step::Accept(Accept { parts: Some(Vec::new()) }));
         }
     }
@@ -227,7 +227,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The agent waits for answers that never came, and dies if it did so unasked.
+    /// Adds the last steps: the agent's exit if the client did not cause it, or else waits for the answers that never came.
     fn ending(&mut self) {
         let ends = |event: &Event| matches!(event, Event::Eof | Event::Signal(_) | Event::Exit(_) | Event::Stop);
         let last_sent =

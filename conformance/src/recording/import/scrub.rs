@@ -61,7 +61,7 @@ impl<'a> Scrubber<'a> {
         self.field("", value, Trust::Opaque)
     }
 
-    /// An error still reads as busy if it did.
+    /// Scrubs an error so that a busy error still reads as one.
     pub fn error(&mut self, error: &Value) -> Value {
         let mut scrubbed = self.value(error);
         if is_busy_error(error) && !is_busy_error(&scrubbed) {
@@ -154,9 +154,10 @@ impl<'a> Scrubber<'a> {
 
     fn path(&mut self, path: &str) -> String {
         let (scheme, path) = path.strip_prefix("file://").map_or(("", path), |path| ("file://", path));
-        match self.roots.contains(&path.trim_end_matches('/')) {
-            true => format!("{scheme}${{dir}}"),
-            false => format!("{scheme}${{dir}}/{}", self.file_name(path)),
+        if self.roots.contains(&path.trim_end_matches('/')) {
+            format!("{scheme}${{dir}}")
+        } else {
+            format!("{scheme}${{dir}}/{}", self.file_name(path))
         }
     }
 

@@ -9,9 +9,9 @@ const LONGEST: usize = 60;
 /// How likely a client is to lose a chunk, the likeliest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Risk {
-    /// It shares a write with a frame of another kind, or is split.
+    /// The chunk shares a write with a frame of another kind, or is split.
     Boundary,
-    /// It is next to a frame of another kind.
+    /// The chunk is next to a frame of another kind.
     Edge,
     Plain,
 }

@@ -17,12 +17,12 @@ use crate::{
 /// The steps for one frame.
 #[derive(Debug, Default)]
 pub(super) struct BuiltStep {
-    /// They come before its write.
+    /// The steps before the frame's write.
     pub before: Vec<Step>,
     pub steps: Vec<Step>,
-    /// They come after its write.
+    /// The steps after the frame's write.
     pub after: Vec<Step>,
-    /// What it adds to the agent's message.
+    /// What the frame adds to the agent's message.
     pub text: Option<String>,
 }
 
@@ -182,9 +182,10 @@ impl<'a> StepBuilder<'a> {
             return Step::Notify(Notify { method: escape(&method), params: has_params.then_some(params) });
         };
         built.text = vocabulary::said(&params["update"]).map(Into::into);
-        match self.session == Some(frame.session()) {
-            true => step,
-            false => Step::ForSession(ForSession { id: self.scrubber.id(frame.session()), steps: steps([step]) }),
+        if self.session == Some(frame.session()) {
+            step
+        } else {
+            Step::ForSession(ForSession { id: self.scrubber.id(frame.session()), steps: steps([step]) })
         }
     }
 
@@ -213,9 +214,10 @@ impl<'a> StepBuilder<'a> {
             }
             // What follows is recorded, so what the user answers makes no difference.
             (Purpose::Permission | Purpose::Question, Some(answer)) if vocabulary::is_users_choice(answer) => {
-                match waits {
-                    true => request.user = Some(Action::Allow),
-                    false => built.after.push(Step::User(Action::Allow)),
+                if waits {
+                    request.user = Some(Action::Allow)
+                } else {
+                    built.after.push(Step::User(Action::Allow))
                 }
             }
             _ => {}
