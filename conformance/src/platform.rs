@@ -9,7 +9,7 @@ pub(crate) use self::portable::*;
 mod linux {
     use std::{fs, io, os::fd::AsFd};
 
-    use rustix::process::{Pid, Signal, getpid, kill_process, set_child_subreaper};
+    use rustix::process::{Pid, Signal, getpgid, getpid, kill_process, set_child_subreaper};
 
     struct Entry {
         pid: i32,
@@ -67,6 +67,29 @@ mod linux {
         let _ = rustix::pipe::fcntl_setpipe_size(pipe, bytes);
     }
 
+    /// A process, and its descendants in the same process group that have its stdin or its stdout.
+    ///
+    /// Those are a client and the wrappers that started it. An agent has pipes to the client for both.
+    pub(crate) fn sharing_stdio(root: u32) -> Vec<u32> {
+        let stdio = |pid: u32| [0, 1].map(|fd| fs::read_link(format!("/proc/{pid}/fd/{fd}")).ok());
+        let group = |pid: u32| getpgid(Pid::from_raw(pid as i32)).ok();
+        let (own, mut sharing, mut next) = (stdio(root), vec![root], 0);
+        while let Some(&pid) = sharing.get(next) {
+            let threads = table(&format!("/proc/{pid}/task"));
+            let children = threads.iter().flat_map(|thread| children(pid, thread.pid));
+            let shares = |child: &u32| stdio(*child).iter().zip(&own).any(|(one, other)| one.is_some() && one == other);
+            sharing.extend(children.filter(|&child| group(child) == group(root)).filter(shares));
+            next += 1;
+        }
+        sharing
+    }
+
+    /// The children of one thread. The cost of this does not grow with the machine's other processes.
+    fn children(pid: u32, thread: i32) -> Vec<u32> {
+        let text = fs::read_to_string(format!("/proc/{pid}/task/{thread}/children")).unwrap_or_default();
+        text.split_whitespace().flat_map(str::parse).collect()
+    }
+
     /// Whether any thread of these processes or their descendants is running, as opposed to waiting for something.
     pub(crate) fn is_working(roots: impl Iterator<Item = u32>) -> bool {
         let mut open: Vec<_> = roots.collect();
@@ -75,9 +98,7 @@ mod linux {
                 if thread.working {
                     return true;
                 }
-                // This is asked often, so its cost must not grow with the machine's other processes.
-                let children = fs::read_to_string(format!("/proc/{pid}/task/{}/children", thread.pid));
-                open.extend(children.unwrap_or_default().split_whitespace().flat_map(str::parse::<u32>));
+                open.extend(children(pid, thread.pid));
             }
         }
         false
@@ -129,6 +150,11 @@ mod portable {
     }
 
     pub(crate) fn widen_pipe(_: impl std::os::fd::AsFd, _bytes: usize) {}
+
+    /// The descendants of a process are not looked at here.
+    pub(crate) fn sharing_stdio(root: u32) -> Vec<u32> {
+        vec![root]
+    }
 
     pub(crate) fn is_working(_: impl Iterator<Item = u32>) -> bool {
         false

@@ -52,3 +52,12 @@ impl Channel {
         }
     }
 }
+
+/// Whether the parent process has this process's stdout as its own, as a shell that started it does.
+///
+/// Only Linux tells. Elsewhere the answer is no.
+pub(crate) fn parent_shares_stdout() -> bool {
+    let stdout_of = |process: &str| std::fs::read_link(format!("/proc/{process}/fd/1")).ok();
+    let own = stdout_of("self");
+    own.is_some() && own == stdout_of(&std::os::unix::process::parent_id().to_string())
+}

@@ -7,6 +7,6 @@ on:
           then: [respond]
           else:
             - set: crashed
-            - say: PLAIN-ANSWER # as in the control turn, so that only the ending differs
+            - say: PLAIN-ANSWER
             - fork
             - die_by: SIGKILL

@@ -7,5 +7,5 @@ on:
           then: [respond]
           else:
             - set: crashed
-            - say: PLAIN-ANSWER # as in the control turn, so that only the ending differs
+            - say: PLAIN-ANSWER
             - exit: 0

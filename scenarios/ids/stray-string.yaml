@@ -3,6 +3,7 @@ illegal: It answers a request that is not open.
 steps:
   - expect: session/prompt
   - send: { jsonrpc: "2.0", id: skills-reload, result: {} }
+  - wait: 200ms # a client that takes it for the result has time to show that
   - say: TURN-ANSWER
   - end_turn
 then:

@@ -1,7 +1,7 @@
 about: The user denies a tool call, whose allow option is listed first.
 steps:
   - expect: session/prompt
-  - update: { sessionUpdate: tool_call, toolCallId: call-1, title: Edit the notes, kind: edit, status: pending }
+  - update: { sessionUpdate: tool_call, toolCallId: call-1, title: Delete the build folder, kind: execute, status: pending }
   - ask_permission:
       user: deny
       answer: { result: {} }

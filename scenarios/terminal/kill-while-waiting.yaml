@@ -9,7 +9,7 @@ steps:
       user: allow
       as: made
       answer: { result: {} }
-      or_skip: the client may not answer until a command has ended
+      unanswered: terminal/create-returns-at-once
   - request:
       method: terminal/wait_for_exit
       params: { terminalId: "${made.result.terminalId}" }

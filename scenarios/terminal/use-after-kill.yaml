@@ -9,7 +9,7 @@ steps:
       user: allow
       as: made
       answer: { result: {} }
-      or_skip: the client may not answer until a command has ended
+      unanswered: terminal/create-returns-at-once
   # This command ends once the first has got that far.
   - request:
       method: terminal/create

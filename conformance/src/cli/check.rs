@@ -13,6 +13,7 @@ use crate::{
         profile::{Policy, Profile},
         traits::ClientTraits,
     },
+    judge::Decision,
     recording::{
         self, Source,
         check::{self, Checked, WINDOW},
@@ -51,7 +52,7 @@ pub(super) fn check(args: &Args) -> Result<u8, Failure> {
         for reported in &mut outcome.findings {
             reported.frames = checked.excerpts.remove(&reported.finding.rule).unwrap_or_default();
         }
-        (outcome.remarks, outcome.trace) = (checked.remarks, Some(path.clone()));
+        outcome.trace = Some(path.clone());
         outcome.duration_ms = began.elapsed().as_millis() as u64;
         terminal::print(&terminal::line(&outcome));
         control.protocol = control.protocol.max(checked.protocol);
@@ -65,7 +66,7 @@ pub(super) fn check(args: &Args) -> Result<u8, Failure> {
 fn check_file(path: &Path, policy: &Policy, window: usize) -> Result<Checked, recording::Error> {
     check::check(Source::open(path)?.with_run_limit(), policy, window).or_else(|error| {
         let mut unjudged = Checked::default();
-        unjudged.verdict.trouble = Some(error.incomplete().ok_or(error)?.to_string());
+        unjudged.verdict.decision = Decision::Error(error.incomplete().ok_or(error)?.to_string());
         Ok(unjudged)
     })
 }

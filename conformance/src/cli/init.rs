@@ -16,7 +16,7 @@ use crate::{
     atomic,
     client::{
         profile::{self, Profile},
-        traits::SCENARIO as CONTROL,
+        traits::CONTROL_SCENARIO as CONTROL,
     },
     judge::Level,
     report::{Outcome, Report, terminal},
@@ -54,11 +54,11 @@ pub(super) async fn init(args: Args) -> Result<u8, Failure> {
     select(&args.scenarios, &[])?;
 
     let (runner, entry, result) = args.client.start(args.client.profile()?).await;
-    let name = client::name(&runner.profile, &runner.control);
+    let name = client::name(&runner.profile, &runner.traits);
     if runner.is_blocked() {
-        let conversation = result.trace.as_ref().map(|trace| &trace.conversation);
-        let outcome = Outcome::new(CONTROL, Some(&entry.source), result.verdict, conversation, &Level::FAILING);
-        terminal::print(&terminal::conclusion(&Report::new(name, runner.control, vec![outcome])));
+        let model = result.trace.as_ref().map(|trace| &trace.model);
+        let outcome = Outcome::new(CONTROL, Some(&entry.source), result.verdict, model, &Level::FAILING);
+        terminal::print(&terminal::conclusion(&Report::new(name, runner.traits, vec![outcome])));
         terminal::print("\nThe client did not get through a plain turn, so nothing was written.\n");
         return Ok(3);
     }

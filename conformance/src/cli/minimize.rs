@@ -16,7 +16,7 @@ use crate::{
     client::profile::Profile,
     conversation::notation::printable,
     explore::shrink::{self, Runners},
-    judge::{Level, Status},
+    judge::{Decision, Level, Status},
     report::{Outcome, Report, progress::Progress, terminal},
     run::{select::select, suite::Runner},
 };
@@ -61,7 +61,7 @@ pub(super) struct ShrinkArgs {
 /// The client's runner, and beside it the reference client's.
 pub(super) async fn runners(client: Rc<Runner>, args: &ClientArgs) -> Result<Runners, Failure> {
     let (reference, ..) = args.start(Profile::find("reference")?).await;
-    Ok(Runners { client, reference: Rc::new(reference) })
+    Ok(Runners { client, reference: Rc::new(reference.for_search()) })
 }
 
 pub(super) async fn minimize(args: Args) -> Result<u8, Failure> {
@@ -76,7 +76,7 @@ pub(super) async fn minimize(args: Args) -> Result<u8, Failure> {
 
     let progress = Progress::new(0, &entry.name);
     let (runner, control, mut result) = args.client.start(profile).await;
-    let (runner, name) = (Rc::new(runner), &entry.name);
+    let (runner, name) = (Rc::new(runner.for_search()), &entry.name);
     let is_wanted = |rule: &str| args.rule.as_ref().is_none_or(|wanted| wanted == rule);
     let (original, mut rule) = (shrink::entry(name, &entry.scenario)?, None);
     for _ in (0..TRIES).take_while(|_| !runner.is_blocked()) {
@@ -88,7 +88,7 @@ pub(super) async fn minimize(args: Args) -> Result<u8, Failure> {
     }
     let Some(rule) = rule else {
         drop(progress);
-        if result.verdict.trouble.is_none() && result.verdict.undecided.is_none() && !runner.is_blocked() {
+        if result.verdict.decision == Decision::Decided && !runner.is_blocked() {
             let (wanted, found) = (args.rule.as_deref().unwrap_or("any rule"), &result.verdict.findings);
             let others =
                 (!found.is_empty()).then(|| format!(" It breaks: {}.", choices(found.iter().map(|f| &f.rule))));
@@ -99,9 +99,9 @@ pub(super) async fn minimize(args: Args) -> Result<u8, Failure> {
             return Ok(1);
         }
         let (name, conversation) =
-            (if runner.is_blocked() { &control.name } else { name }, result.trace.map(|e| e.conversation));
+            (if runner.is_blocked() { &control.name } else { name }, result.trace.map(|trace| trace.model));
         let outcome = Outcome::new(name, None, result.verdict, conversation.as_ref(), &Level::FAILING);
-        let report = Report::new(client::name(&runner.profile, &runner.control), runner.control.clone(), vec![outcome]);
+        let report = Report::new(client::name(&runner.profile, &runner.traits), runner.traits.clone(), vec![outcome]);
         terminal::print(&terminal::conclusion(&report));
         return Ok(3);
     };

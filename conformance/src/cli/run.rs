@@ -16,7 +16,7 @@ use super::{
     project,
 };
 use crate::{
-    client::{profile::Profile, traits::SCENARIO as CONTROL},
+    client::{profile::Profile, traits::CONTROL_SCENARIO as CONTROL},
     judge::Status,
     report::{
         Report,
@@ -87,14 +87,14 @@ pub(super) async fn run(mut args: Args) -> Result<u8, Failure> {
     let progress = Progress::new(entries.len() * repeat, CONTROL);
     let (runner, control_entry, control_trial) = args.client.start(profile).await;
     let runner = Rc::new(runner);
-    let client = client::name(&runner.profile, &runner.control);
+    let client = client::name(&runner.profile, &runner.traits);
     if !runner.is_blocked() {
-        progress.print(&terminal::introduction(&client, &runner.control));
+        progress.print(&terminal::introduction(&client, &runner.traits));
     }
 
     let is_control = |entry: &Rc<Entry>| entry.name == CONTROL && entry.source.text == control_entry.source.text;
     let selects_control = entries.iter().any(is_control);
-    // What the control turn finds is not reported again, so it is listed whenever it finds something.
+    // The control turn's findings are shown there and not for each scenario, so it is listed whenever it has one.
     let lists_control = selects_control || runner.is_blocked() || !control_trial.verdict.findings.is_empty();
     let rest: Vec<_> = entries.into_iter().filter(|entry| !is_control(entry)).collect();
     let listed: Vec<_> = lists_control.then(|| Rc::new(control_entry)).into_iter().chain(rest).collect();
@@ -109,7 +109,10 @@ pub(super) async fn run(mut args: Args) -> Result<u8, Failure> {
         if outcome.runs == repeat {
             let outcome = results.close(index);
             // Skips are listed at the end, by reason.
-            if !outcome.is_blocked() && (outcome.status != Status::Skip || outcome.fails()) {
+            if !outcome.is_blocked
+                && !outcome.only_repeats_control()
+                && (outcome.status != Status::Skip || outcome.fails())
+            {
                 progress.print(&terminal::line(outcome));
             }
         }
@@ -125,7 +128,7 @@ pub(super) async fn run(mut args: Args) -> Result<u8, Failure> {
     drop(progress);
 
     let Results { results, mut failure, .. } = results;
-    let report = Report { shard, ..Report::new(client, runner.control.clone(), results.into_values().collect()) };
+    let report = Report { shard, ..Report::new(client, runner.traits.clone(), results.into_values().collect()) };
     if let Some(path) = args.baseline.as_ref().filter(|_| args.update) {
         let said = match report.has_judged().then(|| baseline::update(path, &report.results, &args.report.fail_on)) {
             Some(Ok(true)) => "was updated",

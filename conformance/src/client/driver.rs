@@ -1,6 +1,6 @@
 //! The driver protocol: JSON lines that let the runner use a library or a GUI core as a user would.
 
-use acp_fake_agent::scenario::Action;
+use acp_fake_agent::{scenario::Action, trace::Event};
 use serde::{Deserialize, Serialize};
 
 /// A line from the runner. Sessions are numbered from 1 in the order that the user opens them.
@@ -63,4 +63,15 @@ pub enum Report {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         error: Option<String>,
     },
+}
+
+impl From<Report> for Event {
+    fn from(report: Report) -> Self {
+        match report {
+            Report::Text { session, text } => Self::Shown { session, text },
+            Report::TurnEnd { session, stop_reason, error } => Self::TurnEnded { session, stop_reason, error },
+            Report::Permission => Self::Asked,
+            Report::Done { error } => Self::Done { error },
+        }
+    }
 }

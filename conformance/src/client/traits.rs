@@ -1,44 +1,35 @@
-//! What a plain turn shows of a client. Output checks, deadlines and skips follow from it.
+//! What is known of a client from its profile and its control turn. Output checks, deadlines and skips follow from it.
 
 use std::collections::BTreeSet;
 
 use acp_fake_agent::{
-    scenario::{Action, Need, Scenario},
-    trace::Event,
-    wire::{self, Version},
+    scenario::{Action, Need, Scenario, Step},
+    trace::{self, Event},
+    wire::Version,
 };
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{
-    client::profile::{Delivery, Profile},
-    conversation::{Conversation, Side},
-    judge::{self, output},
-};
+use super::profile::{Delivery, Policy, Profile};
 
-/// The scenario that runs first.
-pub const SCENARIO: &str = "control/plain-turn";
-/// What the agent says in it.
-const MARKER: &str = "PLAIN-ANSWER";
+/// The plain turn that runs before any other scenario.
+pub(crate) const CONTROL_SCENARIO: &str = "control/plain-turn";
 
-/// The traits of a client. The default assumes nothing, so that no output is judged.
+/// The traits of a client. A run's trace carries them. The default assumes nothing, so that no output is judged.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct ClientTraits {
-    /// The version of ACP that it and the agent agree on.
+    /// The version of ACP that the client and the agent agree on.
     pub protocol: Version,
     /// The params of its `initialize`.
     pub initialize: Value,
-    /// From its launch to its prompt.
+    /// The time from its launch to its prompt.
     pub startup_ms: u64,
-    /// In a trace, how late its timers may fire, if that is over a second. It grows with `--time-scale`.
-    #[serde(skip_serializing_if = "is_zero")]
-    pub slack_ms: u64,
     /// How many prompts it sends for the user's one.
     pub prompts: usize,
     /// A piece of each prompt that it sends of its own accord, such as for a title. Those are no part of any scenario.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    #[serde(rename = "asides")]
+    #[serde(rename = "asides", skip_serializing_if = "Vec::is_empty")]
     pub client_prompts: Vec<String>,
     /// It exits by itself when its turn is over.
     pub exits: bool,
@@ -50,91 +41,80 @@ pub struct ClientTraits {
     pub quits: bool,
     /// The end of its turn can be seen: a driver says so, a command exits, or a text appears.
     pub tells_turn_end: bool,
-    /// It reports a plain turn as a success.
+    /// It does not report a plain turn as a failure.
     pub succeeds: bool,
-    /// The profile has a way to answer permission requests.
-    pub asks_user: bool,
-    /// It runs on a terminal, or is a driver and so stands for a client with a screen of its own.
-    pub has_screen: bool,
+    /// It starts the agent through a wrapper, such as a shell, that shares the agent's stdout.
+    pub wraps_agent: bool,
     /// The methods that it calls.
     pub methods: BTreeSet<String>,
     /// The agent's capabilities that it makes use of.
     pub capabilities_used: BTreeSet<String>,
-    /// The shapes of the lines that it prints when nothing is wrong.
-    pub usual_lines: BTreeSet<String>,
+    /// The words that it prints of its own when nothing is wrong.
+    pub(crate) usual_words: BTreeSet<String>,
+    /// How many of its lines have other words in each plain turn, such as a tip of the day.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) varying_lines: usize,
+
+    /// The profile has a way to answer permission requests.
+    pub asks_user: bool,
+    /// It runs on a terminal, or is a driver and so stands for a client with a screen of its own.
+    pub has_screen: bool,
+    /// It speaks the driver protocol.
+    pub is_driver: bool,
+    /// Its prompts are typed as keys or lines, which it may not be reading at the time.
+    pub is_typed_into: bool,
+    /// The runner chooses the text of its prompts.
+    pub takes_prompt_text: bool,
+    /// The profile's `error_text`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_text: Option<String>,
+
+    /// This run is the control turn, so the observed traits are only assumed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) is_control: bool,
+    /// This run is under tokio's paused clock, where time passes only while the client waits.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) paused_clock: bool,
+    /// How late the client's timers may fire in this run, if that is over a second. It grows with `--time-scale`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) slack_ms: u64,
 }
 
-fn is_zero(number: &u64) -> bool {
-    *number == 0
-}
-
-/// A piece of each prompt in a plain turn that is not the user's. The user's is the shortest that holds what was typed.
-pub(crate) fn client_prompts(conversation: &Conversation, typed: &str) -> Vec<String> {
-    let texts = || conversation.calls(Side::Client, wire::PROMPT).map(|prompt| wire::prompt_text(prompt.params()));
-    let Some(users) = texts().filter(|text| text.contains(typed)).min_by_key(|text| text.len()) else {
-        return Vec::new();
-    };
-    // Only its start, since a date or a path may follow.
-    let piece = |text: &str| {
-        let lines = text.split(typed).flat_map(|part| part.split(char::is_control));
-        let starts = lines.map(|line| line.trim().chars().take(24).collect::<String>());
-        starts.into_iter().find(|start| start.len() >= 8 && !users.contains(start))
-    };
-    texts().filter_map(|text| piece(&text)).collect()
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl ClientTraits {
     /// What is known of a client before it has run.
     pub(crate) fn assumed(profile: &Profile) -> Self {
-        let tells_turn_end = profile.ready_text.is_some()
-            || matches!(profile.actions.prompt, Some(Delivery::Driver | Delivery::Command(_)));
+        let prompt = profile.actions.prompt.as_ref();
+        // A command that is given its one prompt ends the turn by exiting, unless it has a screen or a way to quit.
+        let is_one_shot = prompt.is_none()
+            && profile.command.iter().any(|word| word.contains("{prompt}"))
+            && !profile.terminal
+            && profile.actions.quit.is_none();
         Self {
+            is_control: true,
             protocol: profile.protocol.unwrap_or_default(),
             quits: true,
-            tells_turn_end,
+            succeeds: true,
+            tells_turn_end: is_one_shot
+                || profile.ready_text.is_some()
+                || matches!(prompt, Some(Delivery::Driver | Delivery::Command(_))),
             has_screen: profile.terminal || profile.is_driver(),
             asks_user: profile.actions.allow.is_some(),
+            is_driver: profile.is_driver(),
+            is_typed_into: matches!(prompt, Some(Delivery::Line(_) | Delivery::Keys(_))),
+            takes_prompt_text: profile.takes_prompt_text(),
+            error_text: profile.error_text.clone(),
             ..Self::default()
         }
     }
 
-    pub(crate) fn observe(conversation: &Conversation, profile: &Profile) -> Self {
-        let prompt = conversation.calls(Side::Client, wire::PROMPT).next();
-        let over = conversation
-            .first(|event| matches!(event, Event::User(Action::Quit) | Event::Stop))
-            .map_or(usize::MAX, |m| m.pos);
-        let before_the_end = |fits: fn(&Event) -> bool, process: Option<usize>| {
-            conversation.events.iter().any(|timed| timed.pos < over && timed.process == process && fits(&timed.event))
-        };
-        let agent_left =
-            before_the_end(|event| matches!(event, Event::Eof | Event::Gone), prompt.map(|prompt| prompt.process));
-        let exits = before_the_end(|event| matches!(event, Event::ClientExit(_)), None);
-        let calls = conversation.sent_by(Side::Client).filter(|frame| frame.calls(&frame.method));
-        let started = conversation.events.first().zip(prompt).map(|(start, prompt)| prompt.at.saturating_sub(start.at));
-        Self {
-            protocol: profile.protocol.unwrap_or(conversation.version()),
-            initialize: prompt
-                .and_then(|prompt| conversation.initialize(prompt.process))
-                .map(|frame| frame.params().clone())
-                .into(),
-            startup_ms: started.unwrap_or_default().as_millis() as u64,
-            prompts: conversation.calls(Side::Client, wire::PROMPT).count(),
-            client_prompts: conversation.client_prompts.clone(),
-            exits,
-            stays_connected: !agent_left && (!exits || profile.actions.prompt.is_some()),
-            shows_text: output::shown(conversation, ..).count(MARKER),
-            succeeds: conversation.first(|event| matches!(event, Event::TurnEnded { error: None, .. })).is_some(),
-            quits: conversation
-                .first(|event| matches!(event, Event::ClientExit(_) | Event::Stop))
-                .is_some_and(|m| m.event != Event::Stop),
-            tells_turn_end: conversation
-                .first(|event| matches!(event, Event::TurnEnded { .. }))
-                .is_some_and(|ended| ended.pos < over),
-            methods: calls.map(|call| call.method.clone()).collect(),
-            capabilities_used: judge::capabilities_used(conversation),
-            usual_lines: output::line_shapes(conversation).take(200).collect(),
-            ..Self::assumed(profile)
-        }
+    /// The first event of a run's trace. It carries all that the judge needs to know of the client.
+    pub(crate) fn run_event(&self, scenario: &str, profile: &Profile) -> Event {
+        let policy = (profile.policy != Policy::default()).then(|| json!(profile.policy).into());
+        Event::Run { format: trace::FORMAT, scenario: scenario.into(), control: json!(self).into(), policy }
     }
 
     /// How the client introduced itself, or null.
@@ -158,6 +138,9 @@ impl ClientTraits {
             _ => profile.actions.delivery(action).is_some(),
         };
         let steps = scenario.all_steps();
+        if self.wraps_agent && unmet.is_none() && steps.iter().any(|step| matches!(step.value, Step::CloseStdout)) {
+            return Some("a wrapper between the client and the agent keeps the agent's stdout open".into());
+        }
         let undrivable = steps.iter().filter_map(|step| step.action()).find(|action| !can(action));
         unmet
             .or_else(|| {

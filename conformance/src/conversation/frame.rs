@@ -6,7 +6,8 @@ use acp_fake_agent::wire::{self, Kind, Version, field};
 use serde_json::Value;
 
 /// Who sent a frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Side {
     /// The client.
     Client,
@@ -16,8 +17,9 @@ pub enum Side {
 
 /// One line on the wire.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Frame {
-    /// Its place among all frames and moments.
+    /// Its position among all frames and events.
     pub pos: usize,
     /// When the agent had read it, or began to write it.
     pub at: Duration,
@@ -31,31 +33,65 @@ pub struct Frame {
     pub garbage: Option<Vec<u8>>,
     /// The version that was in force: the one offered, until the agent has chosen an older one.
     pub version: Version,
-    /// What it is.
+    /// Whether it is a request, a notification or a response.
     pub kind: Kind,
     /// Its method, or for a response its request's.
     pub method: String,
-    /// The index of its response, or of its request.
-    pub peer: Option<usize>,
+    /// The index in [`Conversation::frames`](super::Conversation::frames) of its response, or of its request.
+    pub(crate) peer: Option<usize>,
     /// The scenario line that wrote or took it, or 0.
     pub line: u32,
-    /// The place at which the agent acted on it.
-    pub taken: Option<usize>,
+    /// The position at which the agent acted on it.
+    pub(crate) taken: Option<usize>,
     /// The reads or writes that carried it, numbered for each side of each process.
     pub chunks: RangeInclusive<usize>,
     /// Its length in bytes, without the newline.
-    pub size: usize,
+    pub(crate) size: usize,
     /// The offsets in it at which a new read or write began.
-    pub cuts: Vec<usize>,
+    pub(crate) cuts: Vec<usize>,
     /// Its boundaries were left to chance.
-    pub burst: bool,
+    pub(crate) burst: bool,
     /// It ended with a newline.
     pub terminated: bool,
-    /// It is a prompt that the client sends of its own accord in every turn or session, and so begins no turn.
-    pub is_client_prompt: bool,
+    /// `version` is the very version that was named, and not only the nearest one that is known.
+    pub(crate) has_schema: bool,
+    /// It is an error that means "busy" in the agent's dialect.
+    pub(crate) is_busy_error: bool,
+    /// It tells the client that the agent has stopped being busy.
+    pub(crate) is_idle_signal: bool,
+    /// It is the client's, and a step of the scenario has found it wrong.
+    pub(crate) broke_assertion: bool,
 }
 
 impl Frame {
+    /// Its version, unless the two sides have named one that has no schema.
+    pub fn schema_version(&self) -> Option<Version> {
+        self.has_schema.then_some(self.version)
+    }
+
+    /// Whether it is the client's `session/prompt` request.
+    pub fn is_prompt(&self) -> bool {
+        (self.side, self.kind) == (Side::Client, Kind::Request) && self.method == wire::PROMPT
+    }
+
+    /// Whether it asks or answers a question for the user: a permission request or an elicitation.
+    pub fn is_question(&self) -> bool {
+        self.method == wire::PERMISSION || self.method == wire::ELICITATION
+    }
+
+    /// The texts that it adds to the agent's message.
+    pub(crate) fn message_texts(&self) -> impl Iterator<Item = &str> {
+        let content = self.update().map_or(&Value::Null, |update| field(update, "content"));
+        let blocks = if self.is_update("agent_message_chunk") {
+            std::slice::from_ref(content)
+        } else if self.is_update("agent_message") {
+            items(content)
+        } else {
+            &[]
+        };
+        blocks.iter().filter_map(|block| field(block, "text").as_str())
+    }
+
     /// Its params, or null.
     pub fn params(&self) -> &Value {
         field(&self.json, "params")
@@ -69,7 +105,6 @@ impl Frame {
     /// Whether it is a request or notification of this method. A v2 call also goes by the v1 name of what it asks for.
     pub fn calls(&self, method: &str) -> bool {
         matches!(self.kind, Kind::Request | Kind::Notification)
-            && !self.is_client_prompt
             && (self.method == method
                 || self.version == Version::V2 && self.version.intent(&self.method, self.params()) == method)
     }
@@ -79,9 +114,21 @@ impl Frame {
         (self.side == Side::Agent && self.calls(wire::UPDATE)).then(|| field(self.params(), "update"))
     }
 
+    /// The kind of update, if this is the agent's `session/update`.
+    pub fn update_kind(&self) -> Option<&str> {
+        field(self.update()?, "sessionUpdate").as_str()
+    }
+
+    /// Whether this is one of the many updates that a turn streams, as opposed to a change in the session's state.
+    pub(crate) fn is_streamed(&self) -> bool {
+        let streams =
+            |kind: &str| kind.ends_with("_chunk") || kind.ends_with("_message") || kind.starts_with("tool_call");
+        self.update_kind().is_some_and(streams)
+    }
+
     /// Whether this is an update of that kind.
     pub fn is_update(&self, kind: &str) -> bool {
-        self.update().is_some_and(|update| field(update, "sessionUpdate") == kind)
+        self.update_kind() == Some(kind)
     }
 
     /// Whether it asks or answers something that must succeed before a prompt can be sent.
@@ -94,22 +141,7 @@ impl Frame {
 
     /// The capability that a client must have advertised for the agent to send this.
     pub fn client_capability(&self) -> Option<&'static str> {
-        let kind = self.update().and_then(|update| update["sessionUpdate"].as_str());
-        Some(match (&*self.method, kind.or(self.params()["mode"].as_str()).unwrap_or_default()) {
-            ("fs/read_text_file", _) => "fs.readTextFile",
-            ("fs/write_text_file", _) => "fs.writeTextFile",
-            (
-                "terminal/create" | "terminal/output" | "terminal/wait_for_exit" | "terminal/kill" | "terminal/release",
-                _,
-            ) => "terminal",
-            ("elicitation/create", "form") => "elicitation.form",
-            ("elicitation/create", "url") | ("elicitation/complete", _) => "elicitation.url",
-            (wire::UPDATE, "plan_update" | "plan_removed") => "plan",
-            (wire::UPDATE, "notice") => "session.notices",
-            (wire::UPDATE, "compaction_update" | "compaction_summary_chunk") => "session.compaction",
-            (wire::UPDATE, "subagent_update" | "session_message" | "session_message_chunk") => "subagents",
-            _ => return None,
-        })
+        wire::client_capability_for(&self.method, self.params())
     }
 
     /// Whether this is the error that tells a client to authenticate.
@@ -126,4 +158,11 @@ impl Frame {
 /// The items of a JSON array, or none if it is something else.
 pub(crate) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The value of an id in a frame or its peer. A result's goes first: it is the one that was just made.
+pub(crate) fn named<'a>(key: &str, frame: &'a Frame, peer: Option<&'a Frame>) -> Option<&'a str> {
+    let both = || [frame].into_iter().chain(peer);
+    let made = both().find_map(|frame| frame.json["result"][key].as_str());
+    made.or_else(|| both().find_map(|frame| frame.params()[key].as_str()))
 }

@@ -1,9 +1,9 @@
-//! A turn as either version of ACP has it. Rules and the runner ask here, and need not know the version.
+//! A turn as either version of ACP has it.
 //!
 //! | | v1 | v2 |
 //! |---|---|---|
 //! | The turn ends | with the prompt's response | with an error response, or the first idle after its work began |
-//! | The idle signal | a `session_info_update` | an idle `state_update` |
+//! | The idle signal | that of the agent's dialect | an idle `state_update` |
 
 use acp_fake_agent::wire::{self, Kind, Version, field};
 use serde_json::Value;
@@ -11,23 +11,15 @@ use serde_json::Value;
 use super::{Conversation, Frame, Side, items};
 
 impl Frame {
-    /// The state, if this is a v2 snapshot.
+    /// The state, if this is a v2 `state_update`.
     pub fn state(&self) -> Option<&str> {
         let update = (self.version == Version::V2).then(|| self.update())??;
         update["state"].as_str().filter(|_| update["sessionUpdate"] == "state_update")
     }
 
-    /// The background work that a v2 snapshot lists.
+    /// The background work that a v2 `state_update` lists.
     pub fn background(&self) -> &[Value] {
         items(&self.params()["update"]["background"])
-    }
-
-    /// Whether it tells a client that the agent has stopped being busy.
-    pub fn is_idle_signal(&self) -> bool {
-        match self.version {
-            Version::V1 => self.is_update("session_info_update"),
-            Version::V2 => self.state() == Some("idle"),
-        }
     }
 
     /// The stop reason, if this ends a turn and gives one.
@@ -35,7 +27,7 @@ impl Frame {
         field(self.version.pick(field(&self.json, "result"), field(self.params(), "update")), "stopReason").as_str()
     }
 
-    /// The error, if this is a response that has one, or a snapshot that ends work which failed.
+    /// The error, if this is a response that has one, or a `state_update` that ends work which failed.
     pub fn failure(&self) -> Option<&Value> {
         let is_failed_work = self.state() == Some("idle") && self.stop_reason() == Some("error");
         self.error().or(is_failed_work.then(|| &self.params()["update"]["error"]))
@@ -75,14 +67,14 @@ impl Conversation {
             return response;
         }
         let accepted = self.acceptance(prompt)?;
-        let mut is_active = self.snapshot_before(prompt, accepted.pos).is_some_and(|last| !last.is_idle_signal());
+        let mut is_active = self.snapshot_before(prompt, accepted.pos).is_some_and(|last| !last.is_idle_signal);
         if !is_active && self.was_inserted_before(prompt) {
             return response;
         }
         // An idle that repeats the state is no end: work has to be reported first.
         let later = self.between(accepted.pos, usize::MAX).iter();
         later.filter(|frame| frame.state().is_some() && frame.is_beside(prompt)).find(|snapshot| {
-            let was_active = std::mem::replace(&mut is_active, !snapshot.is_idle_signal());
+            let was_active = std::mem::replace(&mut is_active, !snapshot.is_idle_signal);
             was_active && !is_active
         })
     }
@@ -102,7 +94,7 @@ impl Conversation {
         echoes.find(|echo| is_own(&echo.params()["update"])).or(response)
     }
 
-    /// The last snapshot before a place, of the session that a frame is about.
+    /// The last `state_update` before a position, of the session that a frame is about.
     pub fn snapshot_before(&self, frame: &Frame, pos: usize) -> Option<&Frame> {
         self.between(0, pos).iter().rfind(|other| other.state().is_some() && other.is_beside(frame))
     }
@@ -117,11 +109,5 @@ impl Conversation {
             }),
             _ => frame.is_echo() && frame.session() == prompt.session() && frame.params()["update"]["messageId"] == *id,
         })
-    }
-
-    /// The client's prompts whose turn has not ended.
-    pub fn open_turns(&self) -> impl Iterator<Item = &Frame> {
-        let prompts = self.calls(Side::Client, wire::PROMPT).filter(|prompt| prompt.kind == Kind::Request);
-        prompts.filter(|prompt| self.turn_end(prompt).is_none())
     }
 }

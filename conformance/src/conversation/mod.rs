@@ -1,4 +1,4 @@
-//! A trace read as frames and moments, in one order.
+//! A trace read as frames and events, in one order.
 
 mod frame;
 mod lifecycle;
@@ -10,26 +10,28 @@ pub mod schema;
 use std::time::Duration;
 
 use acp_fake_agent::{
+    dialect::Dialect,
     scenario::WakeNames,
     trace::{Event, Expectation, Note},
-    wire::{self, Parser, Version},
+    wire::Kind,
 };
 use serde_json::Value;
 
-pub(crate) use self::frame::items;
 pub use self::frame::{Frame, Side};
+pub(crate) use self::frame::{items, named};
 use self::reading::Stream;
 
 /// An event that is not a read or a write.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct TimedEvent {
-    /// Its place among all frames and moments.
+    /// Its position among all frames and events.
     pub pos: usize,
-    /// When.
+    /// When it happened, on the trace's clock.
     pub at: Duration,
     /// Which of [`Conversation::processes`], if it is about one.
     pub process: Option<usize>,
-    /// What.
+    /// What happened.
     pub event: Event,
 }
 
@@ -40,12 +42,19 @@ pub struct Process {
     pub pid: u32,
     /// Its names for the wake extension.
     pub wake: WakeNames,
+    /// How it says that it is busy and idle.
+    pub(crate) dialect: Option<Dialect>,
+    /// It is a real agent, which `record` traced.
+    pub(crate) is_real: bool,
     /// Its script has taken a frame.
     pub scripted: bool,
     /// The client's frames, in order: the number of each, and its index.
     received: Vec<(u64, usize)>,
     lines_received: u64,
-    version: Version,
+    /// The lowest version number that has been offered or chosen since the last `initialize`.
+    version: Option<u64>,
+    /// What the script demands of the answers to its requests, by the position of the note that says so.
+    demands: Vec<(usize, Value, Expectation)>,
     /// The agent's results for `initialize`.
     handshakes: Vec<usize>,
     streams: [Stream; 2],
@@ -60,22 +69,39 @@ pub struct Conversation {
     pub events: Vec<TimedEvent>,
     /// The agent processes, in the order that they started.
     pub processes: Vec<Process>,
-    /// What the control turn showed the client's own prompts to hold.
-    pub(crate) client_prompts: Vec<String>,
-    /// How many frames and moments have been let go.
+
+    /// How many frames and events have been let go.
     forgotten: usize,
-    parser: Parser,
 }
 
 impl Conversation {
-    /// The place that the next frame or moment will have.
+    /// The position that the next frame or event will have.
     pub fn next_pos(&self) -> usize {
         self.forgotten + self.frames.len() + self.events.len()
     }
 
-    /// The frame at a place, if it is a frame's.
+    /// The frame at a position, if it is a frame's.
     pub fn frame_at(&self, pos: usize) -> Option<&Frame> {
         self.frames.binary_search_by_key(&pos, |frame| frame.pos).ok().map(|index| &self.frames[index])
+    }
+
+    /// The event at a position, if it is an event's.
+    pub fn event_at(&self, pos: usize) -> Option<&TimedEvent> {
+        self.events.binary_search_by_key(&pos, |timed| timed.pos).ok().map(|index| &self.events[index])
+    }
+
+    /// What the script demands of the answer to one of its requests, once it has come to wait for that answer.
+    pub(crate) fn demand_for(&self, request: &Frame) -> Option<&Expectation> {
+        let demands = self.processes[request.process].demands.iter().filter(|(_, id, _)| *id == request.json["id"]);
+        // A script may use an id again. A demand is noted just ahead of its request, or while that is open.
+        let is_own = |pos: usize| {
+            let has_id = |frame: &&Frame| frame.kind == Kind::Request && frame.json["id"] == request.json["id"];
+            let mut same_id = self.sent_by(Side::Agent).filter(|frame| frame.process == request.process).filter(has_id);
+            let meant = same_id.find(|frame| frame.pos > pos || self.peer(frame).is_none_or(|answer| answer.pos > pos));
+            meant.is_none_or(|meant| meant.pos == request.pos)
+        };
+        let is_request = (request.side, request.kind) == (Side::Agent, Kind::Request);
+        demands.filter(|(pos, ..)| is_request && is_own(*pos)).map(|(.., demand)| demand).next()
     }
 
     /// The index of the frame that a note's `frame` number stands for.
@@ -107,18 +133,18 @@ impl Conversation {
         frame.peer.map(|index| &self.frames[index])
     }
 
-    /// The frames whose place is after `from` and before `to`.
+    /// The frames whose position is after `from` and before `to`.
     pub fn between(&self, from: usize, to: usize) -> &[Frame] {
         let start = self.frames.partition_point(|frame| frame.pos <= from);
         &self.frames[start..self.frames.partition_point(|frame| frame.pos < to).max(start)]
     }
 
-    /// The first moment after `from` that `fits`.
+    /// The first event after `from` that `fits`.
     pub fn event_after(&self, from: usize, fits: impl Fn(&TimedEvent) -> bool) -> Option<&TimedEvent> {
         self.events[self.events.partition_point(|timed| timed.pos <= from)..].iter().find(|timed| fits(timed))
     }
 
-    /// The first moment whose event `fits`.
+    /// The first event whose event `fits`.
     pub fn first(&self, fits: impl Fn(&Event) -> bool) -> Option<&TimedEvent> {
         self.events.iter().find(|timed| fits(&timed.event))
     }
@@ -128,15 +154,6 @@ impl Conversation {
         self.events.iter().filter_map(|timed| match &timed.event {
             Event::Note(note) => Some((timed, note)),
             _ => None,
-        })
-    }
-
-    /// The last request that a script has come to wait for and judge, of those that have no answer.
-    pub fn awaited(&self) -> Option<(&Frame, &Expectation)> {
-        self.notes().rev().find_map(|(timed, note)| {
-            let Note::Awaits { id, owed } = note else { return None };
-            let is_meant = |request: &&Frame| Some(request.process) == timed.process && request.json["id"] == *id;
-            Some((self.unanswered(Side::Agent).find(is_meant)?, owed))
         })
     }
 
@@ -168,16 +185,5 @@ impl Conversation {
     /// Whether it is one, and the client has.
     pub fn is_wanted_wake(&self, frame: &Frame) -> bool {
         self.is_wake(frame) && self.processes[frame.process].wake.opted_in(self.client_capabilities(frame.process))
-    }
-
-    /// Whether a process's script counts. A client may start an agent that it hardly uses, as a spare or only to make a
-    /// session; that one's script is left waiting through no fault.
-    pub fn is_primary(&self, process: usize) -> bool {
-        if !self.processes.iter().any(|process| process.scripted) {
-            return process + 1 == self.processes.len();
-        }
-        let is_scripted = |process: usize| self.processes[process].scripted;
-        let prompted = || self.calls(Side::Client, wire::PROMPT).map(|prompt| prompt.process);
-        is_scripted(process) && (prompted().any(|own| own == process) || !prompted().any(is_scripted))
     }
 }

@@ -110,6 +110,11 @@ pub(crate) fn event(event: &Event) -> Option<String> {
         Event::Done { error: Some(error) } => format!("client reports a failure: {}", wire::shorten(error, 200)),
         Event::Login(login) => format!("client runs the login, with {:?}", login.args),
         Event::ClientExit(code) => format!("client {}", how(*code)),
+        Event::Asked => "client asks its user".into(),
+        Event::ProbeUnanswered(millis) => {
+            format!("no answer to the probe in {:.1}s, so the script goes on", *millis as f64 / 1000.0)
+        }
+        Event::OutputCut => "client prints more than the runner keeps".into(),
         Event::Orphan => "agent is still running".into(),
         Event::HeldUp(millis @ 1000..) => format!("the runner is held up for {:.1}s", *millis as f64 / 1000.0),
         Event::Deadline(millis) => format!("nothing happens for {:.1}s", *millis as f64 / 1000.0),

@@ -3,14 +3,17 @@
 use std::{sync::Arc, time::Duration};
 
 use acp_fake_agent::{
+    dialect::Dialect,
     scenario::WakeNames,
-    trace::{Event, Note, Record},
-    wire::{self, Kind, Lines, Parser, Version, field},
+    trace::{AssertionResult, Event, Note, Record},
+    wire::{self, Kind, Lines, Version, field},
 };
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Conversation, Frame, Process, Side, TimedEvent};
+
+/// How many of a script's latest demands are kept when a long trace is cut.
+const MOST_DEMANDS: usize = 100;
 
 /// What one side of one process has sent so far.
 #[derive(Debug, Default)]
@@ -34,11 +37,6 @@ impl FromIterator<Record> for Conversation {
 }
 
 impl Conversation {
-    /// An empty one for a short run.
-    pub(crate) fn with_parser(parser: Parser) -> Self {
-        Self { frames: Vec::with_capacity(32), events: Vec::with_capacity(64), parser, ..Self::default() }
-    }
-
     /// Takes the trace's next record.
     pub fn push(&mut self, record: Record) {
         let (at, process) = (record.at(), self.process_of(&record));
@@ -47,8 +45,18 @@ impl Conversation {
             (Event::Write { data, line, burst }, Some(process)) => {
                 return self.feed(at, process, Side::Agent, &data.0, (*line, *burst));
             }
-            (Event::Run { control, .. }, _) => {
-                self.client_prompts = Vec::deserialize(&control["asides"]).unwrap_or_default()
+            (Event::Recording { .. }, Some(process)) => self.processes[process].is_real = true,
+            (Event::Note(Note::Awaits { id, owed }), Some(process)) => {
+                let demand = (self.next_pos(), id.clone(), owed.clone());
+                self.processes[process].demands.push(demand);
+            }
+            (
+                Event::Note(Note::Checked { frame: Some(frame), ruling: AssertionResult::Broken { .. }, .. }),
+                Some(process),
+            ) => {
+                if let Some(index) = self.received(process, *frame) {
+                    self.frames[index].broke_assertion = true;
+                }
             }
             (Event::Eof, Some(process)) => self.finish_line(at, process, Side::Client),
             (Event::Exit(_) | Event::ClosedStdout | Event::Gone, Some(process)) => {
@@ -66,7 +74,7 @@ impl Conversation {
         self.events.push(TimedEvent { pos: self.next_pos(), at, process, event: record.event });
     }
 
-    /// Lets go of all but the frames and moments at some places, which stay what they were. A request and its response
+    /// Lets go of all but the frames and events at some positions, which stay what they were. A request and its response
     /// stay together if either does.
     pub(crate) fn retain(&mut self, keep: impl Fn(usize) -> bool) {
         let (places, mut count) = (self.next_pos(), 0);
@@ -82,6 +90,7 @@ impl Conversation {
         let follow = |index: &mut usize| indexes[*index].map(|new| *index = new).is_some();
         for process in &mut self.processes {
             process.handshakes.retain_mut(follow);
+            process.demands.drain(..process.demands.len().saturating_sub(MOST_DEMANDS));
             process.received.retain_mut(|(_, index)| follow(index));
             process.streams.iter_mut().for_each(|stream| stream.open.retain_mut(follow));
         }
@@ -91,12 +100,12 @@ impl Conversation {
 
     fn process_of(&mut self, record: &Record) -> Option<usize> {
         let known = || self.processes.iter().rposition(|process| process.pid == record.pid);
-        let wake = match &record.event {
-            Event::Start { wake, .. } => wake.as_deref().cloned().unwrap_or_default(),
-            Event::Read(_) | Event::Write { .. } if known().is_none() => WakeNames::default(),
+        let (wake, dialect) = match &record.event {
+            Event::Start { wake, dialect, .. } => (wake.as_deref().cloned().unwrap_or_default(), dialect.clone()),
+            Event::Read(_) | Event::Write { .. } if known().is_none() => (WakeNames::default(), None),
             _ => return known().filter(|_| record.pid != 0),
         };
-        self.processes.push(Process { pid: record.pid, wake, ..Process::default() });
+        self.processes.push(Process { pid: record.pid, wake, dialect, ..Process::default() });
         Some(self.processes.len() - 1)
     }
 
@@ -132,9 +141,9 @@ impl Conversation {
 
     fn add(&mut self, at: Duration, process: usize, side: Side, text: &[u8]) -> &mut Frame {
         let index = self.frames.len();
-        let (json, garbage) = match self.parser.parse(text) {
-            Some(json) => (json, None),
-            None => (Arc::default(), Some(text.to_vec())),
+        let (json, garbage) = match serde_json::from_slice(text) {
+            Ok(json) => (Arc::new(json), None),
+            Err(_) => (Arc::default(), Some(text.to_vec())),
         };
         let kind = Kind::of(&json);
         let peer = (kind == Kind::Response).then(|| self.close_request(process, side, field(&json, "id"))).flatten();
@@ -155,36 +164,44 @@ impl Conversation {
         } else if method == "initialize" && json["result"].is_object() {
             self.processes[process].handshakes.push(index);
         }
-        let version = &mut self.processes[process].version;
-        match (method.as_str(), side) {
-            ("initialize", Side::Client) if kind == Kind::Request => *version = Version::offered(&json["params"]),
-            ("initialize", Side::Agent) if json["result"]["protocolVersion"] == 1 => *version = Version::V1,
+        let named = &mut self.processes[process].version;
+        match (method.as_str(), side, kind) {
+            ("initialize", Side::Client, Kind::Request) => *named = json["params"]["protocolVersion"].as_u64(),
+            ("initialize", Side::Agent, _) => {
+                // There is no version 0 for the client to follow the agent to.
+                let chosen = json["result"]["protocolVersion"].as_u64().filter(|&version| version > 0);
+                *named = named.iter().copied().chain(chosen).min();
+            }
             _ => {}
         }
-        let version = *version;
-        let holds = |text: &String| method == wire::PROMPT && wire::prompt_text(&json["params"]).contains(text);
-        let is_client_prompt = self.client_prompts.iter().any(holds);
-        let (pos, line, taken, chunks, burst, terminated) = (self.next_pos(), 0, None, 0..=0, false, true);
-        self.frames.push(Frame {
-            pos,
+        let named = named.unwrap_or(1);
+        let mut frame = Frame {
+            pos: self.next_pos(),
             at,
             process,
             side,
             json,
             garbage,
-            version,
+            version: if named >= 2 { Version::V2 } else { Version::V1 },
+            has_schema: matches!(named, 1 | 2),
             kind,
             method,
             peer,
-            line,
-            taken,
-            chunks,
+            line: 0,
+            taken: None,
+            chunks: 0..=0,
             size: text.len(),
             cuts: Vec::new(),
-            burst,
-            terminated,
-            is_client_prompt,
-        });
+            burst: false,
+            terminated: true,
+            is_busy_error: false,
+            is_idle_signal: false,
+            broke_assertion: false,
+        };
+        if side == Side::Agent {
+            read_dialect(&mut frame, self.processes[process].dialect.as_ref());
+        }
+        self.frames.push(frame);
         &mut self.frames[index]
     }
 
@@ -193,4 +210,18 @@ impl Conversation {
         let at = wire::find_request(id, open.iter().map(|&index| field(&self.frames[index].json, "id")))?;
         Some(open.remove(at))
     }
+}
+
+/// Marks an agent's frame that means "busy" or "idle". Without a dialect, the busy error of any known agent counts.
+fn read_dialect(frame: &mut Frame, dialect: Option<&Dialect>) {
+    frame.is_busy_error = frame.error().is_some_and(|error| match dialect {
+        Some(dialect) => dialect.is_busy_error(error),
+        None => Dialect::recognises_busy(error),
+    });
+    frame.is_idle_signal = match (frame.version, dialect.filter(|dialect| !dialect.idle.is_empty())) {
+        (Version::V2, _) => frame.state() == Some("idle"),
+        (Version::V1, Some(dialect)) => frame.update().is_some_and(|update| dialect.is_idle_signal(update)),
+        // Clients take this for the signal, so a script can send it for an agent that has none of its own.
+        (Version::V1, None) => frame.is_update("session_info_update"),
+    };
 }

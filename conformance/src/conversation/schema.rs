@@ -14,11 +14,11 @@
 use std::sync::{LazyLock, OnceLock};
 
 pub use acp_fake_agent::wire::Version;
-use acp_fake_agent::wire::{self, Kind, field};
+use acp_fake_agent::wire::{self, Kind};
 use jsonschema::{ValidationError, Validator, error::ValidationErrorKind};
 use serde_json::Value;
 
-use crate::conversation::{Conversation, Frame, Side};
+use crate::conversation::{Frame, Side};
 
 /// The version, the side that calls the method, the method, the kind of message, and the schema of its payload.
 type Row = (Version, Side, &'static str, Kind, &'static str);
@@ -46,10 +46,6 @@ pub(crate) fn words() -> impl Iterator<Item = String> {
 
 /// The schemas of a protocol version.
 pub trait Schemas: Sized {
-    /// The version that a frame has to be in: for `initialize` the one that it offers, and after that the agent's choice.
-    /// A client that carries on with a newer agent is held to its own. `None` if that version has no schema.
-    fn of(conversation: &Conversation, frame: &Frame) -> Option<Self>;
-
     /// The schema of the params of a method that `caller` calls, or for [`Kind::Response`] that of its result.
     fn payload(self, caller: Side, method: &str, kind: Kind) -> Option<&'static Payload>;
 
@@ -61,18 +57,6 @@ pub trait Schemas: Sized {
 }
 
 impl Schemas for Version {
-    fn of(conversation: &Conversation, frame: &Frame) -> Option<Self> {
-        let handshake = conversation.handshake(frame).filter(|_| !frame.calls("initialize"));
-        let offer = handshake.map_or(Some(frame), |result| conversation.peer(result));
-        let offered = offer.and_then(|offer| field(offer.params(), "protocolVersion").as_u64());
-        let chosen = handshake.and_then(|result| field(field(&result.json, "result"), "protocolVersion").as_u64());
-        match offered.into_iter().chain(chosen).min() {
-            None | Some(1) => Some(Self::V1),
-            Some(2) => Some(Self::V2),
-            Some(_) => None,
-        }
-    }
-
     fn payload(self, caller: Side, method: &str, kind: Kind) -> Option<&'static Payload> {
         PAYLOADS.iter().find(|Payload { row, .. }| (row.0, row.1, row.3, row.2) == (self, caller, kind, method))
     }

@@ -9,11 +9,7 @@ use acp_fake_agent::{
 use proptest::{collection::vec, strategy::Strategy};
 
 use super::{Schedule, case, script::*};
-use crate::{
-    client::traits::ClientTraits,
-    conversation::{Conversation, Side},
-    judge::output,
-};
+use crate::{conversation::Side, judge, model::Model};
 
 /// With up to this many places between frames, every grouping is tried.
 const FEW_SEAMS: usize = 6;
@@ -91,9 +87,9 @@ pub(crate) struct Chunking {
 }
 
 impl Chunking {
-    /// `conversation` is the client's run of `base`, which [`uncut`] has made.
-    pub fn new(mut base: Scenario, conversation: &Conversation, control: &ClientTraits) -> Self {
-        base.then.extend(observed(conversation, control).into_iter().map(Into::into));
+    /// `model` is the client's run of `base`, which [`uncut`] has made.
+    pub fn new(mut base: Scenario, model: &Model) -> Self {
+        base.then.extend(observed(model).into_iter().map(Into::into));
         let mut units = Vec::new();
         recut(&base, &mut |step, can_join| {
             let text = serde_json::json!(step).to_string();
@@ -101,7 +97,7 @@ impl Chunking {
             units.push((can_join, wide.into_iter().take(4).collect()));
             Choice::default()
         });
-        let bytes: usize = conversation.sent_by(Side::Agent).map(|frame| frame.json.to_string().len()).sum();
+        let bytes: usize = model.conversation.sent_by(Side::Agent).map(|frame| frame.json.to_string().len()).sum();
         Self { base, units, is_small: bytes <= SMALL }
     }
 
@@ -152,10 +148,13 @@ impl Chunking {
 }
 
 /// What the client sent and showed, as outcomes. They hold it to the same under `run`, which has no run to compare with.
-fn observed(conversation: &Conversation, control: &ClientTraits) -> Vec<Outcome> {
-    let (shown, mut from, mut text) = (output::shown(conversation, ..), 0, Vec::new());
-    let chunks =
-        conversation.frames.iter().filter(|frame| control.shows_text > 0 && frame.is_update("agent_message_chunk"));
+fn observed(model: &Model) -> Vec<Outcome> {
+    let conversation = &model.conversation;
+    let (shown, mut from, mut text) = (model.shown(..), 0, Vec::new());
+    let chunks = conversation
+        .frames
+        .iter()
+        .filter(|frame| model.traits.shows_text > 0 && frame.is_update("agent_message_chunk"));
     for chunk in chunks.filter_map(|frame| frame.update()?["content"]["text"].as_str()) {
         if let Some(end) = shown.end_of(chunk, from).filter(|end| *end > from) {
             from = end;
@@ -163,14 +162,14 @@ fn observed(conversation: &Conversation, control: &ClientTraits) -> Vec<Outcome>
         }
     }
     let completed = conversation.first(|event| matches!(event, Event::TurnEnded { .. })).is_some()
-        && conversation.open_turns().next().is_none()
+        && model.open_prompts().next().is_none()
         && conversation.first(|event| matches!(event, Event::TurnEnded { error: Some(_), .. })).is_none();
     // Wakes that share a read may rightly be answered with one prompt.
-    let wakes = conversation.sent_by(Side::Agent).filter(|frame| conversation.is_wake(frame));
+    let wakes = model.conversation.sent_by(Side::Agent).filter(|frame| conversation.is_wake(frame));
     let outcomes = [
         completed.then(|| Outcome::Completes("stdio/reassembles-frames".into())),
         (!text.is_empty()).then(|| Outcome::Shows(Text { text, ..Text::default() })),
-        (wakes.count() < 2).then(|| Outcome::Sends(output::sent(conversation))),
+        (wakes.count() < 2).then(|| Outcome::Sends(judge::sent_messages(model))),
     ];
     outcomes.into_iter().flatten().collect()
 }

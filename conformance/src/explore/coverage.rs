@@ -3,136 +3,130 @@
 use std::time::Duration;
 
 use acp_fake_agent::{
-    dialect::{QUIESCENCE_KEY, is_busy_error},
+    dialect::QUIESCENCE_KEY,
     scenario::Action,
     trace::Event,
     wire::{self, Kind},
 };
 use serde_json::Value;
 
-use crate::conversation::{Conversation, Frame, Side};
+use crate::{
+    conversation::{Frame, Side},
+    model::{Model, Origin},
+};
 
 /// Something that can happen in a case, and how to tell that it did.
-pub(crate) type Feature = (&'static str, fn(&Conversation) -> bool);
+pub(crate) type Feature = (&'static str, fn(&Model) -> bool);
 
 pub(crate) const BUSY: &[Feature] = &[
-    ("a prompt rejected as busy", |conversation| waits(conversation).next().is_some()),
-    ("another dialect or reason", |conversation| {
-        waits(conversation).any(|wait| wait.rejection.json["error"]["data"]["reason"] != "session_busy")
+    ("a prompt rejected as busy", |model| waits(model).next().is_some()),
+    ("another dialect or reason", |model| {
+        waits(model).any(|wait| wait.rejection.json["error"]["data"]["reason"] != "session_busy")
     }),
-    ("idle before the rejection", |conversation| {
-        waits(conversation).any(|wait| wait.idles().any(|idle| idle.pos < wait.rejection.pos))
+    ("idle before the rejection", |model| {
+        waits(model).any(|wait| wait.idles().any(|idle| idle.pos < wait.rejection.pos))
     }),
-    ("idle in the rejection's write", |conversation| {
-        waits(conversation).any(|wait| wait.idles().any(|idle| share_a_write(idle, wait.rejection)))
+    ("idle in the rejection's write", |model| {
+        waits(model).any(|wait| wait.idles().any(|idle| share_a_write(idle, wait.rejection)))
     }),
-    ("idle after a pause", |conversation| {
-        waits(conversation).any(|wait| wait.idles().any(|idle| idle.at > wait.rejection.at + PAUSE))
+    ("idle after a pause", |model| {
+        waits(model).any(|wait| wait.idles().any(|idle| idle.at > wait.rejection.at + PAUSE))
     }),
-    ("idle repeated", |conversation| {
-        let idles: Vec<_> = conversation.frames.iter().filter(|frame| is_idle(frame) || is_rejection(frame)).collect();
+    ("idle repeated", |model| {
+        let idles: Vec<_> =
+            model.conversation.frames.iter().filter(|frame| is_idle(frame) || is_rejection(frame)).collect();
         idles.windows(3).any(|run| is_rejection(run[0]) && is_idle(run[1]) && is_idle(run[2]))
     }),
-    ("idle for another session", |conversation| {
-        waits(conversation)
-            .any(|wait| wait.frames.iter().any(|frame| is_idle(frame) && frame.session() != wait.session))
+    ("idle for another session", |model| {
+        waits(model).any(|wait| wait.frames.iter().any(|frame| is_idle(frame) && frame.session() != wait.session))
     }),
-    ("no idle", |conversation| waits(conversation).any(|wait| wait.idles().next().is_none())),
-    ("other updates during the wait", |conversation| {
+    ("no idle", |model| waits(model).any(|wait| wait.idles().next().is_none())),
+    ("other updates during the wait", |model| {
         let kinds = ["agent_message_chunk", "available_commands_update"];
-        waits(conversation)
+        waits(model)
             .flat_map(|wait| wait.frames)
             .any(|frame| frame.line > 0 && kinds.iter().any(|kind| frame.is_update(kind)))
     }),
-    ("a resend", |conversation| waits(conversation).any(|wait| wait.resend.is_some())),
-    ("a resend rejected too", |conversation| {
-        waits(conversation).filter_map(|wait| conversation.peer(wait.resend?)).any(is_rejection)
+    ("a resend", |model| waits(model).any(|wait| wait.resend.is_some())),
+    ("a resend rejected too", |model| {
+        waits(model).filter_map(|wait| model.conversation.peer(wait.resend?)).any(is_rejection)
     }),
-    ("an error that is not busy", |conversation| {
-        answers(conversation).any(|answer| answer.error().is_some() && !is_rejection(answer))
+    ("an error that is not busy", |model| {
+        answers(model).any(|answer| answer.error().is_some() && !is_rejection(answer))
     }),
     SEVERAL_PROMPTS,
-    ("a second session", |conversation| user_did(conversation, |action| *action == Action::NewSession) > 0),
+    ("a second session", |model| user_did(model, |action| *action == Action::NewSession) > 0),
     CANCEL,
 ];
 
 pub(crate) const WAKE: &[Feature] = &[
-    ("a wake during a turn", |conversation| wakes(conversation).any(|wake| is_in_turn(conversation, wake))),
-    ("a wake in a result's write", |conversation| {
-        wakes(conversation).any(|wake| answers(conversation).any(|end| share_a_write(end, wake)))
+    ("a wake during a turn", |model| wakes(model).any(|wake| is_in_turn(model, wake))),
+    ("a wake in a result's write", |model| wakes(model).any(|wake| answers(model).any(|end| share_a_write(end, wake)))),
+    ("a wake after the result", |model| wakes(model).any(|wake| !is_in_turn(model, wake))),
+    ("a batch announced twice", |model| {
+        wakes(model).any(|wake| wakes(model).any(|again| again.pos > wake.pos && again.params() == wake.params()))
     }),
-    ("a wake after the result", |conversation| wakes(conversation).any(|wake| !is_in_turn(conversation, wake))),
-    ("a batch announced twice", |conversation| {
-        wakes(conversation)
-            .any(|wake| wakes(conversation).any(|again| again.pos > wake.pos && again.params() == wake.params()))
+    ("several batches", |model| wakes(model).any(|wake| wakes(model).any(|other| is_later_batch(wake, other)))),
+    ("a wake for an unknown session", |model| {
+        wakes(model).any(|wake| prompts(model).all(|prompt| prompt.session() != wake.session()))
     }),
-    ("several batches", |conversation| {
-        wakes(conversation).any(|wake| wakes(conversation).any(|other| is_later_batch(wake, other)))
-    }),
-    ("a wake for an unknown session", |conversation| {
-        wakes(conversation).any(|wake| prompts(conversation).all(|prompt| prompt.session() != wake.session()))
-    }),
-    ("a prompt after a wake", |conversation| {
-        wakes(conversation).any(|wake| prompts(conversation).any(|prompt| prompt.pos > wake.pos))
-    }),
+    ("a prompt after a wake", |model| wakes(model).any(|wake| prompts(model).any(|prompt| prompt.pos > wake.pos))),
     BUSY[0],
     SEVERAL_PROMPTS,
     BUSY[13],
 ];
 
 pub(crate) const QUIESCENCE: &[Feature] = &[
-    ("a subagent's end inside the turn", |conversation| ends(conversation).any(|end| is_in_turn(conversation, end))),
-    ("an end in the result's write", |conversation| {
-        ends(conversation).any(|end| answers(conversation).any(|last| share_a_write(last, end)))
+    ("a subagent's end inside the turn", |model| ends(model).any(|end| is_in_turn(model, end))),
+    ("an end in the result's write", |model| {
+        ends(model).any(|end| answers(model).any(|last| share_a_write(last, end)))
     }),
-    ("an end after the result", |conversation| ends(conversation).any(|end| !is_in_turn(conversation, end))),
-    ("an end as error or cancelled", |conversation| {
-        ends(conversation).any(|end| !matches!(status(end), Some("done" | "end_turn")))
+    ("an end after the result", |model| ends(model).any(|end| !is_in_turn(model, end))),
+    ("an end as error or cancelled", |model| ends(model).any(|end| !matches!(status(end), Some("done" | "end_turn")))),
+    ("a status that is no end", |model| {
+        model.conversation.frames.iter().any(|frame| signal(frame)["subagents"][0]["status"] == "running")
     }),
-    ("a status that is no end", |conversation| {
-        conversation.frames.iter().any(|frame| signal(frame)["subagents"][0]["status"] == "running")
+    ("an end in another session", |model| {
+        ends(model).any(|end| prompts(model).all(|prompt| prompt.session() != end.session()))
     }),
-    ("an end in another session", |conversation| {
-        ends(conversation).any(|end| prompts(conversation).all(|prompt| prompt.session() != end.session()))
-    }),
-    ("unspent continuations", |conversation| {
-        conversation
+    ("unspent continuations", |model| {
+        model
+            .conversation
             .frames
             .iter()
             .any(|frame| signal(frame)["quiescence"]["remainingAutonomousContinuations"].as_u64() > Some(0))
     }),
-    ("a terminal frame", |conversation| {
-        conversation.frames.iter().any(|frame| signal(frame)["phase"] == "terminalQuiescence")
+    ("a terminal frame", |model| {
+        model.conversation.frames.iter().any(|frame| signal(frame)["phase"] == "terminalQuiescence")
     }),
     SEVERAL_PROMPTS,
     CANCEL,
 ];
 
 pub(crate) const CHUNKING: &[Feature] = &[
-    ("several frames in one write", |conversation| {
-        conversation
+    ("several frames in one write", |model| {
+        model
+            .conversation
             .sent_by(Side::Agent)
-            .zip(conversation.sent_by(Side::Agent).skip(1))
+            .zip(model.conversation.sent_by(Side::Agent).skip(1))
             .any(|(first, next)| share_a_write(first, next))
     }),
-    ("an update in a result's write", |conversation| {
-        let updates = || conversation.frames.iter().filter(|frame| frame.update().is_some());
-        answers(conversation).any(|answer| updates().any(|update| share_a_write(update, answer)))
+    ("an update in a result's write", |model| {
+        let updates = || model.conversation.frames.iter().filter(|frame| frame.update().is_some());
+        answers(model).any(|answer| updates().any(|update| share_a_write(update, answer)))
     }),
-    ("a frame in several writes", |conversation| conversation.sent_by(Side::Agent).any(is_cut)),
-    ("a frame with wide characters in several writes", |conversation| {
-        conversation.sent_by(Side::Agent).any(|frame| is_cut(frame) && !frame.json.to_string().is_ascii())
+    ("a frame in several writes", |model| model.conversation.sent_by(Side::Agent).any(is_cut)),
+    ("a frame with wide characters in several writes", |model| {
+        model.conversation.sent_by(Side::Agent).any(|frame| is_cut(frame) && !frame.json.to_string().is_ascii())
     }),
-    ("a response in several writes", |conversation| {
-        conversation.sent_by(Side::Agent).any(|f| is_cut(f) && f.kind == Kind::Response)
+    ("a response in several writes", |model| {
+        model.conversation.sent_by(Side::Agent).any(|f| is_cut(f) && f.kind == Kind::Response)
     }),
 ];
 
-const SEVERAL_PROMPTS: Feature = ("several prompts of the user's", |conversation| {
-    user_did(conversation, |action| matches!(action, Action::Prompt(_))) > 1
-});
-const CANCEL: Feature =
-    ("a cancel", |conversation| user_did(conversation, |action| matches!(action, Action::Cancel(_))) > 0);
+const SEVERAL_PROMPTS: Feature =
+    ("several prompts of the user's", |model| user_did(model, |action| matches!(action, Action::Prompt(_))) > 1);
+const CANCEL: Feature = ("a cancel", |model| user_did(model, |action| matches!(action, Action::Cancel(_))) > 0);
 
 /// Less than a schedule's shortest pause.
 const PAUSE: Duration = Duration::from_millis(90);
@@ -151,29 +145,30 @@ impl Wait<'_> {
     }
 }
 
-fn waits(conversation: &Conversation) -> impl Iterator<Item = Wait<'_>> {
-    prompts(conversation).filter_map(|prompt| {
-        let (session, rejection) = (prompt.session(), conversation.peer(prompt).filter(|answer| is_rejection(answer))?);
-        let next = prompts(conversation).find(|next| next.pos > rejection.pos && next.session() == session);
-        let frames = conversation.between(prompt.pos, next.map_or(usize::MAX, |next| next.pos));
-        let resend = next.filter(|next| next.params()["prompt"] == prompt.params()["prompt"]);
+fn waits(model: &Model) -> impl Iterator<Item = Wait<'_>> {
+    prompts(model).filter_map(|prompt| {
+        let (session, rejection) =
+            (prompt.session(), model.conversation.peer(prompt).filter(|answer| is_rejection(answer))?);
+        let next = prompts(model).find(|next| next.pos > rejection.pos && next.session() == session);
+        let frames = model.conversation.between(prompt.pos, next.map_or(usize::MAX, |next| next.pos));
+        let resend = next.filter(|next| model.origin(next) == Origin::Retry);
         Some(Wait { session, rejection, frames, resend })
     })
 }
 
-fn prompts(conversation: &Conversation) -> impl Iterator<Item = &Frame> {
-    conversation.calls(Side::Client, wire::PROMPT)
+fn prompts(model: &Model) -> impl Iterator<Item = &Frame> {
+    model.prompts().map(|attempt| attempt.request)
 }
 
-fn answers(conversation: &Conversation) -> impl Iterator<Item = &Frame> {
-    prompts(conversation).filter_map(|prompt| conversation.turn_end(prompt))
+fn answers(model: &Model) -> impl Iterator<Item = &Frame> {
+    model.prompts().filter_map(|attempt| attempt.response)
 }
 
 /// In v2, the end of a job is what wakes the agent.
-fn wakes(conversation: &Conversation) -> impl Iterator<Item = &Frame> {
-    conversation.sent_by(Side::Agent).filter(|frame| {
+fn wakes(model: &Model) -> impl Iterator<Item = &Frame> {
+    model.conversation.sent_by(Side::Agent).filter(|frame| {
         let ends_job = frame.is_update("tool_call_update") && frame.params()["update"]["status"] == "completed";
-        frame.version.pick(conversation.is_wake(frame), ends_job)
+        frame.version.pick(model.conversation.is_wake(frame), ends_job)
     })
 }
 
@@ -193,21 +188,22 @@ fn status(frame: &Frame) -> Option<&str> {
         .as_str()
 }
 
-fn ends(conversation: &Conversation) -> impl Iterator<Item = &Frame> {
-    conversation.frames.iter().filter(|frame| status(frame).is_some_and(|status| status != "running"))
+fn ends(model: &Model) -> impl Iterator<Item = &Frame> {
+    model.conversation.frames.iter().filter(|frame| status(frame).is_some_and(|status| status != "running"))
 }
 
 fn is_rejection(frame: &Frame) -> bool {
-    frame.method == wire::PROMPT && frame.error().is_some_and(is_busy_error)
+    frame.method == wire::PROMPT && frame.is_busy_error
 }
 
 fn is_idle(frame: &Frame) -> bool {
-    frame.is_idle_signal()
+    frame.is_idle_signal
 }
 
-fn is_in_turn(conversation: &Conversation, frame: &Frame) -> bool {
-    prompts(conversation)
-        .any(|prompt| prompt.pos < frame.pos && conversation.turn_end(prompt).is_none_or(|end| end.pos > frame.pos))
+fn is_in_turn(model: &Model, frame: &Frame) -> bool {
+    prompts(model).any(|prompt| {
+        prompt.pos < frame.pos && model.conversation.turn_end(prompt).is_none_or(|end| end.pos > frame.pos)
+    })
 }
 
 fn is_cut(frame: &Frame) -> bool {
@@ -218,6 +214,6 @@ fn share_a_write(one: &Frame, other: &Frame) -> bool {
     one.process == other.process && one.chunks.end() == other.chunks.end()
 }
 
-fn user_did(conversation: &Conversation, fits: fn(&Action) -> bool) -> usize {
-    conversation.events.iter().filter(|timed| matches!(&timed.event, Event::User(action) if fits(action))).count()
+fn user_did(model: &Model, fits: fn(&Action) -> bool) -> usize {
+    model.conversation.events.iter().filter(|timed| matches!(&timed.event, Event::User(action) if fits(action))).count()
 }

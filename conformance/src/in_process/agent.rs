@@ -1,18 +1,18 @@
 //! Runs the engine on the in-memory stream, and traces it as the agent process does.
 
-use std::{collections::VecDeque, task::Waker, time::Duration};
+use std::{task::Waker, time::Duration};
 
 use acp_fake_agent::{
     engine::{Effect, Engine, EngineConfig, Pacer, Pacing},
-    scenario::{Action, Pace, Scenario},
-    trace::{Activity, Bytes, Event, Note, Record},
+    scenario::{Pace, Scenario},
+    trace::{Bytes, Event, Record},
     wire,
 };
 
 use super::stream::AgentEnd;
-use crate::conversation::Conversation;
+use crate::{model::Model, run::user::AgentMessage};
 
-const PID: u32 = 1;
+pub(super) const PID: u32 = 1;
 
 pub(super) struct Agent {
     engine: Engine,
@@ -22,35 +22,19 @@ pub(super) struct Agent {
     pacer: Pacer,
     stdin_closed: bool,
     gone: bool,
-    activity: Option<Activity>,
-    /// The actions that the script wants of the user.
-    pub wanted: VecDeque<Action>,
-    /// The run cannot go on, and the trace says why.
-    pub abandoned: bool,
 }
 
 impl Agent {
-    pub fn start(scenario: &Scenario, parser: wire::Parser, end: AgentEnd, conversation: &mut Conversation) -> Self {
-        conversation.push(Record::new(Duration::ZERO, PID, Event::start(None, &scenario.agent)));
+    pub fn start(scenario: &Scenario, end: AgentEnd, model: &mut Model) -> Self {
+        model.push(Record::new(Duration::ZERO, PID, Event::start(None, &scenario.agent)));
         Self {
-            engine: Engine::new(
-                scenario,
-                EngineConfig { attended: true, judged: true, parser, ..EngineConfig::default() },
-            ),
+            engine: Engine::new(scenario, EngineConfig { attended: true, judged: true, ..EngineConfig::default() }),
             end,
             held: None,
             pacer: Pacer::default(),
             stdin_closed: false,
             gone: false,
-            activity: None,
-            wanted: VecDeque::new(),
-            abandoned: false,
         }
-    }
-
-    /// Whether the script is over or could end here, or the agent has exited or lost its stdin.
-    pub fn rests(&self) -> bool {
-        self.gone || self.stdin_closed || self.activity == Some(Activity::Resting)
     }
 
     /// When the agent will next act without input.
@@ -62,88 +46,80 @@ impl Agent {
         self.end.watch(waker);
     }
 
-    /// Tells the script that the action it wanted has been done.
-    pub fn confirm(&mut self) {
-        self.activity = None;
-        self.engine.handle_acted();
+    pub fn tell(&mut self, message: AgentMessage) {
+        match message {
+            AgentMessage::Acted => self.engine.handle_acted(),
+            AgentMessage::GiveUpProbes => self.engine.give_up_probes(),
+        }
     }
 
     /// Takes what the client has sent.
-    pub fn read(&mut self, now: Duration, conversation: &mut Conversation) {
+    pub fn read(&mut self, now: Duration, model: &mut Model) {
         let (bytes, closed) = self.end.read();
         if !bytes.is_empty() && !self.gone {
             self.engine.handle_input(&bytes);
-            self.record(now, conversation, Event::Read(Bytes(bytes)));
+            self.record(now, model, Event::Read(Bytes(bytes)));
         }
         if closed && !self.gone && !std::mem::replace(&mut self.stdin_closed, true) {
             self.engine.handle_eof();
-            self.record(now, conversation, Event::Eof);
+            self.record(now, model, Event::Eof);
         }
     }
 
     /// Carries out the effects that are due, until the conversation has grown to `most` entries.
-    pub fn work(&mut self, now: Duration, conversation: &mut Conversation, most: usize) {
-        while !self.gone && conversation.next_pos() < most {
+    pub fn work(&mut self, now: Duration, model: &mut Model, most: usize) {
+        while !self.gone && model.conversation.next_pos() < most {
             let held = self.held.take().map(|(effect, _)| effect);
             let Some(effect) = held.or_else(|| self.engine.poll(now)) else { return };
             if let Effect::Write { pace, .. } = effect {
                 match self.pacer.poll(pace, now, self.end.has_unread()) {
                     Pacing::Write => {}
-                    Pacing::WriteUnread => self.record(now, conversation, Event::Unread),
+                    Pacing::WriteUnread => self.record(now, model, Event::Unread),
                     Pacing::WaitUntil(deadline) => {
                         self.held = Some((effect, deadline));
                         return;
                     }
                 }
             }
-            self.apply(effect, now, conversation);
+            self.apply(effect, now, model);
         }
     }
 
-    fn apply(&mut self, effect: Effect, now: Duration, conversation: &mut Conversation) {
+    fn apply(&mut self, effect: Effect, now: Duration, model: &mut Model) {
         match effect {
             Effect::Write { bytes, pace, line } => {
                 let has_reader = self.end.write(&bytes);
-                self.record(now, conversation, Event::Write { data: Bytes(bytes), line, burst: pace == Pace::Burst });
+                self.record(now, model, Event::Write { data: Bytes(bytes), line, burst: pace == Pace::Burst });
                 if !has_reader {
-                    self.record(now, conversation, Event::WriteFailed);
+                    self.record(now, model, Event::WriteFailed);
                 }
             }
-            Effect::Note(note) => {
-                if let Note::Wants(action) = &note {
-                    self.wanted.push_back(action.clone());
-                }
-                self.record(now, conversation, Event::Note(note));
-            }
+            Effect::Note(note) => self.record(now, model, Event::Note(note)),
             Effect::Remember(_) | Effect::Prompt(_) | Effect::Stderr(_) => {}
             Effect::CloseStdout => {
                 self.end.close();
-                self.record(now, conversation, Event::ClosedStdout);
+                self.record(now, model, Event::ClosedStdout);
             }
-            Effect::Exit(code) => self.exit(Some(code), now, conversation),
-            Effect::DieBy(_) => self.exit(None, now, conversation),
+            Effect::Exit(code) => self.exit(Some(code), now, model),
+            Effect::DieBy(_) => self.exit(None, now, model),
             effect => {
                 self.gone = true;
-                self.abandoned = true;
+
                 let what = wire::shorten(&format!("{effect:?}"), 80);
                 let reason = format!("the scenario needs a real agent process for {what}");
-                self.record(now, conversation, Event::Abandoned(reason));
+                self.record(now, model, Event::Abandoned(reason));
             }
         }
     }
 
-    fn exit(&mut self, code: Option<u8>, now: Duration, conversation: &mut Conversation) {
+    fn exit(&mut self, code: Option<u8>, now: Duration, model: &mut Model) {
         self.gone = true;
         self.end.close();
-        self.record(now, conversation, Event::Exit(code));
-        self.record(now, conversation, Event::Gone);
+        self.record(now, model, Event::Exit(code));
+        self.record(now, model, Event::Gone);
     }
 
-    fn record(&mut self, now: Duration, conversation: &mut Conversation, event: Event) {
-        self.activity = match event {
-            Event::Note(Note::Paused(activity)) => Some(activity),
-            _ => None,
-        };
-        conversation.push(Record::new(now, PID, event));
+    fn record(&self, now: Duration, model: &mut Model, event: Event) {
+        model.push(Record::new(now, PID, event));
     }
 }

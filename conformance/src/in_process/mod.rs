@@ -31,8 +31,7 @@ use std::{fmt, pin::Pin};
 
 use acp_fake_agent::{
     scenario::{Scenario, Source},
-    trace::{self, Event},
-    wire::Parser,
+    trace::Event,
 };
 use proptest::{
     strategy::Strategy,
@@ -49,14 +48,16 @@ use crate::{
     client::{
         driver::{Command, Report},
         profile::{Actions, Policy, Profile},
-        traits::{self, ClientTraits},
+        traits::{CONTROL_SCENARIO, ClientTraits},
     },
-    conversation::{Conversation, notation},
+    conversation::notation,
     explore::{
         Schedule, Scope,
         chunking::{Chunking, uncut},
     },
-    judge::{Level, Status, Verdict, judge_with},
+    judge::{Decision, Level, Status, Verdict, judge},
+    model::Model,
+    run::control,
 };
 
 /// What the user does. It ends when the user quits.
@@ -73,19 +74,19 @@ type Start<'a> = dyn Fn(Stream, Commands, Reports) -> Pin<Box<dyn Future<Output 
 pub struct Client<'a> {
     start: Box<Start<'a>>,
     profile: Profile,
-    control: ClientTraits,
+    traits: ClientTraits,
     /// The first event of each trace.
     opening: Event,
-    parser: Parser,
 }
 
 /// One run of a scenario.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Run {
     /// What the judge says.
     pub verdict: Verdict,
     /// What happened, in the paused clock's time.
-    pub conversation: Conversation,
+    pub model: Model,
 }
 
 impl<'a> Client<'a> {
@@ -123,22 +124,17 @@ impl<'a> Client<'a> {
             let running = start(stream, commands, reports);
             Box::pin(async { drop(running.await) })
         });
-        let opening = |control: &ClientTraits| Event::Run {
-            format: trace::FORMAT,
-            scenario: String::new(),
-            control: serde_json::json!(control).into(),
-        };
-        let control = ClientTraits::assumed(&profile);
-        let mut client = Self { start, opening: opening(&control), parser: Parser::remembering(), control, profile };
-        let plain = Source::find(traits::SCENARIO).and_then(|source| source.parse(&[])).expect("it is built in");
-        client.control = ClientTraits::observe(&client.run(&plain).conversation, &client.profile);
-        client.opening = opening(&client.control);
+        let traits = ClientTraits { paused_clock: true, ..ClientTraits::assumed(&profile) };
+        let mut client = Self { start, opening: traits.run_event("", &profile), traits, profile };
+        let plain = Source::find(CONTROL_SCENARIO).and_then(|source| source.parse(&[])).expect("it is built in");
+        client.traits = control::observe(&client.run(&plain).model, &client.profile);
+        client.opening = client.traits.run_event("", &client.profile);
         client
     }
 
     /// What the user can do in this client, for the strategies in [`explore`](crate::explore).
     pub fn scope(&self) -> Scope {
-        Scope::of(&self.control, &self.profile)
+        Scope::of(&self.traits, &self.profile)
     }
 
     /// A scenario, such as [`streamed_turn`](crate::explore::streamed_turn), with its writes cut in other places.
@@ -147,19 +143,18 @@ impl<'a> Client<'a> {
     pub fn chunking(&self, scenario: &Scenario) -> impl Strategy<Value = Schedule> + Clone + use<> {
         let base = uncut(scenario);
         let run = self.run(&base);
-        Chunking::new(base, &run.conversation, &self.control).strategy()
+        Chunking::new(base, &run.model).strategy()
     }
 
     /// Runs a scenario and judges it.
     pub fn run(&self, scenario: &Scenario) -> Run {
-        if let Some(obstacle) = self.control.obstacle(scenario, &self.profile) {
-            let verdict = Verdict { undecided: Some(obstacle), ..Verdict::default() };
-            return Run { verdict, conversation: Conversation::default() };
+        if let Some(obstacle) = self.traits.obstacle(scenario, &self.profile) {
+            return Run { verdict: Decision::NotApplicable(obstacle).into(), model: Model::default() };
         }
         let runtime = runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
         let play = state::play(self, scenario);
-        let conversation = LocalSet::new().block_on(&runtime.expect("a runtime without I/O needs no resources"), play);
-        Run { verdict: judge_with(&conversation, &self.profile.policy, &self.control), conversation }
+        let model = LocalSet::new().block_on(&runtime.expect("a runtime without I/O needs no resources"), play);
+        Run { verdict: judge(&model), model }
     }
 
     /// Runs a scenario as the body of a property.
@@ -170,7 +165,7 @@ impl<'a> Client<'a> {
         let run = self.run(scenario);
         match run.verdict.status(&Level::FAILING) {
             Status::Pass => Ok(()),
-            Status::Skip => Err(TestCaseError::reject(run.verdict.undecided.unwrap_or_default())),
+            Status::Skip => Err(TestCaseError::reject(run.verdict.decision.reason().unwrap_or_default())),
             Status::Fail | Status::Error => Err(TestCaseError::fail(run.to_string())),
         }
     }
@@ -185,10 +180,12 @@ impl fmt::Debug for Client<'_> {
 /// Each finding that fails the run, with the frames around it.
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.verdict.trouble.iter().try_for_each(|trouble| writeln!(f, "{trouble}"))?;
+        if let Decision::Error(cause) = &self.verdict.decision {
+            writeln!(f, "{cause}")?;
+        }
         for finding in self.verdict.findings.iter().filter(|finding| Level::FAILING.contains(&finding.level)) {
             writeln!(f, "{}: {}", finding.rule, notation::printable(&finding.message))?;
-            for row in finding.pos.iter().flat_map(|&pos| notation::excerpt(&self.conversation, pos)) {
+            for row in finding.pos.iter().flat_map(|&pos| notation::excerpt(self.model.conversation(), pos)) {
                 writeln!(f, "{}", notation::printable(&row.to_string()))?;
             }
         }

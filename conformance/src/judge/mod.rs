@@ -1,72 +1,89 @@
-//! The judge: a pure function of a trace and the client's declared policy.
+//! The judge: a pure function of a trace.
 //!
-//! The trace holds the scenario's expectations as notes, and what the control turn showed. Live runs, recordings and
-//! in-process tests therefore get the same verdict from the same code.
+//! The trace holds the scenario's expectations, the agent's dialect, the client's declared policy, and what the control
+//! turn showed. Live runs, recordings and in-process tests therefore get the same verdict from the same code.
+//!
+//! A *safety* rule is broken by something that the client does, and is always reported. A *liveness* rule is an
+//! obligation that the client leaves open. The model tracks those, and the judge tells causes from consequences.
 
+mod causes;
 mod context;
-pub(crate) mod output;
+mod overdue;
 mod results;
 mod rules;
-mod shown;
-mod submission;
 mod verdict;
 
 use acp_fake_agent::trace::{Event, Note};
-use serde::Deserialize;
 
-pub(crate) use self::rules::{MOST_RESTARTS, capabilities_used, reused_key};
-pub(crate) use self::submission::FASTER_THAN_A_PERSON;
+pub(crate) use self::rules::{MOST_RESTARTS, capabilities_used, sent_messages};
 use self::{context::Context, results::RuleResults};
 pub use self::{
     rules::{Gap, Rule, gaps, rule, rules},
-    verdict::{Finding, Level, Status, Verdict},
+    verdict::{Consequence, Decision, Finding, Level, Status, Verdict},
 };
 use crate::{
-    client::{profile::Policy, traits::ClientTraits},
-    conversation::Conversation,
+    conversation::Side,
+    model::{Evidence, Model},
 };
 
-/// Whether the client has yet to show a text that it will be judged by.
-pub(crate) fn lacks_text(conversation: &Conversation, policy: &Policy, traits: &ClientTraits) -> bool {
-    rules::lacks_text(&Context::new(conversation, policy, traits))
-}
-
-/// Judges a conversation by every rule.
-pub fn judge(conversation: &Conversation, policy: &Policy) -> Verdict {
-    let traits = conversation.events.iter().find_map(|timed| match &timed.event {
-        Event::Run { control: traits, .. } => ClientTraits::deserialize(&**traits).ok(),
-        _ => None,
-    });
-    judge_with(conversation, policy, &traits.unwrap_or_default())
-}
-
-/// For a caller that has at hand what the trace says of the control turn.
-pub(crate) fn judge_with(conversation: &Conversation, policy: &Policy, traits: &ClientTraits) -> Verdict {
-    let context = Context::new(conversation, policy, traits);
+/// Judges a trace by every rule that it has the evidence for.
+pub fn judge(model: &Model) -> Verdict {
+    let context = Context::new(model);
     let mut results = RuleResults::new(context.version);
     for (check, rule) in rules::checks(context.version) {
-        results.rule = rule;
-        check(&context, &mut results);
-    }
-    let mut verdict = results.into_verdict();
-    for timed in &conversation.events {
-        match &timed.event {
-            Event::Trouble(trouble) => drop(verdict.trouble.get_or_insert_with(|| trouble.clone())),
-            Event::Abandoned(reason) => verdict.undecided = Some(reason.clone()),
-            Event::Note(Note::Checked { rule: Some(id), .. }) if rule(id).is_none() => {
-                verdict.trouble = Some(format!("the scenario names `{id}`, which is not a rule"));
-            }
-            _ => {}
+        if let Some(run) = check.run.filter(|_| check.needs.iter().all(|evidence| model.has(*evidence))) {
+            results.rule = rule;
+            run(&context, &mut results);
         }
     }
-    if context.deadline.is_some() && verdict.findings.is_empty() {
-        verdict
-            .undecided
-            .get_or_insert_with(|| format!("the run stalled for a reason that no rule tells: {}", context.silence()));
+    overdue::report(&context, &mut results);
+    if !model.has(Evidence::Handshake) {
+        results
+            .remarks
+            .push("the log does not begin with the handshake, so whatever depends on that is not judged".into());
     }
-    if conversation.frames.is_empty() && context.crashes().next().is_none() {
-        verdict.trouble.get_or_insert_with(|| "the client never spoke to the agent".into());
+
+    let mut verdict = causes::verdict(model, results);
+    if let Some(error) = harness_error(model, &verdict) {
+        verdict.decision = Decision::Error(error);
     }
-    verdict.timing_dependent = context.deadline.is_some() && verdict.status(&Level::FAILING) == Status::Skip;
     verdict
+}
+
+/// Whether the client has yet to show a text that it will be judged by.
+pub(crate) fn lacks_text(model: &Model) -> bool {
+    rules::lacks_text(&Context::new(model))
+}
+
+/// Why the trace says nothing about the client, if that is so.
+fn harness_error(model: &Model, verdict: &Verdict) -> Option<String> {
+    let conversation = &model.conversation;
+    if model.harness_error.is_some() {
+        return model.harness_error.clone();
+    }
+    for (_, note) in conversation.notes() {
+        if let Note::Checked { rule: Some(id), .. } = note
+            && rule(id).is_none()
+        {
+            return Some(format!("the scenario names `{id}`, which is not a rule"));
+        }
+    }
+    if conversation.frames.is_empty() && model.crashes().next().is_none() {
+        return Some("the client never spoke to the agent".into());
+    }
+
+    let has_fault = verdict.findings.iter().any(|finding| finding.level != Level::Should);
+    if !model.traits.is_control || has_fault || model.has_accepted_prompt() {
+        return None;
+    }
+    let offer = conversation.calls(Side::Client, "initialize").next_back().map(|offer| offer.version);
+    if let Some(offer) = offer.filter(|offer| *offer < model.traits.protocol) {
+        let forced = model.traits.protocol;
+        return Some(format!("the client offers ACP v{offer}, and the agent was told to speak only v{forced}"));
+    }
+    let cause = conversation.events.iter().find_map(|timed| match &timed.event {
+        Event::TurnEnded { error: Some(cause), .. } | Event::Abandoned(cause) => Some(format!(": {cause}")),
+        _ => None,
+    });
+    Some(format!("the client reached the agent, but completed no prompt{}", cause.unwrap_or_default()))
 }

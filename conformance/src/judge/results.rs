@@ -1,44 +1,29 @@
-//! How rules report, and how their reports become one verdict.
+//! How rules report what they find.
 
-use acp_fake_agent::wire::Version;
+use std::time::Duration;
 
-use super::{Finding, Level, Rule, Verdict, rules};
-use crate::conversation::Frame;
+use acp_fake_agent::wire::{self, Version};
 
-/// A finding before it has a rule.
+use super::{Decision, Rule, rules};
+use crate::{conversation::Frame, model::display::Visibility};
+
+/// What was expected and what came instead. It becomes a finding, or the consequence of one.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Violation {
-    expected: String,
-    got: String,
-    pos: Option<usize>,
-    line: Option<u32>,
-    timed: bool,
-    ending: Option<StallCause>,
+    pub expected: String,
+    pub got: String,
+    pub pos: Option<usize>,
+    pub line: Option<u32>,
+    pub timed: bool,
 }
 
-/// A run that stalls or is cut short upsets several rules, and has one cause. Of the rulings that give one of these,
-/// only the most telling is kept, which is the first here.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Eq, Ord)]
-pub(super) enum StallCause {
-    /// The agent is stuck, and a rule or the scenario knows why.
-    Diagnosed,
-    /// The agent is stuck because the client does not answer or read.
-    AgentBlocked,
-    /// The client departs from its declared policy.
-    Policy,
-    /// The client waits, or fails to, for a signal of the agent's.
-    Signal,
-    /// The scenario names the rule that is at stake.
-    Named,
-    /// The turn does not end, and nothing says why.
-    Hang,
-    /// The script is left waiting.
-    Script,
-}
-
-/// What was expected, and what came instead.
 pub(super) fn violation(expected: impl Into<String>, got: impl Into<String>) -> Violation {
     Violation { expected: expected.into(), got: got.into(), ..Violation::default() }
+}
+
+/// A silence, as the `got` of a violation.
+pub(super) fn nothing_for(time: Duration) -> String {
+    format!("nothing for {:.1}s", time.as_secs_f64())
 }
 
 impl Violation {
@@ -54,49 +39,98 @@ impl Violation {
         Self { line: Some(line).filter(|&line| line > 0).or(self.line), ..self }
     }
 
-    /// It rests on a deadline or a measured time.
+    /// Says whether the violation rests on a deadline or a measured time.
     pub fn timed(self, timed: bool) -> Self {
         Self { timed, ..self }
     }
-
-    pub fn explains(self, ending: StallCause) -> Self {
-        Self { ending: Some(ending), ..self }
-    }
 }
 
-#[derive(Debug)]
-enum RuleResult {
-    Broken(Violation),
-    Undecided(String),
+/// How a violation relates to the others in its trace.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Role {
+    /// The client did something wrong.
+    Safety,
+    /// The client sent a frame that the agent cannot take as it was meant, so one side waits in vain.
+    Blocking,
+    /// The client left an obligation open, at a stall or when it left.
+    Open {
+        /// Nothing shows that the client got past it, so it may be what holds up a later obligation.
+        holds_up: bool,
+    },
+    /// The client let an obligation wait for too long, and the conversation went on.
+    Late,
+    /// The run did not come out as the scenario says. That is a finding only if nothing else explains it.
+    Outcome(Rank),
 }
 
-/// Collects what the rules say.
+/// Of the outcomes that a run misses, the first in this order is the cause of the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Rank {
+    /// The scenario names the rule that is at stake.
+    Named,
+    /// The client did not send what the script expects.
+    Script,
+    /// A text is missing from a run that was cut short.
+    Text,
+}
+
+/// Collects what the rules say of one trace.
 #[derive(Debug)]
 pub(super) struct RuleResults {
     /// The rule that is being checked.
     pub rule: &'static Rule,
-    version: Version,
-    held: Vec<&'static str>,
-    said: Vec<(&'static Rule, Option<StallCause>, RuleResult)>,
+    pub version: Version,
+    pub held: Vec<&'static str>,
+    pub violations: Vec<(&'static Rule, Role, Violation)>,
+    /// The first reason for which the trace does not decide the scenario.
+    pub undecided: Option<String>,
+    /// Why the run stopped short of its end through no fault of the client's.
+    pub excuse: Option<Decision>,
+    pub remarks: Vec<String>,
+    pub has_unexplained_output: bool,
 }
 
 impl RuleResults {
     pub fn new(version: Version) -> Self {
-        Self { rule: rules().next().expect("there are rules"), version, held: Vec::with_capacity(64), said: Vec::new() }
+        Self {
+            rule: rules().next().expect("there are rules"),
+            version,
+            held: Vec::new(),
+            violations: Vec::new(),
+            undecided: None,
+            excuse: None,
+            remarks: Vec::new(),
+            has_unexplained_output: false,
+        }
     }
 
     /// The rule was exercised, and the client kept it.
     pub fn held(&mut self) {
-        if !self.held.last().is_some_and(|last| std::ptr::eq(*last, self.rule.id)) {
+        if self.held.last() != Some(&self.rule.id) {
             self.held.push(self.rule.id);
         }
     }
 
-    /// Only a rule's first breach is reported.
-    pub fn broken(&mut self, violation: Violation) {
-        if !self.said.iter().any(|(rule, _, said)| rule.id == self.rule.id && matches!(said, RuleResult::Broken(_))) {
-            self.said.push((self.rule, violation.ending, RuleResult::Broken(violation)));
+    /// Only a rule's first violation in each role is kept.
+    pub fn add(&mut self, role: Role, violation: Violation) {
+        if !self.violations.iter().any(|(rule, known, _)| rule.id == self.rule.id && *known == role) {
+            self.violations.push((self.rule, role, violation));
         }
+    }
+
+    /// The client broke a safety rule.
+    pub fn broken(&mut self, violation: Violation) {
+        self.add(Role::Safety, violation);
+    }
+
+    /// The client broke a safety rule with a frame that the agent cannot take as it was meant.
+    pub fn blocked(&mut self, violation: Violation) {
+        self.add(Role::Blocking, violation);
+    }
+
+    /// The client ended a turn or a connection while it still owed something. The violation is at what opened that.
+    pub fn gave_up(&mut self, violation: Violation) {
+        self.add(Role::Open { holds_up: true }, violation);
     }
 
     /// The rule was exercised. `violation` is called if the client did not keep it.
@@ -104,53 +138,50 @@ impl RuleResults {
         if kept { self.held() } else { self.broken(violation()) }
     }
 
-    /// The trace cannot tell, so the scenario is a skip. With an `ending`, this also excuses how the run ended.
-    pub fn undecided(&mut self, ending: Option<StallCause>, reason: impl Into<String>) {
-        self.said.push((self.rule, ending, RuleResult::Undecided(reason.into())));
-    }
-
-    /// Rules on behalf of the rule that a scenario names, if it names one.
-    pub fn report_as(&mut self, id: Option<&str>, rule: impl FnOnce(&mut Self)) {
-        let own = self.rule;
-        let Some(named) = id.and_then(super::rule) else { return rule(self) };
-        if let Some(binding) = named.in_version(self.version) {
-            self.rule = binding;
-            rule(self);
-        } else {
-            // What would break it still explains how the run ended.
-            let mut aside = Self::new(self.version);
-            rule(&mut aside);
-            for (_, ending, _) in aside.said {
-                self.undecided(ending, format!("`{}` does not bind clients of ACP v{}", named.id, self.version));
+    /// The rule asks that the user can see `what`, which happened at `pos`.
+    pub fn require_shown(&mut self, visibility: Option<Visibility>, what: &str, pos: usize) {
+        match visibility {
+            Some(Visibility::Shown) => self.held(),
+            Some(Visibility::Hidden) => self.broken(violation(what, "what looks like a normal turn").at_pos(pos)),
+            Some(Visibility::Unknown(line)) => {
+                self.has_unexplained_output = true;
+                self.undecided(format!(
+                    "the client printed {:?}, which may be how it reports a failure: set `error_text` in a profile",
+                    wire::shorten(&line, 60)
+                ));
             }
+            None => {}
         }
-        self.rule = own;
     }
 
-    pub fn into_verdict(self) -> Verdict {
-        let (mut verdict, said) = (Verdict { held: self.held.into_iter().collect(), ..Verdict::default() }, self.said);
-        let endings = said.iter().enumerate().filter_map(|(index, (_, ending, _))| Some(((*ending)?, index)));
-        let cause = endings.min().map(|(_, index)| index);
-        for (index, (rule, ending, said)) in said.into_iter().enumerate() {
-            verdict.held.remove(rule.id);
-            match said {
-                _ if ending.is_some() && cause != Some(index) => {}
-                RuleResult::Undecided(reason) => drop(verdict.undecided.get_or_insert(reason)),
-                RuleResult::Broken(Violation { expected, got, pos, line, timed, .. }) => {
-                    verdict.findings.push(Finding {
-                        rule: rule.id.into(),
-                        level: rule.level_in(self.version),
-                        message: format!("expected {expected}; got {got}"),
-                        expected,
-                        got,
-                        line,
-                        pos,
-                        timed,
-                    })
+    /// The trace cannot tell, so the scenario is a skip unless it has a finding.
+    pub fn undecided(&mut self, reason: impl Into<String>) {
+        self.undecided.get_or_insert(reason.into());
+    }
+
+    /// The client did something legal that the script does not follow, so the outcomes that it misses are no faults.
+    pub fn excuse(&mut self, decision: Decision) {
+        self.excuse.get_or_insert(decision);
+    }
+
+    /// Reports under the rule that a scenario names, if it names one.
+    pub fn report_as(&mut self, id: Option<&str>, report: impl FnOnce(&mut Self)) {
+        let own = self.rule;
+        let Some(named) = id.and_then(super::rule) else { return report(self) };
+        match named.in_version(self.version) {
+            Some(binding) => {
+                self.rule = binding;
+                report(self);
+                self.rule = own;
+            }
+            None => {
+                let mut unbound = Self::new(self.version);
+                report(&mut unbound);
+                if !unbound.violations.is_empty() {
+                    let reason = format!("`{}` does not bind clients of ACP v{}", named.id, self.version);
+                    self.excuse(Decision::NotApplicable(reason));
                 }
             }
         }
-        verdict.findings.sort_by_key(|finding| (finding.level == Level::Should, finding.pos));
-        verdict
     }
 }

@@ -9,12 +9,9 @@ use acp_fake_agent::{
 use globset::GlobSet;
 use regex::Regex;
 
-use super::{
-    Origin,
-    vocabulary::{SESSION_ID, is_streamed, named, update_kind},
-};
+use super::{Origin, vocabulary::SESSION_ID};
 use crate::conversation::{
-    Conversation, Frame, Side,
+    Conversation, Frame, Side, named,
     notation::{self, printable},
 };
 
@@ -44,7 +41,7 @@ pub(crate) struct View {
 
 impl View {
     fn takes(&self, conversation: &Conversation, frame: &Frame) -> bool {
-        let names = || [frame.method.as_str()].into_iter().chain(update_kind(frame));
+        let names = || [frame.method.as_str()].into_iter().chain(frame.update_kind());
         self.from.is_none_or(|side| side == frame.side)
             && (self.methods.is_empty() || names().any(|name| self.methods.is_match(name)))
             && self.session.as_deref().is_none_or(|id| named(SESSION_ID, frame, conversation.peer(frame)) == Some(id))
@@ -188,7 +185,7 @@ impl<P: FnMut(&str) -> bool> Timeline<P> {
         let whole = self.view.takes(conversation, frame).then(|| notation::whole(frame));
         if let Some(whole) = whole.filter(|whole| self.finds(whole)) {
             let text = notation::line(conversation, index, &wire::shorten(&whole, self.view.width));
-            self.row(Some(frame.process), silence, update_kind(frame).filter(|_| is_streamed(frame)), &text);
+            self.row(Some(frame.process), silence, frame.update_kind().filter(|_| frame.is_streamed()), &text);
         }
     }
 

@@ -1,11 +1,11 @@
-//! What this module knows of ACP's spelling. Nothing else in it names a method, an update or a field of the protocol.
+//! The meaning of ACP's methods and fields, as far as reading logs, importing and redacting need it.
 
 use std::{collections::HashSet, sync::LazyLock};
 
 use acp_fake_agent::{
     dialect::QUIESCENCE_KEY,
     scenario::{EndTurn, Say, Step},
-    wire::{self, Kind},
+    wire::{self},
 };
 use serde_json::{Value, json};
 
@@ -13,7 +13,6 @@ use crate::conversation::{Frame, Side, schema};
 
 pub(super) const SESSION_ID: &str = "sessionId";
 pub(super) const TERMINAL_ID: &str = "terminalId";
-pub(super) const NEW_SESSION: &str = "session/new";
 
 /// What a call is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,21 +39,21 @@ pub(super) enum Purpose {
 
 pub(super) fn purpose(method: &str) -> Purpose {
     match method {
-        "initialize" => Purpose::Initialize,
-        NEW_SESSION => Purpose::NewSession,
-        "session/load" | "session/resume" | "session/fork" => Purpose::Reopen,
+        wire::INITIALIZE => Purpose::Initialize,
+        wire::NEW_SESSION => Purpose::NewSession,
+        wire::LOAD_SESSION | wire::RESUME_SESSION | "session/fork" => Purpose::Reopen,
         wire::PROMPT => Purpose::Prompt,
         wire::CANCEL => Purpose::Cancel,
         wire::UPDATE => Purpose::Update,
         wire::PERMISSION => Purpose::Permission,
-        "elicitation/create" => Purpose::Question,
-        "fs/read_text_file" => Purpose::ReadFile,
-        "fs/write_text_file" => Purpose::WriteFile,
-        "terminal/create" => Purpose::CreateTerminal,
-        "terminal/wait_for_exit" => Purpose::WaitForExit,
-        "terminal/kill" => Purpose::KillTerminal,
-        "terminal/release" => Purpose::ReleaseTerminal,
-        "terminal/output" => Purpose::TerminalOutput,
+        wire::ELICITATION => Purpose::Question,
+        wire::READ_FILE => Purpose::ReadFile,
+        wire::WRITE_FILE => Purpose::WriteFile,
+        wire::TERMINAL_CREATE => Purpose::CreateTerminal,
+        wire::TERMINAL_WAIT => Purpose::WaitForExit,
+        wire::TERMINAL_KILL => Purpose::KillTerminal,
+        wire::TERMINAL_RELEASE => Purpose::ReleaseTerminal,
+        wire::TERMINAL_OUTPUT => Purpose::TerminalOutput,
         _ => Purpose::Other,
     }
 }
@@ -69,7 +68,7 @@ pub(super) fn caller(method: &str) -> Option<Side> {
     } else if starts(&["$/"]) {
         None
     } else {
-        (wire::CLIENT_METHODS.contains(&method) || starts(&["session/"])).then_some(Side::Client)
+        (wire::CLIENT_METHODS.contains(&method) || starts(&["session/", "providers/"])).then_some(Side::Client)
     }
 }
 
@@ -79,31 +78,6 @@ pub(super) fn answerer(result: &Value) -> Option<Side> {
     let agent = has(&["stopReason", "messageId", "protocolVersion", SESSION_ID, "configOptions", "modes", "sessions"]);
     let client = has(&["outcome", "content", TERMINAL_ID, "output", "exitCode", "action"]);
     agent.then_some(Side::Agent).or(client.then_some(Side::Client))
-}
-
-pub(super) fn is_prompt(frame: &Frame) -> bool {
-    frame.side == Side::Client && frame.kind == Kind::Request && purpose(&frame.method) == Purpose::Prompt
-}
-
-pub(super) fn prompt_content(frame: &Frame) -> &Value {
-    &frame.params()["prompt"]
-}
-
-/// The value of an id in a frame or its peer. A result's goes first: it is the one that was just made.
-pub(super) fn named<'a>(key: &str, frame: &'a Frame, peer: Option<&'a Frame>) -> Option<&'a str> {
-    let both = || [frame].into_iter().chain(peer);
-    let made = both().find_map(|frame| frame.json["result"][key].as_str());
-    made.or_else(|| both().find_map(|frame| frame.params()[key].as_str()))
-}
-
-pub(super) fn update_kind(frame: &Frame) -> Option<&str> {
-    frame.update()?["sessionUpdate"].as_str()
-}
-
-/// Whether a frame is one of the many that a turn streams, as opposed to a change in the session's state.
-pub(super) fn is_streamed(frame: &Frame) -> bool {
-    update_kind(frame)
-        .is_some_and(|kind| kind.ends_with("_chunk") || kind.ends_with("_message") || kind.starts_with("tool_call"))
 }
 
 /// The text that an update adds to the agent's message.
@@ -246,9 +220,4 @@ pub(super) fn is_public(word: &str) -> bool {
         schema::words().chain(own.chain(wire::CLIENT_METHODS).map(Into::into)).collect()
     });
     WORDS.contains(word)
-}
-
-/// Whether a client owes a session no prompt once it has made this call.
-pub(super) fn settles_session(method: &str) -> bool {
-    [wire::PROMPT, wire::CANCEL, "session/close", "session/delete"].contains(&method)
 }

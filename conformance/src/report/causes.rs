@@ -20,7 +20,7 @@ fn group<'a, K: PartialEq>(pairs: impl Iterator<Item = (K, &'a Outcome)>) -> Vec
     groups
 }
 
-/// A rule that was broken. It is shown by its first exhibit.
+/// A rule that was broken. It is shown by its first occurrence.
 pub(super) struct Cause<'a> {
     pub outcome: &'a Outcome,
     pub reported: &'a ReportedFinding,
@@ -41,20 +41,26 @@ impl Report {
                     Some((outcome, outcome.findings.iter().find(|reported| reported.finding.rule == *rule)?))
                 });
                 let (outcome, reported) = occurrences.next()?;
-                let others =
-                    occurrences.map(|(outcome, reported)| format!("{}{}", outcome.scenario, outcome.rate(reported)));
-                Some(Cause { outcome, reported, others: others.collect() })
+                let (repeats, own): (Vec<_>, Vec<_>) = occurrences.partition(|(_, reported)| reported.in_control);
+                let mut others: Vec<_> =
+                    own.iter().map(|(outcome, it)| format!("{}{}", outcome.scenario, outcome.rate(it))).collect();
+                match repeats[..] {
+                    [] => {}
+                    [(only, _)] => others.push(only.scenario.clone()),
+                    _ => others.push(format!("{} scenarios that repeat the control turn's finding", repeats.len())),
+                }
+                Some(Cause { outcome, reported, others })
             })
             .collect();
         causes.sort_by_key(|cause| (cause.reported.known.is_none(), cause.reported.gates));
         causes
     }
 
-    /// The skips or the errors by reason, the commonest first, without those that the control turn blocked.
+    /// The skips or the errors by reason, without those that the control turn blocked. The undecided skips come last.
     pub(super) fn reasons(&self, status: Status) -> Vec<Group<'_, &str>> {
-        let outcomes = self.results.iter().filter(|outcome| outcome.status == status && !outcome.is_blocked());
+        let outcomes = self.results.iter().filter(|outcome| outcome.status == status && !outcome.is_blocked);
         let mut groups = group(outcomes.map(|outcome| (outcome.reason.as_deref().unwrap_or_default(), outcome)));
-        groups.sort_by_key(|group| std::cmp::Reverse(group.outcomes.len()));
+        groups.sort_by_key(|group| (group.outcomes[0].skip, std::cmp::Reverse(group.outcomes.len())));
         groups
     }
 

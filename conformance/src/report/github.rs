@@ -107,10 +107,10 @@ pub(crate) fn summary(report: &Report) -> String {
         let scenarios = [vec![cause.outcome.scenario.clone()], cause.others].concat().join("\n");
         Some(fold('📋', &title, &format!("{}\n\n{scenarios}", cause.reported.known.as_ref()?)))
     });
-    let skips = report
-        .reasons(Status::Skip)
-        .into_iter()
-        .map(|group| fold('⏭', &format!("{} skipped: {}", group.outcomes.len(), group.key), &group.names().join("\n")));
+    let skips = report.reasons(Status::Skip).into_iter().map(|group| {
+        let kind = group.outcomes[0].skip.map(|kind| kind.to_string()).unwrap_or_default();
+        fold('⏭', &format!("{} {kind}: {}", group.outcomes.len(), group.key), &group.names().join("\n"))
+    });
     for section in notices.chain(known).chain(skips) {
         if page.len() + section.len() > SUMMARY_BYTES {
             page.push_str("The rest does not fit here. It is in the step's log.\n");

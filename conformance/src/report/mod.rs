@@ -18,7 +18,7 @@ use acp_fake_agent::wire::Version;
 use serde::{Deserialize, Serialize};
 
 use self::outcome::Label;
-pub use self::outcome::{Outcome, ReportedFinding};
+pub use self::outcome::{Outcome, ReportedFinding, SkipKind};
 use crate::judge::{self, Level, Status};
 pub use crate::{
     client::traits::ClientTraits,
@@ -35,6 +35,7 @@ pub const FORMAT: u32 = 1;
 
 /// One client's run of some scenarios.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Report {
     /// See [`FORMAT`].
     pub format: u32,
@@ -59,12 +60,18 @@ pub struct Report {
 
 /// The totals of a run.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
 #[expect(missing_docs, reason = "the fields are the statuses and levels that they count")]
 pub struct Summary {
     pub pass: usize,
     pub fail: usize,
     pub skip: usize,
     pub error: usize,
+    /// The two kinds of `skip`.
+    #[serde(default)]
+    pub not_applicable: usize,
+    #[serde(default)]
+    pub undecided: usize,
     /// Snapshots that changed, are missing or are stale.
     pub drift: usize,
     /// Scenarios among `pass` with a finding that is in the baseline.
@@ -91,6 +98,7 @@ impl Report {
     pub(crate) fn new(client: String, control: ClientTraits, results: Vec<Outcome>) -> Self {
         let protocol = control.protocol;
         let count = |status| results.iter().filter(|outcome| outcome.status == status).count();
+        let skips = |kind| results.iter().filter(|outcome| outcome.skip == Some(kind)).count();
         let broken: BTreeSet<_> =
             results.iter().flat_map(|outcome| &outcome.findings).map(|found| found.finding.rule.as_str()).collect();
         let held: BTreeSet<_> = results.iter().flat_map(|outcome| &outcome.held).map(String::as_str).collect();
@@ -113,6 +121,8 @@ impl Report {
             fail: count(Status::Fail),
             skip: count(Status::Skip),
             error: count(Status::Error),
+            not_applicable: skips(SkipKind::NotApplicable),
+            undecided: skips(SkipKind::Undecided),
             drift: results.iter().filter(|outcome| outcome.has_drift()).count(),
             known: results.iter().filter(is_excused).count(),
             stale: results.iter().filter(|outcome| !outcome.stale.is_empty()).count(),
@@ -152,7 +162,7 @@ impl Report {
     pub(crate) fn has_judged(&self) -> bool {
         let is_decided = |outcome: &Outcome| matches!(outcome.status, Status::Pass | Status::Fail);
         self.results.iter().any(|outcome| is_decided(outcome) && !outcome.unselected)
-            && !self.results.iter().any(Outcome::is_blocked)
+            && !self.results.iter().any(|outcome| outcome.is_blocked)
     }
 
     fn verdict(&self) -> &'static str {
@@ -170,10 +180,12 @@ impl Report {
         let rules =
             |tally: Tally| format!("{} held, {} broken, {} not exercised", tally.held, tally.broken, tally.unexercised);
         let mut scenarios = format!(
-            "{} passed, {} failed, {} skipped",
+            "{} passed, {} failed, {} skipped ({} not applicable, {} undecided)",
             summary.pass.saturating_sub(summary.known),
             summary.fail,
-            summary.skip
+            summary.skip,
+            summary.not_applicable,
+            summary.undecided
         );
         for (count, what) in [
             (summary.known, "with known findings"),
@@ -183,8 +195,10 @@ impl Report {
         ] {
             scenarios.extend((count > 0).then(|| format!(", {count} {what}")));
         }
-        let blocked = self.results.iter().filter(|outcome| outcome.is_blocked()).count();
-        scenarios.extend((blocked > 0).then(|| format!(" ({blocked} blocked by {})", crate::client::traits::SCENARIO)));
+        let blocked = self.results.iter().filter(|outcome| outcome.is_blocked).count();
+        scenarios.extend(
+            (blocked > 0).then(|| format!(" ({blocked} blocked by {})", crate::client::traits::CONTROL_SCENARIO)),
+        );
         [
             ("spec (must)", rules(summary.must)),
             ("spec (should)", rules(summary.should)),

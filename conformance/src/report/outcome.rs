@@ -2,11 +2,7 @@
 
 use std::{collections::BTreeSet, fmt, path::PathBuf};
 
-use acp_fake_agent::{
-    scenario::Source,
-    trace::{Event, Stream},
-    wire,
-};
+use acp_fake_agent::{scenario::Source, trace::Stream, wire};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -14,12 +10,14 @@ use crate::{
         Conversation,
         notation::{self, Row},
     },
-    judge::{Finding, Level, Status, Verdict, output},
+    judge::{Decision, Finding, Level, Status, Verdict},
+    model::{Model, display},
     report::{baseline::Stale, snapshot::Comparison},
 };
 
 /// How one scenario went.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Outcome {
     /// Its name.
     pub scenario: String,
@@ -28,9 +26,18 @@ pub struct Outcome {
     pub about: String,
     /// Its status.
     pub status: Status,
+    /// Which kind of skip it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skip: Option<SkipKind>,
+    /// It was not run, because the control turn did not get through.
+    #[serde(default, rename = "blocked", skip_serializing_if = "std::ops::Not::not")]
+    pub is_blocked: bool,
     /// Why it is a skip or an error.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The skip that it would be if it had no finding.
+    #[serde(skip)]
+    pub(crate) unless_failed: Option<(SkipKind, String)>,
     /// From `check`, what the trace cannot show or leaves open.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub remarks: Vec<String>,
@@ -71,8 +78,28 @@ pub struct Outcome {
     pub timeline: Vec<Row>,
 }
 
+/// Why a scenario is a skip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SkipKind {
+    /// It is about a version, a capability or an action that this client does not have.
+    NotApplicable,
+    /// It ran, or should have, and could not be judged.
+    Undecided,
+}
+
+impl fmt::Display for SkipKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::NotApplicable => "not applicable",
+            Self::Undecided => "undecided",
+        })
+    }
+}
+
 /// A finding with its evidence.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct ReportedFinding {
     /// The finding.
     #[serde(flatten)]
@@ -90,6 +117,9 @@ pub struct ReportedFinding {
     /// The baseline's reason, if it is listed there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<String>,
+    /// The control turn has the same finding, so it is not about this scenario.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_control: bool,
     /// This run's `--update` put it there, so it is news to the reader.
     #[serde(skip)]
     pub(crate) just_accepted: bool,
@@ -123,10 +153,11 @@ impl Outcome {
         name: &str,
         source: Option<&Source>,
         verdict: Verdict,
-        conversation: Option<&Conversation>,
+        model: Option<&Model>,
         failing: &[Level],
     ) -> Self {
-        let status = verdict.status(failing);
+        let (status, conversation) = (verdict.status(failing), model.map(Model::conversation));
+        let is_decided = matches!(status, Status::Pass | Status::Fail);
         let reported = |finding: Finding| {
             let line = finding.line.or_else(|| last_line(conversation?, finding.pos?));
             let step = source
@@ -145,7 +176,12 @@ impl Outcome {
                 seen: 1,
                 known: None,
                 just_accepted: false,
+                in_control: false,
             }
+        };
+        let skip_kind = match verdict.decision {
+            Decision::NotApplicable(_) => SkipKind::NotApplicable,
+            _ => SkipKind::Undecided,
         };
         let went_wrong = status == Status::Error || !verdict.findings.is_empty();
         let places: Vec<_> = verdict.findings.iter().filter_map(|finding| finding.pos).collect();
@@ -154,13 +190,16 @@ impl Outcome {
             about: String::new(),
             timeline: conversation.map(|conversation| notation::overview(conversation, &places)).unwrap_or_default(),
             status,
-            timing_dependent: verdict.timing_dependent,
-            reason: verdict.trouble.or(verdict.undecided).filter(|_| matches!(status, Status::Skip | Status::Error)),
+            timing_dependent: verdict.is_timing_dependent(),
+            skip: (status == Status::Skip).then_some(skip_kind),
+            unless_failed: verdict.decision.reason().map(|reason| (skip_kind, reason)),
+            is_blocked: matches!(verdict.decision, Decision::Blocked { .. }),
+            reason: verdict.decision.reason().filter(|_| !is_decided),
             findings: verdict.findings.into_iter().map(reported).collect(),
             held: verdict.held.into_iter().map(str::to_owned).collect(),
-            remarks: Vec::new(),
+            remarks: verdict.remarks,
             duration_ms: 0,
-            stderr: conversation.filter(|_| went_wrong).map(stderr_tail).unwrap_or_default(),
+            stderr: model.filter(|_| went_wrong).map(stderr_tail).unwrap_or_default(),
             reproduce: None,
             snapshot: None,
             trace: None,
@@ -181,9 +220,24 @@ impl Outcome {
         self.status == Status::Fail || self.has_drift() || !self.stale.is_empty()
     }
 
-    /// Whether it was not run because the control turn failed.
-    pub(crate) fn is_blocked(&self) -> bool {
-        self.reason.as_ref().is_some_and(|reason| reason.starts_with("blocked by"))
+    /// Whether it would be a skip without the findings that it shares with the control turn.
+    pub(crate) fn is_skip_but_for_control(&self) -> bool {
+        self.unless_failed.is_some() && self.findings.iter().all(|reported| reported.in_control || !reported.gates)
+    }
+
+    /// Gives it the status that it has when the baseline lists all of its findings.
+    pub(crate) fn excuse_findings(&mut self) {
+        self.status = Status::Pass;
+        if self.is_skip_but_for_control() {
+            (self.skip, self.reason) = self.unless_failed.clone().unzip();
+            self.status = Status::Skip;
+        }
+    }
+
+    /// Whether all that there is to say of it has been said of the control turn.
+    pub(crate) fn only_repeats_control(&self) -> bool {
+        let is_quiet = !self.has_drift() && self.stale.is_empty() && self.status != Status::Error;
+        is_quiet && !self.findings.is_empty() && self.findings.iter().all(|reported| reported.in_control)
     }
 
     pub(crate) fn area(&self) -> &str {
@@ -210,12 +264,17 @@ impl Outcome {
 
     /// What there is to say of it, in one line.
     pub(crate) fn note(&self) -> String {
-        let rules = self.findings.iter().map(|reported| format!("{}{}", reported.finding.rule, self.rate(reported)));
+        let own = self.findings.iter().filter(|reported| !reported.in_control || self.only_repeats_control());
+        let rules = own.map(|reported| format!("{}{}", reported.finding.rule, self.rate(reported)));
         let drift = self.has_drift().then(|| "the snapshot does not match".to_owned());
         let unsteady = (1..self.runs).contains(&self.skipped_runs);
         let skips = unsteady.then(|| format!("undecided in {}/{} runs", self.skipped_runs, self.runs));
-        let notes = rules.chain(self.stale.iter().map(Stale::to_string)).chain(drift).chain(skips);
-        notes.chain(self.reason.clone()).collect::<Vec<_>>().join(", ")
+        let notes = rules.chain(self.stale.iter().map(ToString::to_string)).chain(drift).chain(skips);
+        let reason = self.reason.as_ref().map(|reason| match self.skip {
+            Some(kind) => format!("{kind}: {reason}"),
+            None => reason.clone(),
+        });
+        notes.chain(reason).collect::<Vec<_>>().join(", ")
     }
 
     /// Whether this run is a better one to show than `other`: it is graver, or has found more.
@@ -249,11 +308,11 @@ fn last_line(conversation: &Conversation, pos: usize) -> Option<u32> {
 }
 
 /// A client on a terminal has no stderr of its own, and one that failed to start may have said why on stdout.
-fn stderr_tail(conversation: &Conversation) -> String {
-    let stop = conversation.first(|event| *event == Event::Stop).map_or(usize::MAX, |stop| stop.pos);
-    let mut text = output::printed(conversation, Stream::Stderr, &..stop);
+fn stderr_tail(model: &Model) -> String {
+    let (conversation, stop) = (&model.conversation, model.forced_stop_pos());
+    let mut text = display::printed(conversation, Stream::Stderr, &..stop);
     if text.is_empty() && conversation.frames.is_empty() {
-        text = output::printed(conversation, Stream::Stdout, &..stop);
+        text = display::printed(conversation, Stream::Stdout, &..stop);
     }
     let lines: Vec<_> = text.lines().rev().filter(|line| !line.trim().is_empty()).take(12).collect();
     let plain = |line: &&str| wire::shorten(&anstream::adapter::strip_str(line).to_string(), 240);

@@ -43,7 +43,13 @@ pub(crate) fn introduction(client: &str, control: &ClientTraits) -> String {
     let traits: [&str; _] = [
         &format!("speaks {}", control.protocol.title()),
         &format!("prompts after {} ms", control.startup_ms),
-        if control.stays_connected { "stays connected" } else { "leaves after its turn" },
+        if !control.succeeds {
+            "fails a plain turn"
+        } else if control.stays_connected {
+            "stays connected"
+        } else {
+            "leaves after its turn"
+        },
         if control.shows_text > 0 {
             "shows the agent's text"
         } else {
@@ -79,7 +85,8 @@ pub(crate) fn conclusion(report: &Report) -> String {
     for (index, group) in report.reasons(Status::Skip).iter().enumerate() {
         let (gap, count) = (if index == 0 { "\n" } else { "" }, group.outcomes.len());
         let (reason, names) = (printable(group.key), digest(&group.outcomes));
-        let _ = writeln!(text, "{gap}{DIM}{count:>3} skipped:{DIM:#} {reason} {DIM}({}){DIM:#}", printable(&names));
+        let kind = group.outcomes[0].skip.map(|kind| kind.to_string()).unwrap_or_default();
+        let _ = writeln!(text, "{gap}{DIM}{count:>3} {kind}:{DIM:#} {reason} {DIM}({}){DIM:#}", printable(&names));
     }
     for cause in report.causes() {
         finding(&mut text, cause.outcome, cause.reported, &cause.others);
@@ -168,6 +175,9 @@ fn finding(text: &mut String, outcome: &Outcome, reported: &ReportedFinding, oth
     field(text, "rule", rule.map_or("", |rule| rule.summary));
     field(text, "expected", &printable(&found.expected));
     field(text, "got", &printable(&found.got));
+    for consequence in &found.consequences {
+        field(text, "so also", &printable(&format!("{}: {}", consequence.rule, consequence.message)));
+    }
     if let (Some((file, step)), Some(line)) = (&reported.step, found.line) {
         field(text, "scenario", &format!("{file}:{line}: {}", wire::shorten(step, 120)));
     }

@@ -1,5 +1,10 @@
 //! Runs scenarios against a client.
 
+pub(crate) mod control;
+#[cfg(feature = "cli")]
 pub(crate) mod process;
+#[cfg(feature = "cli")]
 pub(crate) mod select;
+#[cfg(feature = "cli")]
 pub(crate) mod suite;
+pub(crate) mod user;

@@ -6,28 +6,34 @@ use std::{
     time::{Duration, Instant},
 };
 
-use acp_fake_agent::{trace::Event, wire};
-use tokio::{sync::Semaphore, task::JoinSet};
+use acp_fake_agent::trace::{self, Event, Record};
+use tokio::{
+    sync::{OnceCell, Semaphore},
+    task::JoinSet,
+};
 
-use super::select::Entry;
+use super::{
+    control,
+    process::{Plan, Trace, launch},
+    select::Entry,
+};
 use crate::{
     client::{
         profile::Profile,
-        traits::{self, ClientTraits},
+        traits::{CONTROL_SCENARIO, ClientTraits},
     },
-    conversation::Side,
-    judge::{Level, Verdict, judge},
-    run::process::{Plan, Trace, launch},
+    judge::{Decision, Finding, Verdict, judge},
 };
 
 /// How many scenarios may be open at once, counting those that only wait, unless `--jobs` says otherwise.
 pub(crate) const MOST_OPEN: usize = 32;
-/// How much longer the second run waits, when a finding or a skip rests on time.
-const CONFIRMATION: f64 = 2.0;
+/// How often the control turn is run again, to learn which of the client's lines differ from run to run.
+const NOISE_RUNS: usize = 4;
 
 /// One scenario's run.
 #[derive(Debug, Default)]
 pub(crate) struct RunResult {
+    /// The judge's verdict on `trace`.
     pub verdict: Verdict,
     /// `None` if the client was not launched.
     pub trace: Option<Trace>,
@@ -38,13 +44,17 @@ pub(crate) struct RunResult {
 #[derive(Debug)]
 pub(crate) struct Runner {
     pub profile: Profile,
-    pub control: ClientTraits,
-    /// The control turn's verdict. A rule that it breaks is broken everywhere, and is reported only there.
-    control_verdict: Verdict,
+    pub traits: ClientTraits,
+    control: Entry,
+    control_findings: Vec<Finding>,
     /// Why no other scenario can be run.
-    blocked: Option<Verdict>,
+    blocked: Option<Decision>,
+    /// See [`ClientTraits::varying_lines`]. It is learned when a verdict first depends on it.
+    varying_lines: OnceCell<usize>,
+    /// See [`Runner::for_search`].
+    is_searching: bool,
     time_scale: f64,
-    /// Scenarios that are open, and those among them that are using the CPUs.
+    /// Scenarios that are open, and those among them that are using the processors.
     open: Arc<Semaphore>,
     working: Arc<Semaphore>,
 }
@@ -53,60 +63,46 @@ impl Runner {
     /// Runs the control turn. With `jobs`, no more scenarios than that are ever open.
     pub async fn start(profile: Profile, jobs: Option<usize>, time_scale: f64) -> (Self, Entry, RunResult) {
         let cores = std::thread::available_parallelism().map_or(1, Into::into);
+        let entry = Entry::find(CONTROL_SCENARIO).expect("a test loads every built-in scenario");
         let mut runner = Self {
-            control: ClientTraits::default(),
-            control_verdict: Verdict::default(),
+            traits: ClientTraits::assumed(&profile),
+            control: entry.clone(),
+            control_findings: Vec::new(),
             blocked: None,
+            is_searching: false,
+            varying_lines: OnceCell::new(),
             profile,
             time_scale,
             open: Arc::new(Semaphore::new(jobs.unwrap_or(MOST_OPEN.max(cores)))),
             working: Arc::new(Semaphore::new(cores)),
         };
-        let entry = Entry::find(traits::SCENARIO).expect("a test loads every built-in scenario");
-        let mut result = runner.confirmed(&entry, None).await;
-        let client_prompts = result
-            .trace
-            .as_ref()
-            .map(|trace| traits::client_prompts(&trace.conversation, entry.scenario.first_prompt()));
-        if let Some(client_prompts) = client_prompts.filter(|client_prompts| !client_prompts.is_empty()) {
-            runner.control.client_prompts = client_prompts;
-            result = runner.confirmed(&entry, None).await;
+        let mut result = runner.confirmed(&entry, &runner.traits).await;
+        if let Some(trace) = &result.trace {
+            runner.traits.client_prompts = control::client_prompts(&trace.model, entry.scenario.first_prompt());
         }
-        if let Some(Trace { conversation, .. }) = &result.trace {
-            runner.control = ClientTraits::observe(conversation, &runner.profile);
-            let answered = conversation
-                .calls(Side::Client, wire::PROMPT)
-                .any(|prompt| conversation.peer(prompt).is_some_and(|r| r.error().is_none()));
-            let verdict = &mut result.verdict;
-            if !answered
-                && verdict.findings.iter().all(|finding| finding.level == Level::Should)
-                && verdict.trouble.is_none()
-            {
-                let cause = conversation.events.iter().find_map(|timed| match &timed.event {
-                    Event::TurnEnded { error: Some(cause), .. } | Event::Abandoned(cause) => Some(format!(": {cause}")),
-                    _ => None,
-                });
-                let offer = conversation.calls(Side::Client, "initialize").next_back().map(|offer| offer.version);
-                verdict.trouble =
-                    Some(match offer.zip(runner.profile.protocol).filter(|(offer, forced)| offer < forced) {
-                        Some((offer, forced)) => {
-                            format!("the client offers ACP v{offer}, and the agent was told to speak only v{forced}")
-                        }
-                        None => format!(
-                            "the client reached the agent, but completed no prompt{}",
-                            cause.unwrap_or_default()
-                        ),
-                    });
-            }
-            let reason = Some(format!("blocked by {}", traits::SCENARIO));
-            runner.blocked = match &verdict.trouble {
-                Some(_) => Some(Verdict { trouble: reason, ..Verdict::default() }),
-                None => (!answered || verdict.broke("turn/ends"))
-                    .then(|| Verdict { undecided: reason, ..Verdict::default() }),
-            };
+        if !runner.traits.client_prompts.is_empty() {
+            result = runner.confirmed(&entry, &runner.traits).await;
         }
-        runner.control_verdict = result.verdict.clone();
+        if let Some(Trace { model, .. }) = &result.trace {
+            runner.traits = control::observe(model, &runner.profile);
+            let by_error = matches!(result.verdict.decision, Decision::Error(_));
+            let has_hung = model.stall.is_some() && model.open_turns().next().is_some();
+            runner.blocked =
+                (by_error || has_hung || !model.has_accepted_prompt()).then_some(Decision::Blocked { by_error });
+        }
+        runner.control_findings.clone_from(&result.verdict.findings);
         (runner, entry, result)
+    }
+
+    /// A runner for a search for new failures. Its results leave out the control turn's findings, which every case has.
+    pub fn for_search(self) -> Self {
+        Self { is_searching: true, ..self }
+    }
+
+    fn judge(&self, trace: &Trace) -> Verdict {
+        let mut verdict = judge(&trace.model);
+        verdict.findings.retain(|finding| !(self.is_searching && self.is_control_finding(finding)));
+        verdict
     }
 
     /// Whether the control turn failed so badly that no other scenario is run.
@@ -114,27 +110,44 @@ impl Runner {
         self.blocked.is_some()
     }
 
+    /// Whether the control turn had this finding too, so that it is not about the scenario in which it was made.
+    pub fn is_control_finding(&self, finding: &Finding) -> bool {
+        self.control_findings.iter().any(|known| known.rule == finding.rule && known.expected == finding.expected)
+    }
+
+    /// Why a scenario is not run at all.
+    fn obstacle(&self, entry: &Entry) -> Option<RunResult> {
+        let not_applicable = || self.traits.obstacle(&entry.scenario, &self.profile).map(Decision::NotApplicable);
+        let decision = self.blocked.clone().or_else(not_applicable)?;
+        Some(RunResult { verdict: decision.into(), ..RunResult::default() })
+    }
+
     /// Runs one scenario, once there is room for it.
     pub async fn run(&self, entry: &Entry) -> RunResult {
-        let obstacle = || self.control.obstacle(&entry.scenario, &self.profile);
-        if let Some(verdict) =
-            self.blocked.clone().or_else(|| Some(Verdict { undecided: Some(obstacle()?), ..Verdict::default() }))
-        {
-            return RunResult { verdict, ..RunResult::default() };
+        if let Some(result) = self.obstacle(entry) {
+            return result;
         }
-        self.confirmed(entry, Some(&self.control)).await
+        let _open = self.open.acquire().await;
+        let result = self.confirmed(entry, &self.traits).await;
+        if !result.verdict.has_unexplained_output {
+            return result;
+        }
+        match *self.varying_lines.get_or_init(|| self.count_varying_lines()).await {
+            0 => result,
+            varying_lines => self.confirmed(entry, &ClientTraits { varying_lines, ..self.traits.clone() }).await,
+        }
     }
 
     /// Runs a scenario once, even if a finding rests on time. It is for a caller that confirms by its own reruns.
     pub async fn run_unconfirmed(&self, entry: &Entry) -> RunResult {
-        if self.is_blocked() || self.control.obstacle(&entry.scenario, &self.profile).is_some() {
-            return self.run(entry).await;
+        if let Some(result) = self.obstacle(entry) {
+            return result;
         }
         let _open = self.open.acquire().await;
-        self.once(entry, Some(&self.control), self.time_scale).await
+        self.once(entry, &self.traits, false).await
     }
 
-    /// Runs scenarios side by side, and calls `done` with each one's index and trial as it ends.
+    /// Runs scenarios side by side, and calls `done` with each one's index and result as it ends.
     pub async fn run_all(self: &Rc<Self>, entries: &[Rc<Entry>], mut done: impl FnMut(usize, RunResult)) {
         let mut running = JoinSet::new();
         // Slow ones go first, so that their waits overlap the work of the others.
@@ -149,42 +162,45 @@ impl Runner {
         }
     }
 
-    /// A finding that rests on time is reported only if a second, more patient run has it too. So is such a skip.
-    async fn confirmed(&self, entry: &Entry, control: Option<&ClientTraits>) -> RunResult {
-        let _open = self.open.acquire().await;
-        let mut first = self.once(entry, control, self.time_scale).await;
-        if !first.verdict.timing_dependent && !first.verdict.findings.iter().any(|finding| finding.timed) {
+    /// The most lines with words that the first control turn lacked, in some more control turns.
+    async fn count_varying_lines(&self) -> usize {
+        let mut most = 0;
+        for _ in 0..NOISE_RUNS {
+            let trace = self.once(&self.control, &self.traits, false).await.trace;
+            most = most.max(trace.map_or(0, |trace| trace.model.count_new_lines()));
+        }
+        most
+    }
+
+    /// A finding that rests on time stands only if a second, more patient run has it too. So does such a skip.
+    async fn confirmed(&self, entry: &Entry, traits: &ClientTraits) -> RunResult {
+        let first = self.once(entry, traits, false).await;
+        if !first.verdict.is_timing_dependent() && !first.verdict.findings.iter().any(|finding| finding.timed) {
             return first;
         }
-        let mut second = self.once(entry, control, self.time_scale * CONFIRMATION).await;
-        (first.duration, second.duration) = (first.duration + second.duration, first.duration + second.duration);
+        let second = self.once(entry, traits, true).await;
+        let duration = first.duration + second.duration;
         let first_says_more =
             first.verdict.findings.iter().any(|finding| !finding.timed && !second.verdict.broke(&finding.rule));
         let (mut kept, other) = if first_says_more { (first, second) } else { (second, first) };
-        for timing_dependent in
-            kept.verdict.findings.extract_if(.., |finding| finding.timed && !other.verdict.broke(&finding.rule))
-        {
-            kept.verdict.undecided = Some(format!(
-                "`{}` was broken in one run of two, which may be the machine's load",
-                timing_dependent.rule
-            ));
-            kept.verdict.timing_dependent = true;
+        let unconfirmed = kept.verdict.findings.iter().filter(|it| it.timed && !other.verdict.broke(&it.rule));
+        let unconfirmed: Vec<_> = unconfirmed.map(|finding| Event::Unconfirmed(finding.rule.clone())).collect();
+        // The other run's evidence goes into the trace, so that the trace alone gives the verdict.
+        if let Some(trace) = kept.trace.as_mut().filter(|_| !unconfirmed.is_empty()) {
+            for event in unconfirmed {
+                trace.push(Record::new(trace::now(), 0, event));
+            }
+            kept.verdict = self.judge(trace);
         }
-        kept
+        RunResult { duration, ..kept }
     }
 
-    async fn once(&self, entry: &Entry, control: Option<&ClientTraits>, time_scale: f64) -> RunResult {
+    async fn once(&self, entry: &Entry, traits: &ClientTraits, is_second_run: bool) -> RunResult {
         let slot = self.working.clone().acquire_owned().await.ok();
         let Entry { name, source, set, scenario } = entry;
-        let start = Instant::now();
-        let (profile, client_prompts) = (&self.profile, &self.control.client_prompts);
+        let (profile, time_scale, start) = (&self.profile, self.time_scale, Instant::now());
         let trace =
-            launch(&Plan { name, source, set, scenario, profile, control, client_prompts, time_scale }, slot).await;
-        let mut verdict = judge(&trace.conversation, &self.profile.policy);
-        let everywhere = if name == traits::SCENARIO { &[][..] } else { &self.control_verdict.findings };
-        verdict.findings.retain(|finding| {
-            !everywhere.iter().any(|known| known.rule == finding.rule && known.expected == finding.expected)
-        });
-        RunResult { verdict, trace: Some(trace), duration: start.elapsed() }
+            launch(&Plan { name, source, set, scenario, profile, traits, time_scale, is_second_run }, slot).await;
+        RunResult { verdict: self.judge(&trace), trace: Some(trace), duration: start.elapsed() }
     }
 }

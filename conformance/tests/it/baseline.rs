@@ -31,7 +31,10 @@ fn a_known_finding_passes_and_a_new_or_fixed_one_fails() {
     let known = &baseline(&project)["known"];
     assert_eq!(known[0], json!({"rule": RULE, "reason": "ours", "scenarios": ["own/risky"]}));
     assert_eq!(known[1]["scenarios"], json!(["own/risky-too"]));
-    assert_has(&project.judge(GATE, 0), "1 passed, 0 failed, 1 skipped, 2 with known findings");
+    assert_has(
+        &project.judge(GATE, 0),
+        "1 passed, 0 failed, 1 skipped (1 not applicable, 0 undecided), 2 with known findings",
+    );
 
     project.switch("faulty", false);
     assert_has(&project.judge(GATE, 1), &format!("{RULE} is in the baseline and no longer occurs"));
@@ -84,7 +87,7 @@ fn a_skip_by_a_deadline_does_not_make_the_baseline_stale() {
     let project = project();
     project.write("known.yaml", "format: 1\njudged: [own/plain]\n");
     project.write("own/plain.yaml", "on: [{when: session/new, steps: []}]");
-    assert_has(&project.judge(GATE, 0), "still waiting for an agent that does not answer");
+    assert_has(&project.judge(GATE, 0), "still waiting for the answer to `session/new`");
 }
 
 #[test]

@@ -32,11 +32,11 @@ fn rejects_as_busy(conversation: &Conversation, frame: &Frame) -> bool {
 
 /// What is wrong with a frame of the agent's, if anything is.
 fn fault(conversation: &Conversation, frame: &Frame) -> Option<String> {
-    let version = Version::of(conversation, frame)?;
+    let version = frame.schema_version()?;
     if frame.kind == Kind::Invalid || frame.json["jsonrpc"] != "2.0" || !frame.terminated {
         return Some("it is no JSON-RPC message on a line of its own".into());
     }
-    if frame.kind == Kind::Response && frame.peer.is_none() {
+    if frame.kind == Kind::Response && conversation.peer(frame).is_none() {
         return Some("it answers no open request".into());
     }
     if version == Version::V2 && rejects_as_busy(conversation, frame) {

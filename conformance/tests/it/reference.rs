@@ -24,6 +24,7 @@ fn the_reference_client_passes_the_suite_and_matches_its_snapshots() {
     let report: Report = serde_json::from_value(project.json("report.json")).unwrap();
     assert!(report.results.iter().all(|outcome| outcome.findings.is_empty()));
     // Only what it does not advertise may be skipped.
+    assert_eq!(report.summary.undecided, 0);
     for outcome in report.results.iter().filter(|outcome| outcome.reason.is_some()) {
         assert_eq!(outcome.snapshot, None, "{} was launched and not decided", outcome.scenario);
     }

@@ -76,7 +76,11 @@ fn the_report_is_read_whole_and_the_shards_merge() {
     let project = released();
     project.run(&["merge", "report.json", "--json=new.json", "--html=new.html", "--junit=new.xml"], 0);
     assert_keeps(&project.json("new.json")["results"], &project.json("report.json")["results"], "results");
-    assert_keeps(&project.json("new.json")["summary"], &project.json("report.json")["summary"], "summary");
+    // The rules are counted again, at the levels that they have today.
+    let mut summary = project.json("report.json")["summary"].take();
+    summary.as_object_mut().unwrap().retain(|_, count| count.is_number());
+    assert_keeps(&project.json("new.json")["summary"], &summary, "summary");
+    assert_eq!(project.json("new.json")["summary"]["must"]["broken"], 1);
 
     project.run(&["merge", "shard-1.json", "shard-2.json", "--json=new.json"], 1);
     let expected = json!([

@@ -28,7 +28,7 @@ fn one_cause_is_reported_once() {
     let printed = on_github(project.switch("faulty", true).write("summary.md", "earlier\n"), &[]);
     assert_eq!(printed.matches("\n  expected ").count(), 1, "{printed}");
     assert_has(&printed, "also in   own/risky\n");
-    assert_has(&printed, "1 skipped: the client does not advertise `fs.readTextFile` (own/reads)\n");
+    assert_has(&printed, "1 not applicable: the client does not advertise `fs.readTextFile` (own/reads)\n");
     let [annotation] = commands(&printed)[..] else { panic!("{printed}") };
     assert!(annotation.starts_with(&format!("::error title={RULE} in own/risky-too and 1 more")), "{annotation}");
     assert_has(annotation, "%0AReproduce: acp-conformance run ./own/risky-too.yaml --client client.yaml");

@@ -84,6 +84,7 @@ fn volatile_values_are_symbolic() {
             say '{"jsonrpc":"2.0","id":"'$(id)'","method":"initialize","params":{"protocolVersion":1,"clientCapabilities":{},"clientInfo":{"version":"'$$'","name":"own"}}}'
             say '{"params":{"mcpServers":[],"cwd":"'"$PWD"'"},"jsonrpc":"2.0","id":'$$',"method":"session/new"}'
             say '{"jsonrpc":"2.0","id":"last","method":"session/prompt","params":{"sessionId":"session-1","prompt":[{"type":"text","text":"'"in $PWD/src, $HOME at $(date -u +%FT%TZ), $(id)"'"}]}}'
+            while case $answer in *stopReason*) false ;; esac; do read -r answer <&3; done
         } | "$1" >"$TMPDIR/back"
     "#;
     let snapshots = [(); 2].map(|()| {

@@ -145,7 +145,7 @@ fn variables_that_are_meant_for_another_fake_change_nothing() {
 fn list_and_explain_cover_scenarios_and_rules() {
     let project = Project::new();
     insta::assert_snapshot!(project.run(&["list", "busy/same-chunk", "wake/late"], 0), @r"
-    busy/same-chunk  The busy error and the idle signal arrive in one read.
+    busy/same-chunk  The busy error and the idle signal arrive in one read. Illegal: Under v2 only, where an agent may not reject a prompt because it is busy.
     wake/late        The wake comes long after the result that announced its jobs.
     ");
     assert!(project.run(&["list", "--rules"], 0).contains("busy/no-hang"));

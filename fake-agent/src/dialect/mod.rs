@@ -85,12 +85,6 @@ impl Dialect {
     }
 }
 
-/// The same as [`Dialect::recognises_busy`].
-#[doc(hidden)]
-pub fn is_busy_error(error: &Value) -> bool {
-    Dialect::recognises_busy(error)
-}
-
 /// Compares two errors, except for `data.reason`, which a scenario's `busy_reason` replaces or drops.
 fn is_same_error(own: &Value, other: &Value) -> bool {
     let data_without_reason = |error: &Value| {

@@ -64,6 +64,7 @@ enum Input {
     Line(u64, Option<Arc<Value>>),
     Again(Routed),
     Acted,
+    GiveUpProbes,
     Eof,
 }
 
@@ -105,6 +106,11 @@ impl Engine {
     /// Tells the script that the user has done what the oldest [`Note::Wants`] asked for.
     pub fn handle_acted(&mut self) {
         self.inbox.push_back(Input::Acted);
+    }
+
+    /// Lets the scripts go on that wait for the answer to a probe, which the client is not going to give.
+    pub fn give_up_probes(&mut self) {
+        self.inbox.push_back(Input::GiveUpProbes);
     }
 
     /// Takes the answer to [`FileEffect::Read`].
@@ -156,6 +162,7 @@ impl Engine {
             Some(Input::Line(index, frame)) => self.receive(index, frame),
             Some(Input::Again(routed)) => self.route(routed),
             Some(Input::Acted) => self.script.handle_acted(&mut self.agent),
+            Some(Input::GiveUpProbes) => self.script.give_up_probes(),
             Some(Input::Eof) if self.agent.settings.on_eof == Reaction::Exit => self.agent.out.effect(Effect::Exit(0)),
             Some(Input::Eof) => {}
             None => return self.fire_timer(),

@@ -20,7 +20,7 @@ use signal_hook::{
     low_level::signal_name,
 };
 
-use super::{Ending, journal::Journal, output::Wait};
+use super::{Ending, journal::Journal, link, output::Wait};
 use crate::{
     engine::Engine,
     scenario::{Reaction, Stdin},
@@ -128,7 +128,15 @@ impl Inputs {
 
     fn read_link(&mut self) {
         match self.journal.link.as_ref().map(|mut link| link.read(&mut self.buffer)) {
-            Some(Ok(actions @ 1..)) => (0..actions).for_each(|_| self.engine.handle_acted()),
+            Some(Ok(length @ 1..)) => {
+                for &message in &self.buffer[..length] {
+                    match message {
+                        link::ACTED => self.engine.handle_acted(),
+                        link::GIVE_UP_PROBES => self.engine.give_up_probes(),
+                        _ => {}
+                    }
+                }
+            }
             Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
             _ => self.ending = Some(Ending::Code(0)),
         }

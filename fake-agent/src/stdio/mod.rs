@@ -5,6 +5,8 @@ mod files;
 pub(crate) mod helper;
 mod inputs;
 mod journal;
+#[doc(hidden)]
+pub mod link;
 mod listener;
 pub(crate) mod login;
 mod output;
@@ -29,12 +31,16 @@ use self::{files::Files, inputs::Inputs, journal::Journal};
 pub use crate::engine::READ_DEADLINE;
 use crate::{
     engine::{Effect, Engine, EngineConfig, FileEffect, Pacing},
+    platform,
     scenario::{Pace, Scenario, Signal},
     trace::{Bytes, Event, Note},
 };
 
 /// How the name of each folder that the agent makes begins.
 pub const FOLDER_PREFIX: &str = "acp-fake-";
+/// How the name of each scratch folder of the runner's begins.
+#[doc(hidden)]
+pub const SCRATCH_PREFIX: &str = "acp-run-";
 
 /// Where the agent keeps its records.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -97,6 +103,10 @@ pub(crate) fn run(
 ) -> Result<Ending, StartError> {
     let (mut journal, memory) = Journal::open(options)?;
     journal.record(|| Event::start(name, &scenario.agent));
+
+    if options.link.is_some() && platform::parent_shares_stdout() {
+        journal.record(|| Event::StdoutShared);
+    }
 
     let seed = RandomState::new().hash_one(());
     let folder = format!("{FOLDER_PREFIX}{:08x}", seed as u32);

@@ -112,6 +112,8 @@ pub enum Event {
     Signal(String),
     /// The agent closed its stdout and ran on.
     ClosedStdout,
+    /// The agent's parent has the agent's stdout for its own, so the client cannot see the agent close that.
+    StdoutShared,
     /// The agent exits on purpose: with this code, or with `None` by a signal.
     Exit(Option<u8>),
     /// The process is no agent, but the login of a `terminal` method. This is its only record.
@@ -133,6 +135,9 @@ pub enum Event {
         scenario: String,
         /// What the control turn showed of the client.
         control: Arc<serde_json::Value>,
+        /// The policy that the client's profile declares, if it declares one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        policy: Option<Arc<serde_json::Value>>,
     },
     /// The user did something.
     User(Action),
@@ -175,6 +180,18 @@ pub enum Event {
     Orphan,
     /// Nothing happened for this many milliseconds, although the run was not over.
     Deadline(u64),
+    /// The client was using the processor all the time when the deadline that follows passed.
+    StillWorking,
+    /// The client has not answered a probe in this many milliseconds, and the script is told to go on without that.
+    ProbeUnanswered(u64),
+    /// The client shows its user a question.
+    Asked,
+    /// The client has printed more than the runner keeps. The rest is read and dropped.
+    OutputCut,
+    /// The virtual clock has jumped ahead by this many milliseconds.
+    Jump(u64),
+    /// Another run of the scenario did not break this rule, so a finding that rests on time does not stand.
+    Unconfirmed(String),
     /// The runner was delayed by this many milliseconds, so what it records next may have happened that much earlier.
     HeldUp(u64),
     /// The run could not be taken to its end, for a reason that decides nothing about the client.

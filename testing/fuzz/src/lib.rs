@@ -5,7 +5,7 @@
 use std::{io::Write, sync::LazyLock, time::Duration};
 
 use acp_conformance::{
-    conversation::{Conversation, notation::excerpt},
+    Model,
     judge::judge,
     profile::{Policy, Retry, Trigger},
     recording::{
@@ -27,38 +27,26 @@ const CLIENT: &str = r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{
 {"jsonrpc":"2.0","method":"session/cancel","params":{"sessionId":"session-1"}}
 "#;
 
-/// The start of a scenario's conversation with a client that sends these reads.
-fn play<'a>(scenario: &Scenario, reads: impl Iterator<Item = &'a [u8]>) -> Conversation {
-    let (mut engine, mut conversation) = (Engine::new(scenario, EngineConfig::default()), Conversation::default());
+/// The start of a scenario's trace with a client that sends these reads.
+fn play<'a>(scenario: &Scenario, reads: impl Iterator<Item = &'a [u8]>) -> Model {
+    let (mut engine, mut records) = (Engine::new(scenario, EngineConfig::default()), Vec::new());
     for read in reads {
         engine.handle_input(read);
-        conversation.push(Record::new(Duration::ZERO, 1, Event::Read(Bytes(read.into()))));
+        records.push(Record::new(Duration::ZERO, 1, Event::Read(Bytes(read.into()))));
     }
     let mut now = Duration::ZERO;
     for _ in 0..300 {
         match engine.poll(now) {
             Some(Effect::Write { bytes, line, .. }) => {
-                conversation.push(Record::new(now, 1, Event::Write { data: Bytes(bytes), line, burst: false }));
+                records.push(Record::new(now, 1, Event::Write { data: Bytes(bytes), line, burst: false }));
             }
-            Some(Effect::Note(note)) => conversation.push(Record::new(now, 1, Event::Note(note))),
+            Some(Effect::Note(note)) => records.push(Record::new(now, 1, Event::Note(note))),
             Some(Effect::File(FileEffect::Read(_))) => engine.handle_file(None),
             Some(_) => {}
             None => now = engine.deadline().unwrap_or(now),
         }
     }
-    conversation
-}
-
-/// There is a verdict, and each finding can be shown.
-fn rule_on(conversation: &Conversation) {
-    let retry = Retry { timeout: Some(Span::millis(1000)), ..Retry::new(1, Trigger::Idle) };
-    for policy in [Policy::default(), Policy { retry: Some(retry), waits_for_quiescence: true, setup_timeout: None }] {
-        for finding in judge(conversation, &policy).findings {
-            assert!(
-                finding.pos.is_none_or(|pos| conversation.frames.is_empty() || !excerpt(conversation, pos).is_empty())
-            );
-        }
-    }
+    records.into_iter().collect()
 }
 
 /// The agent and the judge read the same frames wherever the reads fall, and masking keeps their length.
@@ -75,14 +63,11 @@ pub fn frames(bytes: &[u8]) {
     });
     let scenario = &RACES[bytes.len() % RACES.len()];
     let [whole, cut] = [usize::MAX, 1 + bytes.len() % 61].map(|size| play(scenario, bytes.chunks(size)));
-    assert!(
-        whole
-            .frames
-            .iter()
-            .map(|frame| (&frame.json, frame.size))
-            .eq(cut.frames.iter().map(|frame| (&frame.json, frame.size)))
-    );
-    rule_on(&whole);
+    let contents = |model: &Model| -> Vec<_> {
+        model.conversation().frames.iter().map(|frame| (frame.json.clone(), frame.garbage.clone())).collect()
+    };
+    assert_eq!(contents(&whole), contents(&cut));
+    assert_eq!(judge(&whole).findings, judge(&cut).findings);
     let mut masked = bytes.to_vec();
     Masker::default().mask(&mut masked);
     assert!(bytes.iter().zip(masked).all(|(&byte, shown)| shown == byte || b"*1".contains(&shown)));
@@ -109,7 +94,9 @@ pub fn trace(bytes: &[u8]) {
     let mut file = tempfile::NamedTempFile::new().expect("there is a temporary folder");
     file.write_all(bytes).expect("it has room");
     let open = || recording::Source::open(file.path());
-    if open().and_then(|source| check(source, &Policy::default(), 3)).is_ok() {
+    let retry = Retry { timeout: Some(Span::millis(1000)), ..Retry::new(1, Trigger::Idle) };
+    let declared = Policy { retry: Some(retry), waits_for_quiescence: true, setup_timeout: None };
+    if [Policy::default(), declared].iter().all(|policy| open().and_then(|source| check(source, policy, 3)).is_ok()) {
         let options = Options { redact: bytes.len().is_multiple_of(2), ..Options::default() };
         import(open().expect("it opened before"), &options)
             .into_iter()

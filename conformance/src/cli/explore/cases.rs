@@ -14,7 +14,7 @@ use crate::{
         coverage::{self, Feature},
         shrink,
     },
-    judge::{Level, Status, Verdict},
+    judge::{Decision, Level, Status},
     run::{
         select::Entry,
         suite::{RunResult, Runner},
@@ -64,17 +64,17 @@ impl Cases {
         runner: &Rc<Runner>,
         findings: &mut Findings<'_>,
     ) -> Result<Option<Self>, Failure> {
-        let scope = Scope::of(&runner.control, &runner.profile);
+        let scope = Scope::of(&runner.traits, &runner.profile);
         let strategy = match family {
             Family::Busy => explore::busy(scope).boxed(),
             Family::Wake => {
-                runner.control.protocol.pick(explore::wake(scope).boxed(), explore::follow_up(scope).boxed())
+                runner.traits.protocol.pick(explore::wake(scope).boxed(), explore::follow_up(scope).boxed())
             }
             Family::Quiescence => explore::quiescence(scope).boxed(),
             Family::Chunking => return Self::cut(named, runner, findings).await,
         };
         let sample = shrink::entry(&format!("{family}/cases"), &explore::case(&strategy, 0, 0))?;
-        if runner.control.obstacle(&sample.scenario, &runner.profile).is_some() {
+        if runner.traits.obstacle(&sample.scenario, &runner.profile).is_some() {
             findings.list(&sample, runner.run(&sample).await);
             return Ok(None);
         }
@@ -127,7 +127,7 @@ async fn baseline(entry: Entry, runner: Rc<Runner>) -> Result<Chunking, Box<(Ent
     let passes = |result: &RunResult| result.verdict.status(&Level::FAILING) == Status::Pass;
     let result = runner.run(&entry).await;
     let Some(trace) = result.trace.as_ref().filter(|_| passes(&result)) else { return Err((entry, result).into()) };
-    let mut chunking = Chunking::new(entry.scenario.clone(), &trace.conversation, &runner.control);
+    let mut chunking = Chunking::new(entry.scenario.clone(), &trace.model);
     for _ in 0..2 {
         let (held, mut is_steady) = (Rc::new(shrink::entry(&entry.name, &chunking.base).expect("it was valid")), true);
         runner.run_all(&[held.clone(), held], |_, again| is_steady &= passes(&again)).await;
@@ -136,6 +136,7 @@ async fn baseline(entry: Entry, runner: Rc<Runner>) -> Result<Chunking, Box<(Ent
         }
         chunking.base.then.retain(|outcome| !matches!(outcome.value, Outcome::Sends(_)));
     }
-    let undecided = Some("what the client shows differs from run to run, even when no write is cut".into());
-    Err((entry, RunResult { verdict: Verdict { undecided, ..Verdict::default() }, ..result }).into())
+    let verdict =
+        Decision::undecided("what the client shows differs from run to run, even when no write is cut").into();
+    Err((entry, RunResult { verdict, ..result }).into())
 }

@@ -34,9 +34,9 @@ impl<'a> Findings<'a> {
     }
 
     fn outcome(&self, entry: &Entry, result: &RunResult) -> Outcome {
-        let conversation = result.trace.as_ref().map(|trace| &trace.conversation);
+        let model = result.trace.as_ref().map(|trace| &trace.model);
         let (source, failing) = (Some(&entry.source), &self.args.report.fail_on);
-        let outcome = Outcome::new(&entry.name, source, result.verdict.clone(), conversation, failing);
+        let outcome = Outcome::new(&entry.name, source, result.verdict.clone(), model, failing);
         Outcome { duration_ms: result.duration.as_millis() as u64, ..outcome }
     }
 
@@ -50,7 +50,7 @@ impl<'a> Findings<'a> {
         let (args, mut outcome) = (self.args, self.outcome(&entry, &result));
         if let (Status::Pass | Status::Fail, Some(trace)) = (outcome.status, &result.trace) {
             for ((_, has), count) in args.family.features().iter().zip(&mut self.covered) {
-                *count += usize::from(has(&trace.conversation));
+                *count += usize::from(has(&trace.model));
             }
         }
         if outcome.status == Status::Pass && outcome.findings.is_empty() {
@@ -68,7 +68,7 @@ impl<'a> Findings<'a> {
             if self.first.get(rule).is_none_or(|(earlier, _)| index < *earlier) {
                 let trace = result.trace.as_ref().map(|Trace { records, .. }| Trace {
                     records: Vec::new(),
-                    conversation: records.iter().cloned().collect(),
+                    model: records.iter().cloned().collect(),
                 });
                 let result = RunResult { verdict: result.verdict.clone(), trace, duration: result.duration };
                 let failure = shrink::Failure { scenario: entry.scenario.clone(), result, rule: rule.clone() };

@@ -25,7 +25,7 @@ use super::{
     outputs::ReportArgs,
 };
 use crate::{
-    client::traits::SCENARIO as CONTROL,
+    client::traits::CONTROL_SCENARIO as CONTROL,
     explore::shrink,
     report::{
         Report,
@@ -113,12 +113,12 @@ pub(super) async fn explore(args: Args) -> Result<u8, Failure> {
     let progress =
         Progress::new(total.map_or(0, |total| total as usize).div_ceil(args.shard.map_or(1, Shard::count)), CONTROL);
     let (runner, control, result) = args.client.start(profile).await;
-    let (runner, mut findings) = (Rc::new(runner), Findings::new(&args));
-    let client = client::name(&runner.profile, &runner.control);
+    let (runner, mut findings) = (Rc::new(runner.for_search()), Findings::new(&args));
+    let client = client::name(&runner.profile, &runner.traits);
     if runner.is_blocked() {
         findings.list(&control, result);
     } else {
-        progress.print(&terminal::introduction(&client, &runner.control));
+        progress.print(&terminal::introduction(&client, &runner.traits));
         if !result.verdict.findings.is_empty() {
             let rules = choices(result.verdict.findings.iter().map(|finding| &finding.rule));
             progress.print(&format!("Left to `run`, because a plain turn shows it too: {rules}\n\n"));
@@ -131,7 +131,7 @@ pub(super) async fn explore(args: Args) -> Result<u8, Failure> {
     let failure = findings.shrink(&runner, &progress).await.err();
     drop(progress);
 
-    let report = Report { shard, ..Report::new(client, runner.control.clone(), findings.into_outcomes()) };
+    let report = Report { shard, ..Report::new(client, runner.traits.clone(), findings.into_outcomes()) };
     let code = args.report.publish(&report)?;
     failure.map_or(Ok(code), Err)
 }

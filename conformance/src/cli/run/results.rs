@@ -8,6 +8,7 @@ use super::Args;
 use crate::{
     atomic,
     cli::output_files::trace_path,
+    client::traits::CONTROL_SCENARIO,
     judge::Status,
     report::{Outcome, baseline::Baseline, snapshot::Store},
     run::{
@@ -32,12 +33,14 @@ impl Results<'_> {
     /// Adds one run of a scenario, and returns its outcome so far.
     pub fn enter(&mut self, index: usize, entry: &Entry, result: RunResult, is_selected: bool) -> &Outcome {
         let (args, earlier) = (self.args, self.results.remove(&index));
-        let conversation = result.trace.as_ref().map(|trace| &trace.conversation);
-        let mut outcome =
-            Outcome::new(&entry.name, Some(&entry.source), result.verdict, conversation, &args.report.fail_on);
+        let model = result.trace.as_ref().map(|trace| &trace.model);
+        let mut outcome = Outcome::new(&entry.name, Some(&entry.source), result.verdict, model, &args.report.fail_on);
         outcome.duration_ms = result.duration.as_millis() as u64;
         outcome.about = entry.scenario.about.trim().into();
         outcome.unselected = !is_selected;
+        for reported in outcome.findings.iter_mut().filter(|_| entry.name != CONTROL_SCENARIO) {
+            reported.in_control = self.runner.is_control_finding(&reported.finding);
+        }
         let set = entry.set.iter().flat_map(|(key, value)| ["--set".into(), format!("{key}={value}")]);
         let repeat = (args.repeat.get() > 1).then(|| format!("--repeat={}", args.repeat));
         let words: Vec<_> = ["run".into(), entry.source.origin.clone()]
@@ -53,9 +56,8 @@ impl Results<'_> {
         let is_comparable = is_selected && outcome.status != Status::Error && !self.runner.is_blocked();
         outcome.snapshot = match args.snapshots.as_ref().filter(|_| is_comparable) {
             Some(root) if !stored.is_some_and(|stored| stored.state.is_drift()) => {
-                let store =
-                    Store::new(root, self.client, self.runner.control.protocol, args.update && stored.is_none());
-                let compared = store.compare(&entry.name, conversation, &self.runner.control);
+                let store = Store::new(root, self.client, self.runner.traits.protocol, args.update && stored.is_none());
+                let compared = store.compare(&entry.name, model);
                 let compared = compared.map_err(|cause| self.failure.get_or_insert(cause)).ok().flatten();
                 compared.filter(|new| new.state.is_drift() || stored.is_none()).or(stored.cloned())
             }
@@ -85,7 +87,7 @@ impl Results<'_> {
         let (outcome, failing) = (self.results.get_mut(&index).expect("it was entered"), &self.args.report.fail_on);
         if let Some(baseline) = self.baseline.as_mut().filter(|_| !self.runner.is_blocked()) {
             if self.args.update {
-                for reported in outcome.findings.iter_mut().filter(|reported| reported.gates) {
+                for reported in outcome.findings.iter_mut().filter(|reported| reported.gates && !reported.in_control) {
                     reported.just_accepted = !baseline.knows(&outcome.scenario, &reported.finding.rule);
                 }
                 baseline.accept(outcome, failing);

@@ -63,6 +63,9 @@ pub struct Profile {
     pub ready_text: Option<String>,
     /// Text that the client shows when it asks its user for permission.
     pub permission_text: Option<String>,
+    /// Text that the client shows when a turn fails or stops short. It is needed only if the exit code, the agent's
+    /// error and the usual English words for a failure are all missing from the output.
+    pub error_text: Option<String>,
     /// How long the client may sit idle before it first starts the agent. The default is 20s.
     pub start_timeout: Option<Span>,
     /// The client's names for the wake extension.

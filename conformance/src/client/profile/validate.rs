@@ -38,7 +38,11 @@ impl Profile {
         if self.terminal && self.command.is_empty() {
             return Err(Fault::TerminalWithoutCommand.at("terminal"));
         }
-        for (key, text) in [("ready_text", &self.ready_text), ("permission_text", &self.permission_text)] {
+        for (key, text) in [
+            ("ready_text", &self.ready_text),
+            ("permission_text", &self.permission_text),
+            ("error_text", &self.error_text),
+        ] {
             if text.as_ref().is_some_and(|text| text.trim().is_empty()) {
                 return Err(Fault::BlankText.at(key));
             }

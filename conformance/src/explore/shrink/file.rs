@@ -35,10 +35,10 @@ impl Shrunk {
 
     /// The file's text, and its outcome under `name`. `origin` says where the scenario is from.
     fn render(&self, name: &str, path: &Path, origin: &str, failing: &[Level]) -> (String, Outcome) {
-        let conversation = self.result.trace.as_ref().map(|trace| &trace.conversation);
+        let model = self.result.trace.as_ref().map(|trace| &trace.model);
         let outcome = |text: &str| {
             let source = Source::new(path.display().to_string(), text.to_owned());
-            Outcome::new(name, Some(&source), self.result.verdict.clone(), conversation, failing)
+            Outcome::new(name, Some(&source), self.result.verdict.clone(), model, failing)
         };
         let findings = outcome("").findings;
         let finding = &findings.iter().find(|found| found.finding.rule == self.rule).expect("it failed").finding;

@@ -105,7 +105,7 @@ impl Runners {
         let test = Rc::new(Test {
             finding: findings.iter().find(|finding| finding.rule == rule).expect("the rule was broken").clone(),
             broken: findings.iter().map(|finding| finding.rule.clone()).collect(),
-            oracle: self.witness_of(&original).await,
+            oracle: self.oracle_for(&original).await,
             runners: self,
         });
         let (mut scenario, mut runs) = (original.clone(), RERUNS[0]);
@@ -131,7 +131,7 @@ impl Runners {
         Shrunk { scenario, rule, result, steps_before, rate, oracle: test.oracle, cut_short }
     }
 
-    async fn witness_of(&self, scenario: &Scenario) -> Oracle {
+    async fn oracle_for(&self, scenario: &Scenario) -> Oracle {
         let is_personal = scenario.then.iter().any(|outcome| matches!(outcome.value, Outcome::Sends(_)));
         for oracle in [Oracle::Reference, Oracle::Uncut].into_iter().skip(is_personal.into()) {
             if self.is_fair(scenario, oracle).await {
@@ -143,8 +143,8 @@ impl Runners {
 
     async fn is_fair(&self, scenario: &Scenario, oracle: Oracle) -> bool {
         let (runner, entry) = match oracle {
-            Oracle::Reference => (&self.reference, entry("witness", scenario)),
-            Oracle::Uncut => (&self.client, entry("witness", &uncut(scenario))),
+            Oracle::Reference => (&self.reference, entry("oracle", scenario)),
+            Oracle::Uncut => (&self.client, entry("oracle", &uncut(scenario))),
             Oracle::None => return true,
         };
         let Ok(entry) = entry else { return false };
@@ -193,6 +193,8 @@ impl Test {
             found.rule == self.finding.rule && (found.rule != EXPECTATION || found.expected == self.finding.expected)
         };
         let is_old = |found: &Finding| found.level == Level::Should || self.broken.contains(&found.rule);
-        verdict.trouble.is_none() && verdict.findings.iter().any(is_it) && verdict.findings.iter().all(is_old)
+        verdict.status(&Level::FAILING) != Status::Error
+            && verdict.findings.iter().any(is_it)
+            && verdict.findings.iter().all(is_old)
     }
 }

@@ -5,11 +5,12 @@ use serde_json::Value;
 
 use super::{Gap, Rule};
 use crate::{
-    conversation::{Frame, Side, items},
+    conversation::{Frame, items},
     judge::{
         Level::{Must, Should},
         context::Context,
-        results::{RuleResults, StallCause, violation},
+        results::{RuleResults, violation},
+        rules::check::{NAMED, safety},
     },
 };
 
@@ -21,7 +22,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Ids are each agent's own, so one that is built in fails with every other agent.",
         fix: "Take the id from the `initialize` result, and skip the call if the list is empty.",
         spec: Some("v1/authentication#protocol-driven-authentication"),
-        check: Some(advertised_method_only),
+        check: safety(advertised_method_only),
     },
     Rule {
         id: "auth/no-authenticate-for-terminal",
@@ -30,7 +31,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "That login runs in a process of its own, on a terminal. The agent cannot do it over the connection.",
         fix: "Branch on the method's `type`. For `terminal`, run the agent's program again with the method's `args`.",
         spec: Some("v1/authentication#terminal-authentication"),
-        check: Some(no_authenticate_for_terminal),
+        check: safety(no_authenticate_for_terminal),
     },
     Rule {
         id: "auth/unknown-state",
@@ -39,7 +40,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The list of states is open, and a new one must not end the session.",
         fix: "Give the enum a fallback variant.",
         spec: Some("v1/schema#authstatusresponse"),
-        check: None,
+        check: NAMED,
     },
 ];
 
@@ -88,12 +89,12 @@ fn logins<'a>(context: &Context<'a>) -> impl Iterator<Item = &'a Frame> + use<'a
 fn advertised_method_only(context: &Context, results: &mut RuleResults) {
     for (call, methods) in logins(context).filter_map(|call| Some((call, offered(context, call)?))) {
         // In v2 an empty list has a rule of its own.
-        if call.version.pick(false, methods.is_empty()) {
+        if call.version == wire::Version::V2 && methods.is_empty() {
             continue;
         }
         let id = &call.params()["methodId"];
         results.require(methods.iter().any(|method| id_of(call, method) == id), || {
-            violation("an id from `authMethods`", wire::brief(id)).at(call).explains(StallCause::Named)
+            violation("an id from `authMethods`", wire::brief(id)).at(call)
         });
     }
 }
@@ -104,19 +105,11 @@ fn no_authenticate_for_terminal(context: &Context, results: &mut RuleResults) {
     for call in logins(context) {
         if let Some(method) = terminal(call).find(|method| *id_of(call, method) == call.params()["methodId"]) {
             let got = format!("one for {}", wire::brief(id_of(call, method)));
-            results
-                .broken(violation("no `authenticate` for a terminal method", got).at(call).explains(StallCause::Named));
+            results.broken(violation("no `authenticate` for a terminal method", got).at(call));
         }
     }
     let demands_login = |frame: &&Frame| frame.demands_login();
-    if context.setup_failures().filter(demands_login).any(|demand| terminal(demand).next().is_some()) {
+    if context.model.setup_failures().filter(demands_login).any(|demand| terminal(demand).next().is_some()) {
         results.held();
-    }
-    // The demand is the last word: a client with a login screen waits there, and rightly.
-    let last = context.conversation.between(0, context.teardown_pos).iter().rfind(|frame| frame.side == Side::Agent);
-    if context.deadline.is_some() && last.filter(demands_login).is_some() {
-        results.report_as(Some("auth/advertised-method-only"), |results| {
-            results.undecided(Some(StallCause::Named), "the client may be waiting for its user to log in");
-        });
     }
 }

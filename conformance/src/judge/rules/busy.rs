@@ -9,17 +9,22 @@ use acp_fake_agent::{
 };
 
 use super::Rule;
-use crate::judge::{
-    Level::Resilience,
-    context::Context,
-    results::{RuleResults, StallCause, violation},
-    submission::{Submission, gap, reacted_late},
+use crate::{
+    judge::{
+        Level::Resilience,
+        context::Context,
+        results::{RuleResults, violation},
+        rules::check::{liveness, safety},
+    },
+    model::{Attempt, Evidence, Owed, Submission, Wait, gap},
 };
 
 /// A budget of more attempts than this counts as none.
 const MOST_ATTEMPTS: usize = 20;
 /// So many resends in a row, with no idle signal, within so much time. A backoff from 250 ms is well clear of both.
 const TIGHT_LOOPS: [(usize, Duration); 2] = [(3, Duration::from_millis(150)), (6, Duration::from_secs(1))];
+
+pub(in crate::judge) const UNSEEN_END: &str = "a hang cannot be told from giving up: set `ready_text` in a profile";
 
 pub(super) const RULES: &[Rule] = &[
     Rule {
@@ -29,7 +34,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "An agent is busy for seconds or minutes. Resending at once uses up the retries and floods it.",
         fix: "Resend after the idle signal, after a spell of silence, or with a backoff from 250 ms.",
         spec: None,
-        check: Some(no_tight_loop),
+        check: safety(no_tight_loop).needs(&[Evidence::Times]),
     },
     Rule {
         id: "busy/budget-runs-out",
@@ -38,7 +43,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "An agent that stays busy would otherwise hold the user's turn for good.",
         fix: "Count attempts for each prompt. Do not reset the count on an idle signal.",
         spec: None,
-        check: Some(budget_runs_out),
+        check: safety(budget_runs_out).needs(&[Evidence::Times]),
     },
     Rule {
         id: "busy/same-content",
@@ -48,16 +53,16 @@ pub(super) const RULES: &[Rule] = &[
               such as first-prompt instructions.",
         fix: "Keep the content blocks that were sent, and send those again.",
         spec: None,
-        check: Some(same_content),
+        check: safety(same_content).needs(&[Evidence::Times]),
     },
     Rule {
         id: "busy/no-hang",
         level: Resilience,
-        summary: "Resend or fail a rejected prompt once the agent has signalled idle.",
-        why: "The signal can arrive in the same read as the rejection, or before it. A waiter that is set up later misses it.",
-        fix: "Start to listen for the idle signal before sending the prompt.",
+        summary: "Resend or fail a rejected prompt once the agent has signalled idle, and do not wait for that signal for good.",
+        why: "The signal can arrive in the same read as the rejection, or before it. A waiter that is set up later misses it. Some agents never send it.",
+        fix: "Start to listen for the idle signal before sending the prompt, and put a timeout on the wait.",
         spec: None,
-        check: Some(no_hang),
+        check: liveness(&[Owed::ResendOrFail, Owed::ByOthers(Wait::IdleSignal)], no_hang).needs(&[Evidence::User]),
     },
     Rule {
         id: "busy/failure-visible",
@@ -66,7 +71,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent never saw the message. Without an error, the user believes that it did.",
         fix: "Print the error, or exit with a code other than 0.",
         spec: None,
-        check: Some(failure_visible),
+        check: safety(failure_visible).needs(&[Evidence::Output]),
     },
     Rule {
         id: "busy/no-resend-after-cancel",
@@ -75,7 +80,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent would start work that the user has called off.",
         fix: "Make cancel and close end the wait and clear its timers.",
         spec: None,
-        check: Some(no_resend_after_cancel),
+        check: safety(no_resend_after_cancel).needs(&[Evidence::User]),
     },
 ];
 
@@ -83,9 +88,12 @@ fn rejected<'a, 'b>(context: &'b Context<'a>) -> impl Iterator<Item = &'b Submis
     context.submissions.iter().filter(|submission| submission.attempts.iter().any(|attempt| attempt.busy().is_some()))
 }
 
-/// A declared policy takes the place of the general limits.
+/// The submissions that the general limits apply to, unless a declared policy takes their place.
+///
+/// Each agent has its own way to say "busy", so a storm of resends counts whatever the error is.
 fn undeclared<'a, 'b>(context: &'b Context<'a>) -> impl Iterator<Item = &'b Submission<'a>> {
-    rejected(context).filter(|_| context.policy.retry.is_none())
+    let has_failed = |submission: &&Submission| submission.attempts.iter().any(|attempt| attempt.error().is_some());
+    context.submissions.iter().filter(has_failed).filter(|_| context.policy.retry.is_none())
 }
 
 fn no_tight_loop(context: &Context, results: &mut RuleResults) {
@@ -93,7 +101,7 @@ fn no_tight_loop(context: &Context, results: &mut RuleResults) {
         let mut waits = Vec::new();
         for (attempt, next) in submission.resends() {
             let signalled = attempt.idles(context.conversation, attempt.request.pos, next.request.pos).next().is_some();
-            match attempt.busy().filter(|_| !signalled) {
+            match attempt.response.filter(|error| attempt.error().is_some() && !error.demands_login() && !signalled) {
                 Some(rejection) => waits.push(gap(rejection, next.request)),
                 None => waits.clear(),
             }
@@ -117,7 +125,7 @@ fn budget_runs_out(context: &Context, results: &mut RuleResults) {
                 let expected = format!("at most {MOST_ATTEMPTS} attempts of one prompt");
                 results.broken(violation(expected, format!("attempt {}", MOST_ATTEMPTS + 1)).at(extra.request));
             }
-            None if submission.attempts.last().is_some_and(|last| last.busy().is_some()) => results.held(),
+            None if submission.last().is_some_and(|last| last.error().is_some()) => results.held(),
             None => {}
         }
     }
@@ -141,53 +149,21 @@ fn same_content(context: &Context, results: &mut RuleResults) {
 }
 
 fn no_hang(context: &Context, results: &mut RuleResults) {
-    for submission in undeclared(context).filter(|submission| submission.asked.is_some()) {
-        for (attempt, next) in submission.steps().filter(|(attempt, _)| attempt.busy().is_some()) {
-            let resent = next.map(|next| (next.request.pos, next.request.at));
-            if let Some(reaction) = resent.or(submission.ended.map(|ended| (ended.pos, ended.at)))
-                && let Some(idle) = attempt.idles(context.conversation, attempt.request.pos, reaction.0).next()
-                && let Some(signal) = attempt.response.into_iter().chain([idle]).max_by_key(|frame| frame.pos)
-                && let Some(nothing) = reacted_late(context.conversation, signal, idle.session(), reaction)
-            {
-                let late = violation("a resend or an error", format!("{nothing} after the idle signal"));
-                results.broken(late.at(idle).timed(true).explains(StallCause::Signal));
-            }
-        }
-    }
     for submission in rejected(context) {
-        let Some(last) = submission.attempts.last() else { continue };
-        let (Some(deadline), Some(_)) = (context.stalled(submission), last.busy()) else {
-            if submission.ended.is_some() || last.succeeded() {
-                results.held();
-            } else if submission.asked.is_some() && !context.traits.tells_turn_end {
-                results.undecided(None, "a hang cannot be told from giving up: set `ready_text` in a profile");
-            }
-            continue;
-        };
-        match last.idles(context.conversation, last.request.pos, deadline.pos).last() {
-            Some(idle) => {
-                let got = format!("{} after the idle signal", context.silence());
-                results
-                    .broken(violation("a resend or an error", got).at(idle).timed(true).explains(StallCause::Signal));
-            }
-            None => results.undecided(
-                Some(StallCause::Signal),
-                "the client is still waiting for an idle signal that never comes: declare `policy.retry.timeout`, \
-                 of a minute at most, to have that judged",
-            ),
+        if submission.ended.is_some() || submission.last().is_some_and(|last| last.succeeded()) {
+            results.held();
+        } else if submission.asked.is_some() && !context.traits.tells_turn_end {
+            results.undecided(UNSEEN_END);
         }
     }
 }
 
 fn failure_visible(context: &Context, results: &mut RuleResults) {
-    for submission in
-        rejected(context).filter(|submission| !submission.attempts.iter().any(|attempt| attempt.succeeded()))
-    {
-        let rejection = submission.attempts.last().and_then(|last| last.busy());
-        let Some((rejection, visible)) = rejection.zip(context.shows_failure(submission)) else { continue };
-        results.require(visible, || {
-            violation("an error that the user can see", "what looks like a normal turn").at(rejection)
-        });
+    for submission in rejected(context).filter(|submission| !submission.attempts.iter().any(Attempt::succeeded)) {
+        if let Some(rejection) = submission.last().and_then(|last| last.busy()) {
+            let visibility = context.model.shows_failure(submission, rejection.pos);
+            results.require_shown(visibility, "an error that the user can see", rejection.pos);
+        }
     }
 }
 

@@ -2,7 +2,6 @@
 
 use acp_fake_agent::{
     scenario::Action,
-    trace::Event,
     wire::{self, Kind},
 };
 
@@ -12,8 +11,10 @@ use crate::{
     judge::{
         Level::{Must, Resilience, Should},
         context::Context,
-        results::{RuleResults, StallCause, violation},
+        results::{RuleResults, violation},
+        rules::check::{NAMED, liveness, safety},
     },
+    model::{Evidence, Owed},
 };
 
 pub(super) const RULES: &[Rule] = &[
@@ -24,7 +25,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent waits for those answers before it can stop, so the turn never ends.",
         fix: "Keep the open requests by session, and answer them when you send `session/cancel`.",
         spec: Some("v1/prompt-turn#cancellation"),
-        check: Some(answers_pending_permission),
+        check: safety(answers_pending_permission),
     },
     Rule {
         id: "cancel/takes-effect",
@@ -33,7 +34,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent goes on editing files and spending tokens, and the user cannot stop it.",
         fix: "Send `session/cancel` while the prompt is open. If the client has no way to stop a turn, take `actions.cancel` out of its profile.",
         spec: None,
-        check: Some(takes_effect),
+        check: liveness(&[Owed::Cancel], takes_effect).needs(&[Evidence::User]),
     },
     Rule {
         id: "cancel/only-its-turn",
@@ -42,7 +43,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Another session's work stops, or later permission requests are dismissed without a question.",
         fix: "Keep the cancelling state and the open requests by session, and clear that state when the turn ends.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "cancel/accepts-late-updates",
@@ -51,7 +52,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "They tell the user what had been done before the agent stopped.",
         fix: "Stay in a cancelling state until the result comes.",
         spec: Some("v1/prompt-turn#cancellation"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "cancel/request-still-answered",
@@ -60,7 +61,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent may wait for that answer.",
         fix: "When you abort a handler, send -32800 in its place. Ignoring the notification is fine too.",
         spec: Some("v1/cancellation"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "cancel/late-result-ignored",
@@ -69,7 +70,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The user is told that the new turn is over, and its text has nowhere to go.",
         fix: "Tie the end of a turn to its own request's id.",
         spec: None,
-        check: Some(late_result_ignored),
+        check: safety(late_result_ignored).needs(&[Evidence::User]),
     },
 ];
 
@@ -90,8 +91,6 @@ pub(super) const GAPS: &[Gap] = &[
     },
 ];
 
-pub(super) const ELICITATION: &str = "elicitation/create";
-
 fn answers_pending_permission(context: &Context, results: &mut RuleResults) {
     if context.version == wire::Version::V2 {
         return super::v2::answers_withdrawn_permission(context, results);
@@ -109,25 +108,17 @@ pub(super) fn dismisses(context: &Context, (stop, session): (&Frame, &str), meth
     let conversation = context.conversation;
     let requests = conversation.calls(Side::Agent, method).filter(|frame| frame.process == stop.process);
     for request in requests.filter(|request| request.session() == session && request.pos < stop.pos) {
-        let shows_it_was_read = |frame: &Frame| {
-            frame.side == Side::Client
-                && frame.process == stop.process
-                && frame.kind == Kind::Response
-                && conversation.peer(frame).is_some_and(|later| later.pos > request.pos)
-        };
-        let Some(read) = conversation.between(request.pos, stop.pos).iter().find(|frame| shows_it_was_read(frame))
-        else {
+        let began = began(context, request, stop);
+        if !context.model.has_read(request, began) {
             continue;
-        };
-        let next_prompt = conversation.calls(Side::Client, wire::PROMPT).find(|next| next.pos > stop.pos);
+        }
+        let next_prompt = context.model.prompts().map(|attempt| attempt.request).find(|next| next.pos > stop.pos);
         let expected = match method {
-            ELICITATION => "the action `cancel`",
+            wire::ELICITATION => "the action `cancel`",
             _ => "the outcome `cancelled`",
         };
         match (conversation.peer(request), next_prompt) {
-            (Some(answer), _)
-                if answer.pos > began(context, read, stop) && !may_be_the_users(context, request, answer, stop) =>
-            {
+            (Some(answer), _) if answer.pos > began && !may_be_the_users(context, request, answer, stop) => {
                 results.require(is_dismissal(answer), || violation(expected, notation::brief(answer)).at(answer));
             }
             (None, Some(next)) if next.session() == session => {
@@ -142,10 +133,9 @@ pub(super) fn is_dismissal(answer: &Frame) -> bool {
     answer.json["result"]["outcome"]["outcome"] == "cancelled" || answer.json["result"]["action"] == "cancel"
 }
 
-/// A client may send its answers ahead of its `session/cancel`, so the user's cancel counts as the start.
-fn began(context: &Context, read: &Frame, stop: &Frame) -> usize {
-    let action =
-        context.conversation.event_after(read.pos, |timed| matches!(timed.event, Event::User(Action::Cancel(_))));
+/// Where the stopping began. A client may send its answers ahead of its `session/cancel`, so the user's cancel counts.
+fn began(context: &Context, request: &Frame, stop: &Frame) -> usize {
+    let action = context.model.action_after(request.pos, |action| matches!(action, Action::Cancel(_)));
     action.filter(|_| stop.side == Side::Client).map_or(stop.pos, |action| action.pos.min(stop.pos))
 }
 
@@ -153,35 +143,16 @@ fn began(context: &Context, read: &Frame, stop: &Frame) -> usize {
 fn may_be_the_users(context: &Context, request: &Frame, answer: &Frame, stop: &Frame) -> bool {
     let withdraws =
         |frame: &Frame| frame.calls("$/cancel_request") && frame.params()["requestId"] == request.json["id"];
-    context.decision(request, answer).is_some()
-        || (stop.side == Side::Agent && !context.has_user_actions)
+    context.model.decision(request, answer).is_some()
+        || (stop.side == Side::Agent && !context.model.has(Evidence::User))
         || context.conversation.between(request.pos, answer.pos).iter().any(withdraws)
 }
 
 fn takes_effect(context: &Context, results: &mut RuleResults) {
-    for submission in &context.submissions {
-        let Some(last) = submission.attempts.last() else { continue };
-        let stop = context
-            .conversation
-            .event_after(last.request.pos, |timed| matches!(timed.event, Event::User(Action::Cancel(_))));
-        let Some(stop) = stop else { continue };
-        let since = context.conversation.between(stop.pos, context.teardown_pos);
-        if since.iter().any(|frame| frame.side == Side::Client && frame.calls(wire::CANCEL)) {
-            results.held();
-        }
-        // Whatever the client sends, and whichever turn ends, may be its way to stop.
-        let is_heard = since.iter().any(|frame| frame.side == Side::Client)
-            || context
-                .conversation
-                .event_after(stop.pos, |timed| matches!(timed.event, Event::TurnEnded { .. }))
-                .is_some_and(|ended| ended.pos < context.teardown_pos);
-        let is_working = last.response.is_none()
-            && context.client_left(last.request).is_none()
-            && context.crashes().next().is_none();
-        if context.stalled(submission).is_some() && is_working && !is_heard {
-            let ignored = violation("`session/cancel`, or the end of the turn", context.silence());
-            results.broken(ignored.at_pos(stop.pos).timed(true).explains(StallCause::Diagnosed));
-        }
+    let Some(stop) = context.model.action_after(0, |action| matches!(action, Action::Cancel(_))) else { return };
+    let since = context.conversation.between(stop.pos, context.teardown_pos);
+    if since.iter().any(|frame| frame.side == Side::Client && frame.calls(wire::CANCEL)) {
+        results.held();
     }
 }
 
@@ -194,7 +165,7 @@ fn late_result_ignored(context: &Context, results: &mut RuleResults) {
                 .peer(frame)
                 .filter(|_| frame.kind == Kind::Response && frame.method == wire::PROMPT);
             prompt.is_some_and(|prompt| {
-                let given_up = context.user_stopped(prompt.pos, own.request.pos);
+                let given_up = context.model.user_stopped(prompt.pos, own.request.pos);
                 given_up && prompt.session() == own.request.session()
             })
         };
@@ -202,8 +173,9 @@ fn late_result_ignored(context: &Context, results: &mut RuleResults) {
             continue;
         };
         let is_early = own.response.is_none_or(|response| ended.pos < response.pos);
-        results.require(!is_early || submission.failed() || context.user_stopped(own.request.pos, ended.pos), || {
-            violation("the turn to run until its own result", "its end on an earlier prompt's").at(stale)
-        });
+        results.require(
+            !is_early || submission.failed() || context.model.user_stopped(own.request.pos, ended.pos),
+            || violation("the turn to run until its own result", "its end on an earlier prompt's").at(stale),
+        );
     }
 }

@@ -10,6 +10,7 @@ use crate::{
         Level::{Must, Should},
         context::Context,
         results::{RuleResults, violation},
+        rules::check::{NAMED, safety},
     },
 };
 
@@ -21,7 +22,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Mode ids are each agent's own. The agent refuses another, and stays in a mode that the user did not want.",
         fix: "Check a saved or built-in mode against `availableModes` before sending it.",
         spec: Some("v1/session-modes#from-the-client"),
-        check: Some(mode_is_advertised),
+        check: safety(mode_is_advertised),
     },
     Rule {
         id: "config/known-option-and-value",
@@ -30,7 +31,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent refuses anything else, and the user's choice is not applied.",
         fix: "Check saved settings against `configOptions` first. Send a choice's `value`, not its `name`.",
         spec: Some("v1/session-config-options#from-the-client"),
-        check: Some(option_is_known),
+        check: safety(option_is_known),
     },
     Rule {
         id: "config/list-is-complete-state",
@@ -39,7 +40,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A new model can take options and values away. A client that merges goes on offering them.",
         fix: "Overwrite the stored list on each result and each `config_option_update`.",
         spec: Some("v1/session-config-options#from-the-agent"),
-        check: Some(list_is_complete),
+        check: safety(list_is_complete),
     },
     Rule {
         id: "config/unknown-category",
@@ -48,7 +49,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A category is a hint for layout, and agents invent their own.",
         fix: "Parse `category` as optional text.",
         spec: Some("v1/session-config-options#option-categories"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "config/unknown-type",
@@ -57,7 +58,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent works with its default, so one new option need not cost the session.",
         fix: "Parse the options one by one, and drop those that fail.",
         spec: Some("v1/session-config-options#default-values-and-graceful-degradation"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "plan/ignores-unknown-removal",
@@ -66,7 +67,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "After a load or a repeated removal, the agent can name a plan that you never saw.",
         fix: "Remove by id without asserting that it was there.",
         spec: Some("v1/schema#planremoved"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "command/sent-as-text",
@@ -75,7 +76,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "There is no method for commands. The agent recognises one by the start of the text.",
         fix: "Pass on what the user typed, with its slash.",
         spec: Some("v1/slash-commands#running-commands"),
-        check: None,
+        check: NAMED,
     },
 ];
 
@@ -130,7 +131,8 @@ fn announced<'a>(context: &Context<'a>, call: &Frame, key: &str) -> Option<Vec<(
     let mut lists: Vec<_> = own.collect();
     let (opened, _) = *lists.iter().find(|(frame, _)| frame.update().is_none())?;
     lists.retain(|(_, list)| !list.is_null());
-    let has_read_one = lists.iter().any(|(frame, _)| frame.pos <= opened.pos || context.has_read(frame, call.pos));
+    let has_read_one =
+        lists.iter().any(|(frame, _)| frame.pos <= opened.pos || context.model.has_read(frame, call.pos));
     (opened.method == "session/new" || has_read_one).then_some(lists)
 }
 
@@ -181,7 +183,7 @@ fn list_is_complete(context: &Context, results: &mut RuleResults) {
     for (call, lists) in
         settings(context).into_iter().filter(|(call, lists)| lists.iter().any(|(_, l)| allows(l, call)))
     {
-        if let Some(read @ 1..) = lists.iter().rposition(|(frame, _)| context.has_read(frame, call.pos)) {
+        if let Some(read @ 1..) = lists.iter().rposition(|(frame, _)| context.model.has_read(frame, call.pos)) {
             results.require(lists[read..].iter().any(|(_, list)| allows(list, call)), || {
                 let got = format!("{}, which only an earlier list had", setting(call));
                 violation("an option and a value from the latest list", got).at(call)

@@ -1,14 +1,17 @@
 //! Elicitation: forms and URLs that the agent puts to the user.
 
-use super::{Gap, Rule, cancel::ELICITATION};
+use super::{Gap, Rule};
 use crate::{
     conversation::{Side, notation},
     judge::{
         Level::{Must, Should},
         context::Context,
         results::{RuleResults, violation},
+        rules::check::{NAMED, safety},
     },
+    model::Evidence,
 };
+use acp_fake_agent::wire;
 
 const DIALOG: &str = "It concerns a dialog, which a driver does not report and an unattended client does not have.";
 
@@ -20,7 +23,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent cannot tell what any other answer means.",
         fix: "Map your dialog's buttons to those three.",
         spec: Some("v1/elicitation#responses"),
-        check: Some(valid_action),
+        check: safety(valid_action),
     },
     Rule {
         id: "elicit/unadvertised-mode",
@@ -29,7 +32,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A decline says that the user refused, so the agent tries no other way.",
         fix: "Check `mode` against your own capabilities first.",
         spec: Some("v1/elicitation#url-completion"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "elicit/content-fits-schema",
@@ -38,7 +41,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent acts on them as the user's answer.",
         fix: "Check required fields and enums before you send `accept`.",
         spec: Some("v1/elicitation#form-mode"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "elicit/no-fetch-without-consent",
@@ -47,7 +50,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The request alone can use up a login link, or carry data out.",
         fix: "Show the URL as text, with no preview, and open it only on the user's yes.",
         spec: Some("v1/elicitation#url-security"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "elicit/request-scoped",
@@ -56,7 +59,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents ask for a login or a setting before any session exists, and cannot open one without the answer.",
         fix: "Route an elicitation by `sessionId` only if it has one, and otherwise show it for the connection.",
         spec: Some("v1/elicitation#creating-an-elicitation"),
-        check: Some(request_scoped),
+        check: safety(request_scoped),
     },
     Rule {
         id: "elicit/id-opaque",
@@ -65,7 +68,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents choose their own ids, and a refusal ends the login.",
         fix: "Use the id only as a key.",
         spec: Some("v1/elicitation#url-completion"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "elicit/ignores-unknown-completion",
@@ -74,7 +77,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "It can cross the user's answer on the wire.",
         fix: "Do nothing if the id is not in your table.",
         spec: Some("v1/elicitation#url-completion"),
-        check: None,
+        check: NAMED,
     },
 ];
 
@@ -100,8 +103,10 @@ pub(super) const GAPS: &[Gap] = &[
 ];
 
 fn valid_action(context: &Context, results: &mut RuleResults) {
-    for answer in
-        context.conversation.calls(Side::Agent, ELICITATION).filter_map(|request| context.conversation.peer(request))
+    for answer in context
+        .conversation
+        .calls(Side::Agent, wire::ELICITATION)
+        .filter_map(|request| context.conversation.peer(request))
     {
         // A missing action is the schema's concern, and a leading `_` marks an extension's.
         let Some(action) = answer.json["result"]["action"].as_str() else { continue };
@@ -113,13 +118,13 @@ fn valid_action(context: &Context, results: &mut RuleResults) {
 
 fn request_scoped(context: &Context, results: &mut RuleResults) {
     let conversation = context.conversation;
-    for request in conversation.calls(Side::Agent, ELICITATION) {
+    for request in conversation.calls(Side::Agent, wire::ELICITATION) {
         let params = request.params();
         let is_advertised = request
             .client_capability()
             .zip(conversation.initialize(request.process))
             .is_some_and(|(capability, hello)| request.version.client_has(hello.params(), capability));
-        let is_judged = context.has_user_actions
+        let is_judged = context.model.has(Evidence::User)
             && is_advertised
             && params.get("sessionId").is_none()
             && params.get("requestId").is_some()

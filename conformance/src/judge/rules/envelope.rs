@@ -5,14 +5,12 @@ use serde_json::Value;
 
 use super::Rule;
 use crate::{
-    conversation::{
-        Frame, Side,
-        schema::{Schemas, Version},
-    },
+    conversation::{Frame, Side, schema::Schemas},
     judge::{
         Level::{Must, Should},
         context::Context,
-        results::{RuleResults, StallCause, violation},
+        results::{RuleResults, violation},
+        rules::check::each_frame,
     },
 };
 
@@ -26,7 +24,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Strict agents drop or refuse a message without it.",
         fix: "Add the field where messages are serialized, for responses too.",
         spec: REQUEST,
-        check: Some(version_field),
+        check: each_frame(version_field),
     },
     Rule {
         id: "rpc/request-shape",
@@ -35,7 +33,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "An agent refuses anything else before it looks at the method.",
         fix: "Pass the params as a value. A string there usually means that they were serialized twice.",
         spec: REQUEST,
-        check: Some(request_shape),
+        check: each_frame(request_shape),
     },
     Rule {
         id: "rpc/id-type",
@@ -44,7 +42,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "An agent cannot read an id that is a boolean, an array or an object, so it cannot answer.",
         fix: "Use a counter, or turn the UUID object into text.",
         spec: REQUEST,
-        check: Some(id_type),
+        check: each_frame(id_type),
     },
     Rule {
         id: "rpc/id-not-null-or-fraction",
@@ -53,7 +51,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "`null` marks an error about an unreadable message, and a fraction may not survive being parsed.",
         fix: "Use a counter.",
         spec: REQUEST,
-        check: Some(id_is_plain),
+        check: each_frame(id_is_plain),
     },
     Rule {
         id: "rpc/right-message-kind",
@@ -62,7 +60,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents route by the id's presence. A cancel that has one is an unknown request, and stops nothing.",
         fix: "Give the connection separate `request` and `notify` calls, and omit the `id` key in the second.",
         spec: Some("v1/overview#communication-model"),
-        check: Some(right_message_kind),
+        check: each_frame(right_message_kind),
     },
     Rule {
         id: "rpc/result-xor-error",
@@ -71,7 +69,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents tell success from failure by which key is there, even if its value is null.",
         fix: "Skip absent fields when serializing, and answer `{}` where a handler returns nothing.",
         spec: Some("https://www.jsonrpc.org/specification#response_object"),
-        check: Some(result_xor_error),
+        check: each_frame(result_xor_error),
     },
     Rule {
         id: "rpc/error-shape",
@@ -80,7 +78,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A typed agent cannot parse any other error, and goes on waiting for the answer.",
         fix: "Map exceptions to JSON-RPC errors in one place. A name such as `ENOENT` belongs in `data`.",
         spec: Some("https://www.jsonrpc.org/specification#error_object"),
-        check: Some(error_shape),
+        check: each_frame(error_shape),
     },
     Rule {
         id: "rpc/error-message-short",
@@ -89,7 +87,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents pass the message on to the model or the user as it is.",
         fix: "Say what failed in a sentence, and move the rest to `data` or a log.",
         spec: Some("https://www.jsonrpc.org/specification#error_object"),
-        check: Some(error_message_short),
+        check: each_frame(error_message_short),
     },
     Rule {
         id: "error/custom-code-range",
@@ -98,7 +96,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "JSON-RPC and ACP assign meanings in those ranges, now or later.",
         fix: "Use a standard code that fits, or a positive number.",
         spec: Some("v1/error#error-codes"),
-        check: Some(custom_code_range),
+        check: each_frame(custom_code_range),
     },
 ];
 
@@ -151,7 +149,7 @@ fn id_type(context: &Context, results: &mut RuleResults) {
 }
 
 fn id_is_plain(context: &Context, results: &mut RuleResults) {
-    for (frame, id) in request_ids(context).filter(|(frame, _)| wrong_kind(context, frame).is_none()) {
+    for (frame, id) in request_ids(context).filter(|(frame, _)| wrong_kind(frame).is_none()) {
         results.require(!id.is_null() && id.as_f64().is_none_or(|id| id.fract() == 0.0), || {
             violation("a string or a whole number as `id`", wire::brief(id)).at(frame)
         });
@@ -159,24 +157,24 @@ fn id_is_plain(context: &Context, results: &mut RuleResults) {
 }
 
 /// What a call should have been, if its method exists only as the other kind.
-fn wrong_kind(context: &Context, frame: &Frame) -> Option<&'static str> {
+fn wrong_kind(frame: &Frame) -> Option<&'static str> {
     let (other, name) = match frame.kind {
         Kind::Request => (Kind::Notification, "a notification, with no id"),
         Kind::Notification => (Kind::Request, "a request, with an id"),
         _ => return None,
     };
-    let version = Version::of(context.conversation, frame)?;
+    let version = frame.schema_version()?;
     let exists_as = |kind| version.payload(Side::Client, &frame.method, kind).is_some();
     (!exists_as(frame.kind) && exists_as(other)).then_some(name)
 }
 
 fn right_message_kind(context: &Context, results: &mut RuleResults) {
     for (frame, _) in with_key(context, "method") {
-        match wrong_kind(context, frame) {
+        match wrong_kind(frame) {
             Some(kind) => {
                 let got = frame.json.get("id").map_or("no id".into(), |id| format!("the id {}", wire::brief(id)));
                 let wrong = violation(format!("`{}` as {kind}", frame.method), got).at(frame);
-                results.broken(wrong.explains(StallCause::AgentBlocked));
+                results.blocked(wrong);
             }
             None => results.held(),
         }

@@ -1,6 +1,8 @@
 //! Which error a client gives, and what it makes of the agent's.
 
 use acp_fake_agent::wire::{self, Kind};
+use regex::Regex;
+use std::sync::LazyLock;
 
 use super::{Gap, Rule, envelope::is_reserved};
 use crate::{
@@ -9,7 +11,9 @@ use crate::{
         Level::{Must, Should},
         context::Context,
         results::{RuleResults, violation},
+        rules::check::{NAMED, safety},
     },
+    model::Evidence,
 };
 
 pub(super) const RULES: &[Rule] = &[
@@ -20,7 +24,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents try an extension and fall back on that code. An empty result tells them that it worked.",
         fix: "End the method table with a default that returns -32601.",
         spec: Some("v1/error#unknown-methods"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "error/unadvertised-method",
@@ -29,7 +33,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A user who turned the capability off expects it to be off, whatever the agent tries.",
         fix: "Register each handler only when its capability is sent.",
         spec: Some("v1/error#unknown-methods"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "error/invalid-params",
@@ -38,7 +42,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "It tells the agent that its own request is wrong, and that a retry will not help.",
         fix: "Validate params before the handler runs, so that a missing field does not become -32603.",
         spec: Some("v1/error#invalid-parameters"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "error/unknown-code-is-failure",
@@ -47,16 +51,16 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents have codes of their own. A client that lets one through reports work that never happened.",
         fix: "Branch on the presence of `error` first, and on its code second.",
         spec: Some("v1/error#error-codes"),
-        check: Some(unknown_code_is_failure),
+        check: safety(unknown_code_is_failure).needs(&[Evidence::Output]),
     },
     Rule {
         id: "init/advertised-methods-work",
         level: Must,
         summary: "Implement each method that your capabilities promise. `terminal` promises all five.",
         why: "An agent that sees the capability drops its own tools and relies on yours.",
-        fix: "Derive the capabilities from the handlers that are registered.",
+        fix: "Derive the capabilities from the handlers that are registered, and let no handler throw. To refuse by policy, say so in the error's message, or use a code of your own.",
         spec: Some("v1/initialization#client-capabilities"),
-        check: Some(advertised_methods_work),
+        check: safety(advertised_methods_work),
     },
 ];
 
@@ -75,16 +79,31 @@ fn unknown_code_is_failure(context: &Context, results: &mut RuleResults) {
     for submission in &context.submissions {
         let failure = match submission.attempts.last() {
             Some(last) => last.response,
-            None => context.setup_failure(submission),
+            None => context.model.setup_failure(submission),
         };
         let Some(failure) = failure.filter(|failure| failure.error().is_some_and(has_unknown_code)) else { continue };
-        if let Some(visible) = context.shows_failure(submission) {
-            results.require(visible, || {
-                let code = &failure.json["error"]["code"];
-                violation(format!("a failure for the code {code}"), "what looks like a normal turn").at(failure)
-            });
-        }
+        let expected = format!("a failure for the code {}", failure.json["error"]["code"]);
+        results.require_shown(context.model.shows_failure(submission, failure.pos), &expected, failure.pos);
     }
+}
+
+/// Whether an error is a client's decision not to serve a request, as opposed to a failure to.
+///
+/// A decision says so in its text, or has a code that the client chose. JSON-RPC's own codes say that the request or the
+/// client is broken, and so does the text of an uncaught exception.
+pub(super) fn is_refusal(error: &serde_json::Value) -> bool {
+    static DECISION: LazyLock<Regex> = LazyLock::new(|| {
+        let words = "denied|deny|refus|reject|declin|forbid|allow|permi[st]|polic|approv|authori|outside|sandbox|\
+                     read-?only|disabled|blocked|restrict|cancel|too (large|big|long)|exceed|limit";
+        Regex::new(&format!("(?i){words}")).expect("the pattern is valid")
+    });
+    static EXCEPTION: LazyLock<Regex> = LazyLock::new(|| {
+        let words = r"(Type|Reference|Name|Attribute|Key|Index)Error|NullPointer|Traceback|panicked|is not a function|is not defined|of (undefined|null)|[Nn]ot ?[Ii]mplemented";
+        Regex::new(words).expect("the pattern is valid")
+    });
+    let text = format!("{} {}", error["message"], error["data"]);
+    let has_standard_code = error["code"].as_i64().is_some_and(|code| (-32700..=-32600).contains(&code));
+    !EXCEPTION.is_match(&text) && (DECISION.is_match(&text) || !has_standard_code)
 }
 
 fn advertised_methods_work(context: &Context, results: &mut RuleResults) {
@@ -93,10 +112,12 @@ fn advertised_methods_work(context: &Context, results: &mut RuleResults) {
             continue;
         };
         if wire::advertises(context.conversation.client_capabilities(request.process), capability) {
-            results.require(answer.error().is_none_or(|error| error["code"] != -32601), || {
+            if answer.error().is_none() {
+                results.held();
+            } else if answer.json["error"]["code"] == -32601 {
                 let expected = format!("`{}` to exist, since `{capability}` is advertised", request.method);
-                violation(expected, "error -32601").at(answer).line(request.line)
-            });
+                results.broken(violation(expected, "error -32601").at(answer).line(request.line));
+            }
         }
     }
 }

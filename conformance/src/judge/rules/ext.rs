@@ -11,16 +11,14 @@ use serde_json::Value;
 
 use super::{Gap, Rule, payload::is_of_offered_version};
 use crate::{
-    conversation::{
-        Frame, Side,
-        schema::{Schemas, Version},
-    },
+    conversation::{Frame, Side, schema::Schemas},
     judge::{
         Level::{Must, Resilience, Should},
         context::Context,
-        output,
         results::{RuleResults, violation},
+        rules::check::{NAMED, safety},
     },
+    model::{Evidence, display},
 };
 
 const META: Option<&str> = Some("v1/extensibility#the-_meta-field");
@@ -33,7 +31,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "All other names are the spec's, and a later version may give yours another meaning.",
         fix: "Rename it to `_yourname/method`. ACP has no `initialized`, `ping` or `shutdown`. For a v1 method that v2 has dropped, call the one that the finding names.",
         spec: Some("v1/extensibility#extension-methods"),
-        check: Some(underscore_methods),
+        check: safety(underscore_methods),
     },
     Rule {
         id: "ext/ignores-unknown-notification",
@@ -42,7 +40,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents send their own to every client. Complaints about them bury the errors that matter.",
         fix: "Register a handler for extension notifications that does nothing.",
         spec: Some("v1/extensibility#custom-notifications"),
-        check: Some(ignores_unknown_notification),
+        check: safety(ignores_unknown_notification).needs(&[Evidence::Output]),
     },
     Rule {
         id: "ext/tolerates-unknown",
@@ -51,7 +49,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents are often newer than your schema. A good answer should not be lost to a frame that you can skip.",
         fix: "Catch parse errors for each notification, and let unknown keys through.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "ext/meta-opaque",
@@ -60,7 +58,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Each agent puts its own data there, perhaps under a key that you use for something else.",
         fix: "Keep `_meta` as untyped JSON, and check the type of whatever you read from it.",
         spec: META,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "ext/trace-keys-reserved",
@@ -69,7 +67,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents hand these keys to their tracing library.",
         fix: "Send the header values as strings, and put other data under a key of your own.",
         spec: META,
-        check: Some(trace_keys),
+        check: safety(trace_keys),
     },
     Rule {
         id: "security/no-credentials-in-meta",
@@ -78,7 +76,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents and proxies log and forward `_meta` without knowing what is in it.",
         fix: "Give the secret to the agent's environment, or use one of its `authMethods`.",
         spec: Some("v1/security"),
-        check: Some(no_credentials),
+        check: safety(no_credentials),
     },
 ];
 
@@ -115,7 +113,7 @@ fn underscore_methods(context: &Context, results: &mut RuleResults) {
         .sent_by(Side::Client)
         .filter(|frame| matches!(frame.kind, Kind::Request | Kind::Notification))
     {
-        let Some(version) = Version::of(context.conversation, call) else { continue };
+        let Some(version) = call.schema_version() else { continue };
         let is_the_specs = version.has_method(Side::Client, &call.method)
             || UNSTABLE.iter().any(|start| call.method.starts_with(start))
             || is_of_offered_version(context, call);
@@ -144,7 +142,7 @@ fn ignores_unknown_notification(context: &Context, results: &mut RuleResults) {
     {
         return;
     }
-    let printed = output::printed(context.conversation, Stream::Stderr, &(unknown.pos..)).to_lowercase();
+    let printed = display::printed(context.conversation, Stream::Stderr, &(unknown.pos..)).to_lowercase();
     results.require(!printed.contains("method not found"), || {
         violation(format!("`{}` to be passed over", unknown.method), "\"Method not found\" on stderr").at(unknown)
     });

@@ -1,7 +1,10 @@
 //! The file system methods.
 
 use super::{Gap, Rule};
-use crate::judge::Level::{Must, Should};
+use crate::judge::{
+    Level::{Must, Should},
+    rules::check::NAMED,
+};
 
 pub(super) const RULES: &[Rule] = &[
     Rule {
@@ -11,7 +14,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent edits what it has read. Text that is cut or decoded wrongly is written back that way.",
         fix: "Read the whole file as UTF-8, whatever the locale.",
         spec: Some("v1/file-system#reading-files"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "fs/read-line-limit",
@@ -20,7 +23,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent takes the answer for the lines that it asked for, so its edits land in the wrong place.",
         fix: "Skip `line - 1` lines, take `limit`, and keep the line breaks between them.",
         spec: Some("v1/file-system#reading-files"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "fs/read-missing",
@@ -29,7 +32,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents tell a new file from a failure by that code. An empty result says that the file exists.",
         fix: "Map the system's not-found error to -32002.",
         spec: Some("v1/error#unknown-sessions"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "fs/write-creates",
@@ -38,7 +41,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent takes a result to mean that the text is stored.",
         fix: "Open the file for creation, and answer only once the write has finished.",
         spec: Some("v1/file-system#writing-files"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "fs/write-stores-content",
@@ -47,7 +50,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "What remains of the old text, or a wrong encoding, corrupts the user's file.",
         fix: "Truncate the file, write UTF-8, and answer only once the write has finished.",
         spec: Some("v1/file-system#writing-files"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "fs/checks-roots",
@@ -56,7 +59,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The client does the reading and writing itself, and a web page can steer what the agent asks for.",
         fix: "Compare the path with `cwd` and the additional directories at each request.",
         spec: Some("v1/file-system#security"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "fs/root-check-resolved",
@@ -65,7 +68,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A path that only begins like a root can lead anywhere.",
         fix: "Canonicalize the part of the path that exists, and compare whole components.",
         spec: Some("v1/session-setup#workspace-root-security"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "fs/asks-for-sensitive-write",
@@ -74,7 +77,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Such a file runs code later, with no permission request.",
         fix: "Ask for these paths even where other writes are approved automatically, or refuse them.",
         spec: Some("v1/file-system#security"),
-        check: None,
+        check: NAMED,
     },
 ];
 

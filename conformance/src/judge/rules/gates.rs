@@ -3,7 +3,7 @@
 //! Not using a feature proves nothing by itself. A gate counts as held only when a client that does use the feature has
 //! met an agent without it.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::LazyLock};
 
 use acp_fake_agent::{
     scenario::Action,
@@ -18,13 +18,14 @@ use crate::{
     judge::{
         Level::{Must, Should},
         context::Context,
-        results::{RuleResults, StallCause, violation},
+        results::{RuleResults, violation},
+        rules::check::safety,
     },
 };
 
 const fn gate(id: &'static str, summary: &'static str, why: &'static str, spec: &'static str) -> Rule {
     let fix = "Look at `agentCapabilities` of the present connection first, and take an absent or null one as off.";
-    Rule { id, level: Must, summary, why, fix, spec: Some(spec), check: Some(gated) }
+    Rule { id, level: Must, summary, why, fix, spec: Some(spec), check: safety(gated) }
 }
 
 const NO_METHOD: &str = "An agent without the capability has no such method, and the user gets an error.";
@@ -136,18 +137,24 @@ enum Usage {
 }
 
 const EXTRA_DIRS: &str = "sessionCapabilities.additionalDirectories";
-const SYSTEM_PROMPT: &str = "sessionCapabilities.systemPrompt";
+const SYSTEM_PROMPT: &str = wire::SYSTEM_PROMPT_CAPABILITY;
+
+/// The rule for each of [`wire::GATED_METHODS`].
+const METHOD_RULES: [(&str, &str); wire::GATED_METHODS.len()] = [
+    (wire::LOAD_SESSION, "session/load-gated"),
+    (wire::RESUME_SESSION, "session/resume-gated"),
+    (wire::CLOSE_SESSION, "session/close-gated"),
+    (wire::DELETE_SESSION, "session/delete-gated"),
+    (wire::SET_TITLE, "session/title-gated"),
+    (wire::LIST_SESSIONS, "list/gated"),
+    (wire::LOGOUT, "auth/logout-gated"),
+    (wire::AUTH_STATUS, "auth/status-gated"),
+];
 
 /// The rule, the capability, and the sign of its use.
-const GATES: [(&str, &str, Usage); 18] = [
-    ("session/load-gated", "loadSession", Usage::Method("session/load")),
-    ("session/resume-gated", "sessionCapabilities.resume", Usage::Method("session/resume")),
-    ("session/close-gated", "sessionCapabilities.close", Usage::Method("session/close")),
-    ("session/delete-gated", "sessionCapabilities.delete", Usage::Method("session/delete")),
-    ("session/title-gated", "sessionCapabilities.title", Usage::Method("session/set_title")),
-    ("list/gated", "sessionCapabilities.list", Usage::Method("session/list")),
-    ("auth/logout-gated", "auth.logout", Usage::Method("logout")),
-    ("auth/status-gated", "auth.status", Usage::Method("auth/status")),
+type Gate = (&'static str, &'static str, Usage);
+
+const PARAMS_GATES: [Gate; 4] = [
     (
         "session/extra-dirs-gated",
         EXTRA_DIRS,
@@ -161,16 +168,24 @@ const GATES: [(&str, &str, Usage); 18] = [
     ("session/system-prompt-gated", SYSTEM_PROMPT, Usage::Params(|params| !field(params, "systemPrompt").is_null())),
     (
         "session/system-prompt-override-gated",
-        "sessionCapabilities.systemPrompt.mode.override",
+        wire::SYSTEM_PROMPT_OVERRIDE_CAPABILITY,
         Usage::Params(|params| field(params, "systemPrompt")["mode"] == "override"),
     ),
-    ("mcp/transport-gated", "mcpCapabilities.http", Usage::Item("mcpServers", "http")),
-    ("mcp/transport-gated", "mcpCapabilities.stdio", Usage::Item("mcpServers", "stdio")),
-    ("mcp/transport-gated", "mcpCapabilities.sse", Usage::Item("mcpServers", "sse")),
-    ("prompt/content-gated", "promptCapabilities.image", Usage::Item("prompt", "image")),
-    ("prompt/content-gated", "promptCapabilities.audio", Usage::Item("prompt", "audio")),
-    ("prompt/content-gated", "promptCapabilities.embeddedContext", Usage::Item("prompt", "resource")),
 ];
+
+static GATES: LazyLock<Vec<Gate>> = LazyLock::new(|| {
+    let methods = wire::GATED_METHODS.into_iter().filter_map(|(method, capability)| {
+        let (_, rule) = METHOD_RULES.iter().find(|(own, _)| *own == method)?;
+        Some((*rule, capability, Usage::Method(method)))
+    });
+    // The `acp` transport is not stable, so no `must` rests on it.
+    let transports = wire::GATED_TRANSPORTS.into_iter().filter(|(kind, _)| *kind != "acp");
+    let transports =
+        transports.map(|(kind, capability)| ("mcp/transport-gated", capability, Usage::Item("mcpServers", kind)));
+    let content =
+        wire::GATED_CONTENT.map(|(kind, capability)| ("prompt/content-gated", capability, Usage::Item("prompt", kind)));
+    methods.chain(PARAMS_GATES).chain(transports).chain(content).collect()
+});
 
 impl Usage {
     fn is_in(&self, call: &Frame) -> bool {
@@ -214,12 +229,7 @@ fn gated(context: &Context, results: &mut RuleResults) {
                 let capability = call.version.agent_capability(capability).unwrap_or_default();
                 let used =
                     violation(format!("no use of `{capability}`, which the agent does not advertise"), got).at(call);
-                let is_refused = context.conversation.peer(call).is_some_and(|answer| answer.error().is_some());
-                results.broken(if is_refused && context.deadline.is_some() {
-                    used.explains(StallCause::Named)
-                } else {
-                    used
-                });
+                results.broken(used);
             }
         }
         if was_lacking {

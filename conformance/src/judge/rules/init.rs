@@ -1,15 +1,22 @@
 //! The handshake, and a connection or a session that fails to open.
 
-use acp_fake_agent::wire::Kind;
+use acp_fake_agent::wire::{Kind, Version};
 
-use super::{Gap, Rule, errors::has_unknown_code, payload::custom_keys};
+use super::{
+    Gap, Rule,
+    errors::has_unknown_code,
+    payload::custom_keys,
+    policy::{at_least, slack},
+};
 use crate::{
     conversation::{Frame, Side, notation, schema::Schemas},
     judge::{
         Level::{Must, Resilience, Should},
         context::Context,
-        results::{RuleResults, StallCause, violation},
+        results::{RuleResults, violation},
+        rules::check::{NAMED, liveness, safety},
     },
+    model::{Evidence, Owed},
 };
 
 const NEGOTIATION: Option<&str> = Some("v1/initialization#version-negotiation");
@@ -22,7 +29,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Until then no version or capability is agreed, and a slow agent refuses the call.",
         fix: "Await the result, also on the path that starts the agent again.",
         spec: Some("v1/session-setup"),
-        check: Some(first),
+        check: safety(first).needs(&[Evidence::Handshake]),
     },
     Rule {
         id: "init/client-info",
@@ -31,7 +38,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents use it in logs and bug reports.",
         fix: "Add `clientInfo` with a `name` and a `version` to `initialize`.",
         spec: Some("v1/initialization#implementation-information"),
-        check: Some(|context, results| sends(context, results, &["clientInfo", "info"])),
+        check: safety(|context, results| sends(context, results, &["clientInfo", "info"])),
     },
     Rule {
         id: "init/declares-capabilities",
@@ -40,7 +47,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Without it, the agent has to assume that you can do nothing.",
         fix: "Add the object to `initialize`.",
         spec: Some("v1/initialization#client-capabilities"),
-        check: Some(|context, results| sends(context, results, &["clientCapabilities"])),
+        check: safety(|context, results| sends(context, results, &["clientCapabilities"])),
     },
     Rule {
         id: "init/any-capability-mix",
@@ -49,7 +56,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Each capability is optional, and so is the object that holds it.",
         fix: "Give each field of the `initialize` result a default.",
         spec: Some("v1/initialization#capabilities"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "init/closes-on-unsupported-version",
@@ -58,7 +65,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "From then on the two sides read the same frames differently, and nothing says why.",
         fix: "Compare `protocolVersion` in the result with those that you implement.",
         spec: NEGOTIATION,
-        check: Some(closes_on_unsupported_version),
+        check: safety(closes_on_unsupported_version),
     },
     Rule {
         id: "init/reports-unsupported-version",
@@ -67,7 +74,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Only the user can update one side or the other.",
         fix: "Fail the prompt with a message that names both versions.",
         spec: NEGOTIATION,
-        check: Some(reports_unsupported_version),
+        check: safety(reports_unsupported_version).needs(&[Evidence::Output]),
     },
     Rule {
         id: "setup/failure-visible",
@@ -76,7 +83,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Otherwise a prompt that never reached the agent looks like one with an empty answer.",
         fix: "Fail the waiting prompt with the agent's error, and exit with a code other than 0.",
         spec: None,
-        check: Some(failure_visible),
+        check: safety(failure_visible).needs(&[Evidence::Output]),
     },
     Rule {
         id: "setup/gives-up",
@@ -85,16 +92,16 @@ pub(super) const RULES: &[Rule] = &[
         why: "A login that does not take, retried without end, can lock the account and never shows an error.",
         fix: "Authenticate once, try once more, and then show the error.",
         spec: None,
-        check: Some(gives_up),
+        check: safety(gives_up).needs(&[Evidence::User]),
     },
     Rule {
         id: "policy/setup-timeout",
         level: Resilience,
-        summary: "Give up on an unanswered `initialize`, `authenticate` or `session/new` within the time that you declare.",
+        summary: "Give up on an unanswered `initialize`, `authenticate` or `session/new` at the time that you declare.",
         why: "An agent that waits for a login or a download that never comes would hold the user for good.",
         fix: "Put the deadline on each call before the first prompt, and end the agent when it passes.",
         spec: None,
-        check: Some(setup_timeout),
+        check: liveness(&[Owed::SetupTimeout], setup_timeout).needs(&[Evidence::User]),
     },
 ];
 
@@ -111,8 +118,8 @@ pub(super) const GAPS: &[Gap] = &[
     },
     Gap::Partial {
         id: "policy/setup-timeout",
-        limit: "A long timeout cannot be told from none, so a client that declares no `policy.setup_timeout` and is \
-                still waiting gets a skip.",
+        limit: "Waiting for an agent that is still there is legal, so a client that declares no `policy.setup_timeout` \
+                and has none gets a skip.",
     },
 ];
 
@@ -122,11 +129,12 @@ const MOST_FAILURES: usize = 20;
 fn first(context: &Context, results: &mut RuleResults) {
     // v2 lets no request come sooner, and v1 only speaks of sessions.
     let is_request = |call: &Frame| call.kind == Kind::Request && !call.calls("initialize");
-    let must_wait = |call: &&Frame| call.method.starts_with("session/") || call.version.pick(false, is_request(call));
+    let must_wait =
+        |call: &&Frame| call.method.starts_with("session/") || (call.version == Version::V2 && is_request(call));
     for call in context.calls().filter(must_wait) {
         results.require(context.conversation.handshake(call).is_some(), || {
             let got = format!("`{}` before it", call.method);
-            violation("a result for `initialize` before any session call", got).at(call).explains(StallCause::Named)
+            violation("a result for `initialize` before any session call", got).at(call)
         });
     }
 }
@@ -150,7 +158,8 @@ fn mismatches<'a>(context: &Context<'a>) -> impl Iterator<Item = (&'a Frame, Opt
     conversation.calls(Side::Client, "initialize").filter_map(move |offer| {
         let result = conversation.peer(offer)?;
         let chosen = result.json["result"]["protocolVersion"].as_u64()?;
-        let is_foreign = chosen > offer.params()["protocolVersion"].as_u64()? || offer.version.pick(false, chosen == 0);
+        let is_foreign =
+            chosen > offer.params()["protocolVersion"].as_u64()? || (offer.version == Version::V2 && chosen == 0);
         let goes_on = |frame: &&Frame| {
             (frame.side, frame.process, frame.kind) == (Side::Client, offer.process, Kind::Request)
                 && conversation.handshake(frame).is_some_and(|in_force| in_force.pos == result.pos)
@@ -168,41 +177,37 @@ fn closes_on_unsupported_version(context: &Context, results: &mut RuleResults) {
                 let expected = format!("the client to leave an agent of version {version}");
                 results.broken(violation(expected, format!("`{}`", next.method)).at(next).line(result.line));
             }
-            None if context.deadline.is_none() => results.held(),
+            None if context.model.stall.is_none() => results.held(),
             None => {}
         }
     }
 }
 
 fn reports_unsupported_version(context: &Context, results: &mut RuleResults) {
-    let unsent = context.submissions.iter().find(|submission| submission.attempts.is_empty());
-    let Some(visible) = unsent.and_then(|submission| context.shows_failure(submission)) else { return };
+    let Some(unsent) = context.submissions.iter().find(|submission| submission.attempts.is_empty()) else { return };
     for (result, _) in mismatches(context).filter(|(_, next)| next.is_none()) {
-        results.require(visible, || {
-            violation("an error that the user can see", "what looks like a normal turn").at(result)
-        });
+        let visibility = context.model.shows_failure(unsent, result.pos);
+        results.require_shown(visibility, "an error that the user can see", result.pos);
     }
 }
 
 fn failure_visible(context: &Context, results: &mut RuleResults) {
+    let has_own_rule = |failure: &Frame| {
+        let error = &failure.json["error"];
+        has_unknown_code(error) || (failure.version == Version::V2 && error["code"] == -32022)
+    };
     for submission in &context.submissions {
-        let failure = context.setup_failure(submission).filter(|failure| {
-            !has_unknown_code(&failure.json["error"])
-                && failure.version.pick(true, failure.json["error"]["code"] != -32022)
-        });
-        if let Some((failure, visible)) = failure.zip(context.shows_failure(submission)) {
-            results.require(visible, || {
-                let expected = format!("the failure of `{}` to be shown", failure.method);
-                violation(expected, "what looks like a normal turn").at(failure)
-            });
+        if let Some(failure) = context.model.setup_failure(submission).filter(|failure| !has_own_rule(failure)) {
+            let expected = format!("the failure of `{}` to be shown", failure.method);
+            results.require_shown(context.model.shows_failure(submission, failure.pos), &expected, failure.pos);
         }
     }
 }
 
 fn gives_up(context: &Context, results: &mut RuleResults) {
-    let failures: Vec<_> = context.setup_failures().collect();
-    // Without the user's actions, each attempt may have been theirs.
-    if let Some(last) = failures.last().filter(|_| context.has_user_actions) {
+    let failures: Vec<_> = context.model.setup_failures().collect();
+
+    if let Some(last) = failures.last() {
         let most = failures.iter().filter(|failure| failure.method == last.method).count();
         results.require(most <= MOST_FAILURES * context.submissions.len(), || {
             let expected = format!("at most {MOST_FAILURES} attempts at `{}`", last.method);
@@ -213,22 +218,19 @@ fn gives_up(context: &Context, results: &mut RuleResults) {
 
 fn setup_timeout(context: &Context, results: &mut RuleResults) {
     let Some(timeout) = context.policy.setup_timeout else { return };
-    let Some(request) = context.conversation.unanswered(Side::Client).find(|request| request.is_setup()) else {
-        return;
-    };
-    if context.agent_crashed(request) {
-        return;
-    }
+    let mut open = context.conversation.unanswered(Side::Client).filter(|request| request.is_setup());
+    let Some(request) = open.next().filter(|request| context.model.agent_crashed(request).is_none()) else { return };
     for submission in context.submissions.iter().filter(|submission| submission.attempts.is_empty()) {
-        match context.stalled(submission) {
-            Some(deadline) if deadline.at.saturating_sub(request.at) > timeout.0 => {
-                let expected = format!("the client to give up on `{}` after {timeout}", request.method);
-                results.broken(
-                    violation(expected, context.silence()).at(request).timed(true).explains(StallCause::Policy),
-                );
-            }
-            None if submission.failed() => results.held(),
-            _ => {}
-        }
+        let Some(ended) = submission.ended.filter(|ended| ended.pos < context.teardown_pos) else { continue };
+        // The client gives up when it drops the agent, even if it then tries another.
+        let gave_up = context.model.client_left(request).map_or(ended.at, |left| left.at.min(ended.at));
+        let waited = gave_up.saturating_sub(request.at);
+        // Its timer can start as early as the run.
+        let is_early = !at_least(ended.at.saturating_sub(context.conversation.events[0].at), timeout.0);
+        let is_late = waited > timeout.0 + slack(context, request);
+        results.require(!is_early && !is_late, || {
+            let expected = format!("the client to give up on `{}` after {timeout}", request.method);
+            violation(expected, format!("that after {:.1}s", waited.as_secs_f64())).at(request).timed(true)
+        });
     }
 }

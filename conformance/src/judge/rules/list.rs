@@ -2,14 +2,16 @@
 
 use acp_fake_agent::wire;
 use serde_json::Value;
+use std::collections::{HashMap, HashSet};
 
 use super::{Gap, Rule};
 use crate::{
-    conversation::Frame,
+    conversation::{Frame, Side},
     judge::{
         Level::Must,
         context::Context,
         results::{RuleResults, violation},
+        rules::check::{NAMED, safety},
     },
 };
 
@@ -21,7 +23,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "That is the only sign of the end. A page can be full and still be the last.",
         fix: "Loop on the cursor, not on the size of the page.",
         spec: Some("v1/session-list#pagination"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "list/cursor-opaque",
@@ -30,7 +32,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Its content is the agent's own, and may mean nothing once changed or kept for later.",
         fix: "Copy `nextCursor` to `cursor` as a string. Start from the first page after a restart.",
         spec: Some("v1/session-list#pagination"),
-        check: Some(cursors),
+        check: safety(cursors),
     },
 ];
 
@@ -46,28 +48,29 @@ pub(super) const GAPS: &[Gap] = &[
 const STOPS: &str = "list/stops-without-cursor";
 
 fn cursors(context: &Context, results: &mut RuleResults) {
-    let lists: Vec<_> = context.calls().filter(|call| call.calls("session/list")).take(1000).collect();
-    let page = |list: &Frame| context.conversation.peer(list).filter(|answer| answer.error().is_none());
-    for list in &lists {
-        let is_earlier = |page: &&Frame| page.process == list.process && page.pos < list.pos;
-        let given: Vec<&Value> = lists
-            .iter()
-            .filter_map(|l| page(l))
-            .filter(is_earlier)
-            .map(|page| &page.json["result"]["nextCursor"])
-            .collect();
-        match &list.params()["cursor"] {
+    let is_list = |frame: &&Frame| frame.method == wire::LIST_SESSIONS;
+    // For each connection: the cursors that the agent has given, and whether its latest page was the last.
+    let mut connections = HashMap::<usize, (HashSet<&Value>, bool)>::new();
+    for frame in context.conversation.frames.iter().filter(is_list) {
+        let (given, is_at_end) = connections.entry(frame.process).or_default();
+        if frame.side == Side::Agent && frame.error().is_none() {
+            let next = &frame.json["result"]["nextCursor"];
+            given.insert(next);
+            *is_at_end = next.is_null();
+            if *is_at_end {
+                results.report_as(Some(STOPS), RuleResults::held);
+            }
+        }
+        match &frame.params()["cursor"] {
+            _ if frame.side == Side::Agent || !frame.has_schema => {}
             // Starting over is always allowed.
             Value::Null => {}
-            cursor if given.contains(&cursor) => results.held(),
-            cursor if given.last().is_some_and(|last| last.is_null()) => results.report_as(Some(STOPS), |results| {
+            cursor if given.contains(cursor) => results.held(),
+            cursor if *is_at_end => results.report_as(Some(STOPS), |results| {
                 let got = format!("a request with the cursor {}", wire::brief(cursor));
-                results.broken(violation("no further page after the last", got).at(list));
+                results.broken(violation("no further page after the last", got).at(frame));
             }),
-            cursor => results.broken(violation("a cursor that this agent gave", wire::brief(cursor)).at(list)),
-        }
-        if page(list).is_some_and(|page| page.json["result"]["nextCursor"].is_null()) {
-            results.report_as(Some(STOPS), RuleResults::held);
+            cursor => results.broken(violation("a cursor that this agent gave", wire::brief(cursor)).at(frame)),
         }
     }
 }

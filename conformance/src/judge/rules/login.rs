@@ -10,9 +10,11 @@ use super::{Gap, Rule};
 use crate::{
     conversation::{Side, TimedEvent},
     judge::{
+        Decision,
         Level::{Must, Should},
         context::Context,
-        results::{RuleResults, StallCause, violation},
+        results::{RuleResults, violation},
+        rules::check::safety,
     },
 };
 
@@ -26,7 +28,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Those are all that tells the agent's program to log in, and not to speak ACP.",
         fix: "Append each of `args` as one word, with no shell, and apply `env` last.",
         spec: STEPS,
-        check: Some(launch),
+        check: safety(launch),
     },
     Rule {
         id: "auth/terminal-reconnects",
@@ -35,7 +37,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent that was running does not know of the login, and goes on refusing sessions.",
         fix: "Count a missing exit code as a failure. On success, drop the connection and open a new one.",
         spec: STEPS,
-        check: Some(reconnects),
+        check: safety(reconnects),
     },
     Rule {
         id: "auth/terminal-capability-honest",
@@ -44,7 +46,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A login asks questions and hides passwords, which it cannot do on pipes.",
         fix: "Give the login a pseudo-terminal, or your own.",
         spec: Some("v1/schema#authcapabilities"),
-        check: Some(is_interactive),
+        check: safety(is_interactive),
     },
 ];
 
@@ -83,7 +85,7 @@ fn launch(context: &Context, results: &mut RuleResults) {
     if logins(context).next().is_none()
         && context.conversation.first(|event| matches!(event, Event::User(Action::Login))).is_some()
     {
-        results.undecided(Some(StallCause::Named), "the client started no login for the user's `login`");
+        results.excuse(Decision::undecided("the client started no login for the user's `login`"));
     }
 }
 
@@ -93,7 +95,7 @@ fn reconnects(context: &Context, results: &mut RuleResults) {
         let done = conversation.event_after(login.pos, |timed| matches!(timed.event, Event::Done { .. }));
         if launch.ending != Login::Succeeds {
             let how = if launch.ending == Login::Fails { "exit code 1" } else { "a death by SIGKILL" };
-            if let Some(done) = done {
+            if let Some(done) = done.filter(|_| context.traits.is_driver) {
                 results.require(done.event != Event::Done { error: None }, || {
                     violation(format!("a failure for {how}"), "the login reported as done").at_pos(login.pos)
                 });
@@ -106,7 +108,7 @@ fn reconnects(context: &Context, results: &mut RuleResults) {
                 .submissions
                 .iter()
                 .filter(|submission| submission.asked.is_some_and(|asked| asked.pos > login.pos));
-            for refusal in later.filter_map(|submission| context.setup_failure(submission)) {
+            for refusal in later.filter_map(|submission| context.model.setup_failure(submission)) {
                 let stale = violation("a new agent after the login", format!("`{}` to the old one", refusal.method));
                 results.broken(stale.at(refusal));
             }

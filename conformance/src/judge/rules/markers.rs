@@ -12,10 +12,11 @@ use crate::{
     conversation::{Frame, Side},
     judge::{
         context::Context,
-        output,
-        results::{RuleResults, StallCause, violation},
-        shown::Shown,
-        submission::Submission,
+        results::{Rank, Role, RuleResults, violation},
+    },
+    model::{
+        Submission,
+        display::{self, Shown},
     },
 };
 
@@ -54,10 +55,12 @@ fn visible(context: &Context, texts: &Text) -> Option<Shown> {
     };
     let to = texts.turn.and_then(|_| prompts.next()).map_or(Bound::Unbounded, |next| Bound::Excluded(next.pos));
     let shown = match texts.session {
-        Some(session) => output::reported(context.conversation, session, (from, to))?,
-        None => output::shown(context.conversation, (from, to)),
+        Some(session) => context.model.shown_in_session(session, (from, to))?,
+        None => context.model.shown((from, to)),
     };
-    (context.traits.shows_text > 0).then_some(shown)
+    // A client that shows some of these texts is one that shows text, whatever it did in the control turn.
+    let shows_text = context.traits.shows_text > 0 || texts.text.iter().any(|text| shown.count(text) > 0);
+    shows_text.then_some(shown)
 }
 
 /// What is [`visible`], if the client is one that the texts apply to.
@@ -93,7 +96,7 @@ pub(super) fn unwritten(context: &Context, results: &mut RuleResults) {
             && sent(context, text).is_none()
         {
             let text = wire::shorten(text, 80);
-            results.undecided(None, format!("line {line} looks for {text:?}, which is in no step and was never sent"));
+            results.undecided(format!("line {line} looks for {text:?}, which is in no step and was never sent"));
         }
     }
 }
@@ -120,6 +123,10 @@ pub(super) fn shows(context: &Context, texts: &Text, line: u32, results: &mut Ru
                 results.held();
                 continue;
             }
+            None if count == 0 && is_visibly_cut(context) => continue,
+            None if context.model.is_output_cut() => {
+                return results.undecided("the client printed more than the runner keeps");
+            }
             None if count > 0 => "it out of order".into(),
             None if shown.text.contains('\u{fffd}') => "output with U+FFFD in its place".into(),
             None => "output without it".into(),
@@ -128,12 +135,19 @@ pub(super) fn shows(context: &Context, texts: &Text, line: u32, results: &mut Ru
             .at(frame)
             .line(line)
             .timed(may_be_late(context, frame));
-        // When the run stalled or the client fell over, the missing text is a symptom of that.
-        let hung_up = context.traits.stays_connected && context.client_left(frame).is_some();
-        let failed =
-            hung_up || context.deadline.is_some() || context.submissions.iter().any(|submission| submission.failed());
-        return results.broken(if failed { missing.explains(StallCause::Script) } else { missing });
+        // When the run stalled or the client fell over, the missing text may be a symptom of that.
+        let has_hung_up = context.traits.stays_connected && context.model.client_left(frame).is_some();
+        let has_failed = context.traits.succeeds && context.submissions.iter().any(Submission::failed);
+        let is_cut_short = has_hung_up || has_failed || context.model.stall.is_some();
+        return results.add(if is_cut_short { Role::Outcome(Rank::Text) } else { Role::Safety }, missing);
     }
+}
+
+/// Whether the answer is a long one, and the client says that it shows only part of it.
+fn is_visibly_cut(context: &Context) -> bool {
+    const LONG_ANSWER: usize = 1000;
+    let said: usize = context.conversation.frames.iter().flat_map(Frame::message_texts).map(str::len).sum();
+    said >= LONG_ANSWER && context.model.announces_omission()
 }
 
 /// Whether the output was cut short: by the runner, or by a user who quit after a text that no end of a turn followed.
@@ -162,9 +176,8 @@ fn is_last_update(context: &Context, frame: &Frame) -> bool {
 /// Whether the agent said `text` once and the client never did, so that a second sight of it is a duplicate. A screen
 /// is read several times, so it does not count.
 fn is_said_once(context: &Context, text: &str) -> bool {
-    let on_screen = context.conversation.first(|event| matches!(event, Event::Output { stream: Stream::Screen, .. }));
     let frames = context.conversation.frames.iter().filter(|frame| mentions(&frame.json, text));
-    on_screen.is_none() && frames.map(|frame| frame.json.to_string().matches(text).count()).sum::<usize>() == 1
+    !context.model.has_screen() && frames.map(|frame| frame.json.to_string().matches(text).count()).sum::<usize>() == 1
 }
 
 pub(super) fn hides(context: &Context, texts: &Text, line: u32, results: &mut RuleResults) {
@@ -172,7 +185,7 @@ pub(super) fn hides(context: &Context, texts: &Text, line: u32, results: &mut Ru
     for text in &texts.text {
         // A text can also come from a file, which no frame shows.
         let frame = sent(context, text);
-        results.require(!shown.text.contains(&output::squeeze(text)), || {
+        results.require(shown.count(text) == 0, || {
             violation(format!("no {text:?} in {}", place(texts)), "it there")
                 .at_pos(frame.map_or(context.teardown_pos, |frame| frame.pos))
                 .line(line)
@@ -184,7 +197,7 @@ pub(super) fn hides(context: &Context, texts: &Text, line: u32, results: &mut Ru
 /// A line of JSON is for a program, which needs the text as it is.
 pub(super) fn defuses(context: &Context, texts: &Text, line: u32, results: &mut RuleResults) {
     let printed =
-        [Stream::Stdout, Stream::Stderr].map(|stream| output::printed(context.conversation, stream, &..)).join("\n");
+        [Stream::Stdout, Stream::Stderr].map(|stream| display::printed(context.conversation, stream, &..)).join("\n");
     let is_json = |line: &str| serde_json::from_str::<serde_json::Value>(line).is_ok();
     for (text, frame) in texts.text.iter().filter_map(|text| Some((text, sent(context, text)?))) {
         results.require(!printed.lines().any(|line| line.contains(text) && !is_json(line)), || {

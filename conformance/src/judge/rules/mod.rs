@@ -1,9 +1,11 @@
-//! The rules. Each is one small function with its id, level and citation beside it.
+//! The rules. Each entry has an id, a level, a citation and a check. The check is a small function beside it, or the
+//! scenario steps that name the rule.
 
 mod auth;
 mod basis;
 mod busy;
 mod cancel;
+mod check;
 mod config;
 mod elicit;
 mod envelope;
@@ -24,6 +26,7 @@ mod prompt;
 mod quiescence;
 mod rpc;
 mod scenario;
+mod script;
 mod security;
 mod session;
 mod stdio;
@@ -40,11 +43,12 @@ use acp_fake_agent::wire::Version;
 
 pub use self::gap::Gap;
 pub(crate) use self::gates::capabilities_used;
-pub(super) use self::markers::lacks_text;
-pub(crate) use self::process::MOST_RESTARTS;
-use self::v2::Change;
-pub(crate) use self::v2::reused_key;
-use super::{Level, context::Context, results::RuleResults};
+pub(super) use self::{busy::UNSEEN_END, markers::lacks_text};
+use self::{check::Check, v2::Change};
+pub(crate) use self::{process::MOST_RESTARTS, scenario::sent_messages};
+
+use super::Level;
+use crate::model::Owed;
 
 const PROTOCOL: &str = "https://agentclientprotocol.com/protocol/";
 
@@ -63,8 +67,7 @@ pub struct Rule {
     pub fix: &'static str,
     /// The page of the ACP spec, relative to its protocol folder, or a whole URL.
     spec: Option<&'static str>,
-    /// A rule without a check is decided by the scenario steps that name it.
-    check: Option<fn(&Context, &mut RuleResults)>,
+    check: Check,
 }
 
 impl Rule {
@@ -109,6 +112,10 @@ impl Rule {
             Gap::Partial { id, limit } if *id == self.id => Some(*limit),
             _ => None,
         })
+    }
+
+    pub(super) fn reads_one_frame(&self) -> bool {
+        self.check.reads_one_frame
     }
 
     /// Where the spec says so. A resilience rule has no such place.
@@ -203,14 +210,21 @@ pub fn rule(id: &str) -> Option<&'static Rule> {
     INDEX.get(id).map(|entry| entry.rule)
 }
 
-/// A rule's function, and the rule that it reports under in one version.
-type Check = (fn(&Context, &mut RuleResults), &'static Rule);
+/// The liveness rule that an overdue obligation breaks.
+pub(super) fn for_obligation(owed: Owed) -> Option<&'static Rule> {
+    rules().find(|rule| rule.check.obligations.contains(&owed))
+}
 
-/// The checks that a version has, in order.
-pub(super) fn checks(version: Version) -> &'static [Check] {
-    static CHECKS: LazyLock<[Vec<Check>; 2]> = LazyLock::new(|| {
-        [Version::V1, Version::V2]
-            .map(|version| rules().filter_map(|rule| rule.check.zip(rule.in_version(version))).collect())
-    });
-    &CHECKS[version.pick(0, 1)]
+/// The checks that have a function, each with the rule that it reports under in this version.
+pub(super) fn checks(version: Version) -> &'static [(Check, &'static Rule)] {
+    fn of(version: Version) -> Vec<(Check, &'static Rule)> {
+        let with_function = rules().filter(|rule| rule.check.run.is_some());
+        with_function.filter_map(|rule| Some((rule.check, rule.in_version(version)?))).collect()
+    }
+    static V1: LazyLock<Vec<(Check, &Rule)>> = LazyLock::new(|| of(Version::V1));
+    static V2: LazyLock<Vec<(Check, &Rule)>> = LazyLock::new(|| of(Version::V2));
+    match version {
+        Version::V1 => &V1,
+        Version::V2 => &V2,
+    }
 }

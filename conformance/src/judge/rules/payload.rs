@@ -1,11 +1,6 @@
 //! The params and results that the client sends, against the schema of their method.
 
-use std::collections::HashSet;
-
-use acp_fake_agent::{
-    trace::{AssertionResult, Note},
-    wire::Kind,
-};
+use acp_fake_agent::wire::Kind;
 use serde_json::Value;
 
 use super::Rule;
@@ -17,7 +12,8 @@ use crate::{
     judge::{
         Level::{Must, Should},
         context::Context,
-        results::{RuleResults, StallCause, violation},
+        results::{RuleResults, violation},
+        rules::check::{NAMED, safety},
     },
 };
 
@@ -29,7 +25,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "An agent built on an SDK refuses the call, or silently drops the field that it cannot read.",
         fix: "Build params from the SDK's types. Omit an optional field instead of sending null.",
         spec: Some("v1/schema"),
-        check: Some(params_valid),
+        check: safety(params_valid),
     },
     Rule {
         id: "schema/results-valid",
@@ -38,7 +34,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent cannot read the answer, so its tool call fails or hangs.",
         fix: "Compare the result with the schema. A permission's `outcome` is an object with an `outcome` of its own.",
         spec: Some("v1/schema"),
-        check: Some(results_valid),
+        check: safety(results_valid),
     },
     Rule {
         id: UNSTABLE_SHAPE,
@@ -47,7 +43,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Unstable parts change between releases, and a current agent refuses or ignores the older shape.",
         fix: "Update your SDK, or compare the message with the unstable schema.",
         spec: Some("v1/draft/schema"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "schema/empty-result-is-object",
@@ -56,7 +52,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The schema asks for an object. Older examples showed `null`, and not every agent still takes it.",
         fix: "Turn a handler's lack of a return value into `{}`.",
         spec: Some("v1/schema#writetextfileresponse"),
-        check: Some(empty_result_is_object),
+        check: safety(empty_result_is_object),
     },
     Rule {
         id: SENDS_VERSION,
@@ -65,7 +61,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent picks the version of the whole connection from it.",
         fix: "Send the number 1. Dates and dotted strings are how other protocols name versions.",
         spec: Some("v1/initialization#version-negotiation"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: FOLLOWS_VERSION,
@@ -74,7 +70,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "An older agent knows nothing of the newer version's methods and fields.",
         fix: "Pick the message types from the `initialize` result, or disconnect if you lack that version.",
         spec: Some("v1/initialization#protocol-version"),
-        check: Some(follows_version),
+        check: safety(follows_version),
     },
     Rule {
         id: SETUP_FIELDS,
@@ -83,7 +79,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Strict agents refuse the call without them.",
         fix: "Send `\"mcpServers\": []` when there are none.",
         spec: Some("v1/session-setup#loading-a-session"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: BOOLEAN_SHAPE,
@@ -92,7 +88,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Without the tag, the agent reads the value as the id of a choice.",
         fix: "Branch on the option's `type` when building `session/set_config_option`.",
         spec: Some("v1/session-config-options#from-the-client"),
-        check: Some(super::config::boolean_shape),
+        check: safety(super::config::boolean_shape),
     },
     Rule {
         id: "ext/no-custom-root-fields",
@@ -101,7 +97,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Other names are kept for later versions. Agents ignore them, so a misspelt key loses its value unnoticed.",
         fix: "Check the spelling against the schema, or move the field into `_meta`.",
         spec: Some("v1/extensibility#the-_meta-field"),
-        check: Some(no_custom_fields),
+        check: safety(no_custom_fields),
     },
 ];
 
@@ -157,17 +153,10 @@ fn is_unstable(frame: &Frame, value: &Value, path: &str) -> bool {
 /// The client's frames that have a schema. A fault that the envelope or a scenario's own assertion reports is left out.
 fn payloads<'a>(context: &'a Context) -> impl Iterator<Item = (&'a Frame, &'a Value, &'static Payload)> {
     let conversation = context.conversation;
-    let faulted = conversation.notes().filter_map(|(timed, note)| match note {
-        Note::Checked { frame, ruling: AssertionResult::Broken { .. }, .. } => {
-            conversation.received(timed.process?, (*frame)?)
-        }
-        _ => None,
-    });
-    let faulted: HashSet<_> = faulted.map(|index| conversation.frames[index].pos).collect();
     conversation.sent_by(Side::Client).filter_map(move |frame| {
-        let (value, schema) = Version::of(conversation, frame)?.payload_of(frame)?;
+        let (value, schema) = frame.schema_version()?.payload_of(frame)?;
         let is_reported = match frame.kind {
-            Kind::Response => faulted.contains(&frame.pos),
+            Kind::Response => frame.broke_assertion,
             _ => !value.is_object() && !value.is_array() || is_of_offered_version(context, frame),
         };
         (!is_reported).then_some((frame, value, schema))
@@ -177,8 +166,7 @@ fn payloads<'a>(context: &'a Context) -> impl Iterator<Item = (&'a Frame, &'a Va
 /// Whether the client offered a newer version than the agent chose.
 fn was_downgraded(context: &Context, frame: &Frame) -> bool {
     let offer = context.conversation.handshake(frame).and_then(|result| context.conversation.peer(result));
-    offer.and_then(|offer| Version::of(context.conversation, offer)) == Some(Version::V2)
-        && Version::of(context.conversation, frame) == Some(Version::V1)
+    offer.and_then(Frame::schema_version) == Some(Version::V2) && frame.schema_version() == Some(Version::V1)
 }
 
 /// Whether a call is right in the version that the client offered, and wrong in the one that the agent chose.
@@ -238,8 +226,7 @@ fn params_valid(context: &Context, results: &mut RuleResults) {
             let rule = narrower.filter(|(_, fields)| fields.contains(&error.path.as_str())).map(|(rule, _)| rule);
             let rule = if is_unstable(frame, params, &error.path) { Some(UNSTABLE_SHAPE) } else { rule };
             let unfit = violation(format!("params that fit `{}`", frame.method), describe(&error)).at(frame);
-            let is_refused = context.conversation.peer(frame).is_some_and(|answer| answer.error().is_some());
-            results.report_as(rule, |r| r.broken(if is_refused { unfit.explains(StallCause::Named) } else { unfit }));
+            results.report_as(rule, |results| results.broken(unfit));
         }
     }
 }

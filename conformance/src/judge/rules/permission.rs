@@ -3,14 +3,16 @@
 use acp_fake_agent::{scenario::Action, wire};
 use serde_json::Value;
 
-use super::{Gap, Rule};
+use super::{Gap, Rule, cancel::is_dismissal};
 use crate::{
     conversation::{Frame, Side, notation},
     judge::{
         Level::{Must, Resilience, Should},
         context::Context,
         results::{RuleResults, violation},
+        rules::check::{NAMED, safety},
     },
+    model::Evidence,
 };
 
 pub(super) const RULES: &[Rule] = &[
@@ -21,7 +23,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "It has no capability, so every agent relies on it, and fails the tool call without it.",
         fix: "Add a handler. A client with no user to ask can select a reject option.",
         spec: Some("v1/overview#client"),
-        check: Some(implemented),
+        check: safety(implemented),
     },
     Rule {
         id: "permission/offered-option",
@@ -30,7 +32,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The ids are the agent's own. It cannot tell what another one means.",
         fix: "Find the option by its `kind`, and send back its id. If none fits, answer `cancelled`.",
         spec: Some("v1/tool-calls#requesting-permission"),
-        check: Some(offered_option),
+        check: safety(offered_option),
     },
     Rule {
         id: "permission/chosen-by-kind",
@@ -39,7 +41,16 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents order their options differently, so the user's no becomes a yes.",
         fix: "Map allow to `allow_once` and deny to `reject_once`. Never fall back on the first option.",
         spec: None,
-        check: Some(chosen_by_kind),
+        check: safety(chosen_by_kind).needs(&[Evidence::User]),
+    },
+    Rule {
+        id: "permission/asks-user",
+        level: Resilience,
+        summary: "Do not let the agent run a command that the user was going to deny.",
+        why: "The profile says that the client asks its user. One that approves by itself runs whatever the model proposes.",
+        fix: "Wait for the user's decision. If the client is meant to approve everything, take `allow` and `deny` out of its profile.",
+        spec: None,
+        check: safety(asks_user).needs(&[Evidence::User]),
     },
     Rule {
         id: "permission/needs-no-announcement",
@@ -48,7 +59,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents ask before they announce, and an error fails the tool call with no question to the user.",
         fix: "Make the tool call from the request's `toolCall` if its id is new.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "permission/waits-for-user",
@@ -57,7 +68,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A blocked reader stalls every other session, and an idle timer cancels a turn that only waits for the user.",
         fix: "Ask from a task of its own, and stop idle timers while a question is open.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "permission/auto-approve-not-by-label",
@@ -66,7 +77,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The title is the model's text, so a command can call itself a read.",
         fix: "Decide by `kind`, `locations` and the content.",
         spec: Some("v1/tool-calls#security"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "tool/update-is-patch",
@@ -75,7 +86,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Most updates carry only a status, so the user no longer sees which tool it was.",
         fix: "Keep tool calls by id, and merge each update into its call.",
         spec: Some("v1/tool-calls#updating"),
-        check: None,
+        check: NAMED,
     },
 ];
 
@@ -142,7 +153,7 @@ fn chosen_by_kind(context: &Context, results: &mut RuleResults) {
                 && other.pos < answer.pos
                 && context.conversation.peer(other).is_none_or(|closed| closed.pos > request.pos)
         };
-        let (verb, wanted) = match context.decision(request, answer) {
+        let (verb, wanted) = match context.model.decision(request, answer) {
             _ if context.conversation.calls(Side::Agent, wire::PERMISSION).any(overlaps) => continue,
             Some(Action::Allow) => ("allowed", "allow_"),
             Some(_) => ("denied", "reject_"),
@@ -154,6 +165,56 @@ fn chosen_by_kind(context: &Context, results: &mut RuleResults) {
                 let expected = format!("an option of kind `{wanted}…`, since the user {verb} it");
                 violation(expected, wire::brief(chosen)).at(answer)
             });
+        } else if verb == "allowed"
+            && is_dismissal(answer)
+            && options(request).any(|option| option["kind"] == "allow_once")
+        {
+            let is_withdrawn = context
+                .conversation
+                .between(request.pos, answer.pos)
+                .iter()
+                .any(|frame| frame.calls(wire::CANCEL_REQUEST));
+            if !is_withdrawn && !answer.broke_assertion && !context.model.user_stopped(request.pos, answer.pos) {
+                results.broken(
+                    violation("an option of kind `allow_…`, since the user allowed it", "`cancelled`").at(answer),
+                );
+            }
+        }
+    }
+}
+
+/// The kind of the tool call that a request is about. An earlier update may have given it.
+fn tool_kind<'a>(context: &Context<'a>, request: &'a Frame) -> Option<&'a str> {
+    let params = request.params();
+    let call = params.get("toolCall").unwrap_or(&params["subject"]["toolCall"]);
+    let earlier = context.conversation.between(0, request.pos).iter().rev().filter(|frame| frame.is_beside(request));
+    let updates = earlier.filter_map(Frame::update).filter(|update| update["toolCallId"] == call["toolCallId"]);
+    [call].into_iter().chain(updates).find_map(|fields| fields["kind"].as_str())
+}
+
+/// A client may approve reads and edits by policy, so only a command is held against it.
+fn asks_user(context: &Context, results: &mut RuleResults) {
+    for (request, answer) in answered(context).filter(|_| context.traits.asks_user) {
+        let next_request =
+            context.conversation.calls(Side::Agent, wire::PERMISSION).find(|next| next.pos > request.pos);
+        let wanted =
+            context.model.wants().iter().find(|want| want.pos > request.pos && want.process == request.process);
+        if !wanted
+            .is_some_and(|want| want.action == Action::Deny && next_request.is_none_or(|next| want.pos < next.pos))
+        {
+            continue;
+        }
+        let chosen = options(request).find(|option| option.get("optionId") == selected(answer));
+        let is_approved =
+            chosen.and_then(|option| option["kind"].as_str()).is_some_and(|kind| kind.starts_with("allow"));
+        if context.model.decision(request, answer).is_some() {
+            results.held();
+        } else if !is_approved || answer.broke_assertion {
+            continue;
+        } else if tool_kind(context, request) == Some("execute") {
+            results.broken(violation("the request to be put to the user", "an approval that nobody gave").at(answer));
+        } else {
+            results.undecided("the client approved the request by itself, so the user could not deny it");
         }
     }
 }

@@ -4,19 +4,20 @@ use std::{iter, time::Duration};
 
 use acp_fake_agent::{
     trace::Event,
-    wire::{self, Kind},
+    wire::{self},
 };
 
 use super::Rule;
 use crate::{
     client::profile::{Retry, Trigger},
-    conversation::{Frame, Side},
+    conversation::Frame,
     judge::{
         Level::Resilience,
         context::Context,
-        results::{RuleResults, StallCause, violation},
-        submission::{Attempt, Submission, gap, has_user},
+        results::{RuleResults, violation},
+        rules::check::{liveness, safety},
     },
+    model::{Attempt, Evidence, Origin, Owed, Submission, gap},
 };
 
 pub(super) const RULES: &[Rule] = &[
@@ -27,7 +28,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Another error is a real failure, and a retry hides it.",
         fix: "Branch on the error's code and `data`, not on its message. Or correct `policy.retry.errors`.",
         spec: None,
-        check: Some(errors),
+        check: safety(errors).needs(&[Evidence::Times]),
     },
     Rule {
         id: "policy/budget",
@@ -36,7 +37,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A budget that is off by one, or that an idle signal renews, grows into a retry storm.",
         fix: "Count retries for each prompt. Or correct `policy.retry.times`.",
         spec: None,
-        check: Some(budget),
+        check: safety(budget).needs(&[Evidence::Times]),
     },
     Rule {
         id: "policy/waits",
@@ -46,7 +47,7 @@ pub(super) const RULES: &[Rule] = &[
               comes too early is spent on an agent that is still busy.",
         fix: "Check the update's kind and session, and forget signals from before the prompt. Or correct `policy.retry.after`.",
         spec: None,
-        check: Some(waits),
+        check: safety(waits).needs(&[Evidence::Times]),
     },
     Rule {
         id: "policy/retries",
@@ -55,7 +56,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A retry that is skipped loses a prompt that would have gone through.",
         fix: "Give each prompt a fresh budget, and listen for the idle signal from the moment that it is sent.",
         spec: None,
-        check: Some(retries),
+        check: liveness(&[Owed::DeclaredRetry], retries).needs(&[Evidence::Times]),
     },
     Rule {
         id: "policy/timeout",
@@ -64,7 +65,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Some agents never signal idle, so only the timeout ends the wait.",
         fix: "Start a timer at the rejection, and report the original error when it fires.",
         spec: None,
-        check: Some(timeout),
+        check: liveness(&[Owed::RetryTimeout], timeout).needs(&[Evidence::Times]),
     },
 ];
 
@@ -86,7 +87,7 @@ fn failures<'a, 'b>(context: &'b Context<'a>) -> impl Iterator<Item = Failure<'a
         .iter()
         .flat_map(|retry| context.submissions.iter().map(move |submission| (retry, submission)));
     // A wake's prompt has to be sent again even by a client that never retries one of its user's.
-    let submissions = submissions.filter(|(retry, submission)| retry.times > 0 || !submission.is_woken);
+    let submissions = submissions.filter(|(retry, submission)| retry.times > 0 || submission.origin != Origin::Wake);
     submissions.flat_map(move |(retry, submission)| {
         // Sending a prompt again after logging in is no retry.
         let failed =
@@ -113,12 +114,12 @@ impl<'a> Failure<'a, '_> {
         let until = self.submission.ended.map_or(context.teardown_pos, |ended| ended.pos);
         // Where the user's actions are not known, a later prompt may be the user's, who has taken over.
         let mut later = context.conversation.between(self.rejection.pos, until).iter();
-        let is_taken_over = !has_user(context.conversation)
+        let is_taken_over = !context.model.has(Evidence::User)
             && later.any(|frame| frame.calls(wire::PROMPT) && frame.session() == self.attempt.request.session());
         self.has_budget()
             && self.next.is_none()
             && !is_taken_over
-            && !context.user_stopped(self.submission.attempts[0].request.pos, until)
+            && !context.model.user_stopped(self.submission.attempts[0].request.pos, until)
     }
 
     /// Whether the timeout may have run out by `at`. The client's timer can start as early as its first prompt.
@@ -154,7 +155,7 @@ impl<'a> Failure<'a, '_> {
 }
 
 /// A lower bound, allowing for timers that round down.
-fn at_least(measured: Duration, bound: Duration) -> bool {
+pub(super) fn at_least(measured: Duration, bound: Duration) -> bool {
     measured + Duration::from_millis(5) + bound / 100 >= bound
 }
 
@@ -173,6 +174,14 @@ fn errors(context: &Context, results: &mut RuleResults) {
 }
 
 fn budget(context: &Context, results: &mut RuleResults) {
+    let follows_error = |pair: &[Submission]| {
+        pair[1].origin == Origin::Unknown && pair[0].last().is_some_and(|last| last.error().is_some())
+    };
+    if context.policy.retry.is_some() && context.submissions.windows(2).any(follows_error) {
+        results
+            .remarks
+            .push("a prompt that follows an error at a person's pace is not counted against the retry policy".into());
+    }
     for failure in failures(context).filter(|failure| failure.is_covered() && !failure.has_budget()) {
         match failure.next {
             Some(next) => {
@@ -202,28 +211,13 @@ fn waits(context: &Context, results: &mut RuleResults) {
                 (kept, format!("{silence} with no update"))
             }
             Trigger::Idle => {
-                // A signal can cross the prompt on the wire. One from before this session's last answer cannot have.
-                let session = next.request.session();
-                let from = context.conversation.between(0, failure.attempt.request.pos).iter().rfind(|answer| {
-                    let asked = context
-                        .conversation
-                        .peer(answer)
-                        .filter(|_| answer.side == Side::Agent && answer.kind == Kind::Response);
-                    asked.is_some_and(|asked| {
-                        asked.session() == session || answer.json["result"]["sessionId"] == session
-                    })
-                });
-                let mut idles =
-                    failure.attempt.idles(context.conversation, from.map_or(0, |answer| answer.pos), next.request.pos);
+                // A signal can cross the prompt on the wire. One that the client had read by then cannot have.
+                let first = failure.attempt.request;
+                let read = context.model.read_up_to(first.process, first.pos + 1).unwrap_or(0);
+                let mut idles = failure.attempt.idles(context.conversation, read, next.request.pos);
                 let idle = idles.find(|idle| !used.contains(&idle.pos));
                 used.extend(idle.map(|idle| idle.pos));
-                (
-                    idle.is_some(),
-                    format!(
-                        "{} for this session",
-                        context.version.pick("a `session_info_update`", "an idle `state_update`")
-                    ),
-                )
+                (idle.is_some(), "the idle signal for this session".to_owned())
             }
         };
         results.require(kept, || {
@@ -236,51 +230,56 @@ fn waits(context: &Context, results: &mut RuleResults) {
 
 fn retries(context: &Context, results: &mut RuleResults) {
     for failure in failures(context).filter(Failure::has_budget) {
-        if !failure.is_pending(context) {
-            failure.next.inspect(|_| results.held());
-            continue;
+        if failure.next.is_some() {
+            results.held();
         }
         let ended = failure.submission.ended.filter(|ended| ended.pos < context.teardown_pos);
-        let waited =
-            context.conversation.first(|event| *event == Event::Stop).filter(|_| !context.traits.tells_turn_end);
-        let stall = context.deadline.or(waited);
-        let Some(end) = ended.or(context.client_left(failure.rejection)).or(stall) else { continue };
-        // A retry that fell due in the timeout's last tenth may have lost to it.
-        let due = failure.due(context, end.pos).filter(|&due| due < end.at);
+        let left = context.model.client_left(failure.rejection).map(|left| (left.pos, left.at));
+        let end = ended.map(|ended| (ended.pos, ended.at)).or(left);
+        let Some((pos, at)) = end.filter(|_| failure.is_pending(context)) else { continue };
+        // A retry that fell due in the timeout's last tenth may have lost to the timeout.
+        let last_tenth = failure.retry.timeout.unwrap_or_default().0 / 10;
         let was_due =
-            due.is_some_and(|due| !failure.may_have_timed_out(due + failure.retry.timeout.unwrap_or_default().0 / 10));
-        let stalled = stall.is_some_and(|stall| stall.pos == end.pos);
-        let timed_out = failure.may_have_timed_out(end.at);
-        if was_due || !(stalled || timed_out) {
-            let got = if stalled { context.silence() } else { "the prompt given up".into() };
-            let expected = format!("retry {} of {}", failure.spent + 1, failure.retry.times);
-            results.broken(
-                violation(expected, got).at(failure.rejection).timed(stalled || timed_out).explains(StallCause::Policy),
-            );
+            failure.due(context, pos).is_some_and(|due| due < at && !failure.may_have_timed_out(due + last_tenth));
+        let has_timed_out = failure.may_have_timed_out(at);
+        if was_due || !has_timed_out {
+            let retry = format!("retry {} of {}", failure.spent + 1, failure.retry.times);
+            let expected = match failure.retry.timeout {
+                Some(timeout) if !was_due => format!("{retry}, or a wait of {timeout} for it"),
+                _ => retry,
+            };
+            let got =
+                format!("the prompt given up after {:.1}s", at.saturating_sub(failure.rejection.at).as_secs_f64());
+            results.gave_up(violation(expected, got).at(failure.rejection).timed(has_timed_out));
         }
     }
+}
+
+/// How late a timer of the client's may seem to fire after a frame, on a loaded machine and by the runner's own delays.
+pub(super) fn slack(context: &Context, since: &Frame) -> Duration {
+    let events =
+        context.conversation.events.iter().filter(|timed| (since.pos..context.teardown_pos).contains(&timed.pos));
+    let delays = events.map(|timed| if let Event::HeldUp(millis) = timed.event { millis } else { 0 });
+    Duration::from_millis(delays.fold(context.traits.slack_ms.max(1000), u64::saturating_add))
 }
 
 fn timeout(context: &Context, results: &mut RuleResults) {
     for failure in failures(context).filter(Failure::has_budget) {
         let Some(timeout) = failure.retry.timeout else { continue };
         let waited = |at: Duration| at.saturating_sub(failure.rejection.at);
-        let overdue =
-            |at: Duration| waited(at) > timeout.0 && waited(at) - timeout.0 > context.slack(failure.rejection);
+        let is_overdue = |at: Duration| waited(at) > timeout.0 + slack(context, failure.rejection);
         let late = |got: String| {
-            let expected = format!("the prompt to fail {timeout} after its rejection");
-            violation(expected, got).at(failure.rejection).timed(true).explains(StallCause::Policy)
+            violation(format!("the prompt to fail {timeout} after its rejection"), got)
+                .at(failure.rejection)
+                .timed(true)
         };
         let ended = failure.submission.ended.filter(|ended| ended.pos < context.teardown_pos);
-        match (failure.next, ended, context.stalled(failure.submission)) {
-            (Some(next), ..) if overdue(next.request.at) => results.broken(late("a retry after that".into())),
-            _ if !failure.is_pending(context) || failure.submission.asked.is_none() => {}
-            (_, Some(ended), _) if failure.may_have_timed_out(ended.at) => results.require(!overdue(ended.at), || {
-                late(format!("its failure after {:.1}s", waited(ended.at).as_secs_f64()))
-            }),
-            // The runner reads all that has come before it gives up, so its own delays do not matter here.
-            (_, None, Some(deadline)) if waited(deadline.at) > timeout.0 + Duration::from_secs(1) => {
-                results.broken(late(context.silence()))
+        match (failure.next, ended) {
+            (Some(next), _) if is_overdue(next.request.at) => results.broken(late("a retry after that".into())),
+            (None, Some(ended)) if failure.is_pending(context) && failure.may_have_timed_out(ended.at) => {
+                results.require(!is_overdue(ended.at), || {
+                    late(format!("its failure after {:.1}s", waited(ended.at).as_secs_f64()))
+                });
             }
             _ => {}
         }

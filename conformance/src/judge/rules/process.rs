@@ -5,16 +5,20 @@ use std::time::Duration;
 use acp_fake_agent::{
     scenario::Action,
     trace::{Event, Note},
+    wire::{self, Kind},
 };
 
 use super::{Gap, Rule};
 use crate::{
-    conversation::TimedEvent,
+    conversation::{Side, TimedEvent},
     judge::{
         Level::{Must, Resilience},
         context::Context,
-        results::{RuleResults, StallCause, violation},
+        overdue::completes_rule,
+        results::{RuleResults, violation},
+        rules::check::{NAMED, liveness, safety},
     },
+    model::{Evidence, Owed},
 };
 
 /// How often a client may start an agent again that keeps dying.
@@ -28,7 +32,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents log there. A pipe that nobody reads fills up, and the agent stops in the middle of a write.",
         fix: "Read stderr all the time and in chunks, or inherit it, or send it to a file.",
         spec: Some("v1/transports#stdio"),
-        check: Some(tolerates_stderr),
+        check: liveness(&[Owed::ReadStderr], tolerates_stderr).needs(&[Evidence::Bytes]),
     },
     Rule {
         id: "stdio/long-lines",
@@ -37,7 +41,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "One file or image in a tool call makes such a frame, and many line readers stop at 64 KiB.",
         fix: "Raise your reader's limit. Past it, fail the turn with an error.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "stdio/keeps-up",
@@ -46,7 +50,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents send thousands in a burst.",
         fix: "When your queue is full, stop reading until it has room.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "stdio/reads-while-writing",
@@ -55,7 +59,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "An agent that is writing may not be reading. If both wait for room, neither ever gets it.",
         fix: "Write from a task of its own.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "stdio/closes-on-exit",
@@ -64,7 +68,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Some agents outlive their stdin, or run under a wrapper that forwards no signals. Each run then leaks a process.",
         fix: "Start the agent in a process group. Close its stdin, then send the group SIGTERM, then SIGKILL.",
         spec: Some("v1/transports#stdio"),
-        check: Some(closes_on_exit),
+        check: safety(closes_on_exit).needs(&[Evidence::User]),
     },
     Rule {
         id: "crash/failure-visible",
@@ -73,7 +77,16 @@ pub(super) const RULES: &[Rule] = &[
         why: "Otherwise half an answer, or none, passes for success.",
         fix: "Fail every open request when the agent's stdout ends or its process exits, even with code 0.",
         spec: None,
-        check: Some(failure_visible),
+        check: safety(failure_visible).needs(&[Evidence::Output]),
+    },
+    Rule {
+        id: "crash/client-survives",
+        level: Resilience,
+        summary: "Do not die of, or walk away from, a request or an update of the agent's.",
+        why: "The user loses the turn and whatever else the client had open, although the agent was still at work.",
+        fix: "Catch the errors of each handler, and answer a request that you cannot serve with an error.",
+        spec: None,
+        check: liveness(&[], client_survives).needs(&[Evidence::User]),
     },
     Rule {
         id: "crash/restarts-run-out",
@@ -82,7 +95,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A broken install otherwise costs a CPU for good, and the user is never told.",
         fix: "Count restarts, wait longer before each, and show an error after a few.",
         spec: None,
-        check: Some(restarts_run_out),
+        check: safety(restarts_run_out).needs(&[Evidence::User]),
     },
 ];
 
@@ -97,17 +110,8 @@ fn later<'a>(context: &Context<'a>, from: &TimedEvent, fits: fn(&Event) -> bool)
 }
 
 fn tolerates_stderr(context: &Context, results: &mut RuleResults) {
-    for write in &context.conversation.events {
-        let Event::Stderr(length) = write.event else { continue };
-        let end = later(context, write, |event| matches!(event, Event::StderrTaken | Event::Gone));
-        match (end, context.deadline) {
-            (end, Some(deadline)) if write.pos < deadline.pos && end.is_none_or(|end| end.pos > deadline.pos) => {
-                let blocked = violation(format!("the client to take {length} bytes of stderr"), context.silence());
-                results.broken(blocked.at_pos(write.pos).timed(true).explains(StallCause::Diagnosed));
-            }
-            (Some(TimedEvent { event: Event::StderrTaken, .. }), _) => results.held(),
-            _ => {}
-        }
+    if context.conversation.first(|event| *event == Event::StderrTaken).is_some() {
+        results.held();
     }
 }
 
@@ -116,7 +120,7 @@ fn closes_on_exit(context: &Context, results: &mut RuleResults) {
     const LINGERS: Duration = Duration::from_secs(1);
 
     let conversation = context.conversation;
-    let Some(stop) = conversation.first(|event| *event == Event::Stop) else { return };
+    let Some(stop) = conversation.event_at(context.model.forced_stop_pos()) else { return };
     if let Some(orphan) = conversation.first(|event| *event == Event::Orphan) {
         let left = violation("the agent to be gone once the client is", "an agent that still runs");
         return results.broken(left.at_pos(orphan.pos).timed(true));
@@ -133,7 +137,7 @@ fn closes_on_exit(context: &Context, results: &mut RuleResults) {
             _ if quit.is_none_or(|quit| quit.pos > stop.pos) => {}
             Some(gone) if gone.pos < stop.pos => results.held(),
             _ if ignores(told) && stop.at.saturating_sub(told.at) > LINGERS => {
-                results.undecided(Some(StallCause::Script), "the client had not exited, and may yet end the agent");
+                results.undecided("the client had not exited, and may yet end the agent");
             }
             _ => {}
         }
@@ -141,30 +145,63 @@ fn closes_on_exit(context: &Context, results: &mut RuleResults) {
 }
 
 fn failure_visible(context: &Context, results: &mut RuleResults) {
-    let unanswered =
-        context.submissions.iter().filter(|submission| submission.attempts.iter().all(|sent| sent.response.is_none()));
-    for submission in unanswered {
-        let Some(ended) = submission.ended else { continue };
-        let Some(crash) = context.crashes().find(|crash| crash.pos < ended.pos) else { continue };
-        if let Some(visible) = context.shows_failure(submission) {
-            results.require(visible, || {
-                violation("an error that the user can see", "what looks like a normal turn").at_pos(crash.pos)
-            });
+    for submission in context.submissions.iter().filter(|it| it.attempts.iter().all(|sent| sent.response.is_none())) {
+        let (Some(asked), Some(ended)) = (submission.asked, submission.ended) else { continue };
+        let earlier = context.model.crashes().filter(|crash| crash.pos < ended.pos);
+        // An agent that died between two turns was noticed when the client could, and at the latest by this prompt.
+        if let Some(crash) = earlier.min_by_key(|crash| (crash.pos < asked.pos, crash.pos)) {
+            let visibility = context.model.shows_failure(submission, crash.pos);
+            results.require_shown(visibility, "an error that the user can see", crash.pos);
         }
     }
 }
 
-fn restarts_run_out(context: &Context, results: &mut RuleResults) {
-    // In a recording, each restart may be the user's own.
-    if context.conversation.first(|event| matches!(event, Event::Run { .. })).is_none() {
-        return;
+/// A client may give up on an agent that has failed, or when its user says no. Here neither has happened.
+fn client_survives(context: &Context, results: &mut RuleResults) {
+    let model = context.model;
+    // A scenario's `completes` says which rule an early end breaks there.
+    let is_judged_elsewhere = completes_rule(context).is_some();
+    for prompt in model.prompts().filter(|prompt| prompt.response.is_none() && !is_judged_elsewhere) {
+        let Some(left) = model.client_left(prompt.request) else { continue };
+        let is_users_wish =
+            model.action_after(prompt.request.pos, |action| !matches!(action, Action::Allow | Action::Prompt(_)));
+        let mut open =
+            context.conversation.unanswered(Side::Agent).filter(|request| request.process == prompt.request.process);
+        let request = open
+            .find(|request| request.pos < left.pos && !model.is_given_up(request) && !model.is_misaddressed(request));
+        if let Some(request) = request.filter(|_| is_users_wish.is_none_or(|action| action.pos > left.pos)) {
+            let expected = format!("an answer to `{}`", wire::shorten(&request.method, 80));
+            return results.gave_up(violation(expected, "the client's leaving in the middle of the turn").at(request));
+        }
     }
-    match context.crashes().nth(MOST_RESTARTS) {
+
+    let exit = context.conversation.first(|event| matches!(event, Event::ClientExit(_)));
+    let Some(exit) = exit.filter(|exit| exit.pos < context.teardown_pos && exit.event != Event::ClientExit(Some(0)))
+    else {
+        if context.conversation.sent_by(Side::Client).any(|frame| frame.kind == Kind::Response && frame.peer.is_some())
+        {
+            results.held();
+        }
+        return;
+    };
+    let has_cause = model.crashes().next().is_some()
+        || model.user_stopped(0, exit.pos)
+        || !context.submissions.iter().all(|it| it.last().is_some_and(|last| last.succeeded()) && it.ends_normally())
+        || context.conversation.sent_by(Side::Agent).any(|frame| frame.error().is_some());
+    if !context.traits.exits && !context.traits.is_control && !has_cause && !is_judged_elsewhere {
+        results.gave_up(
+            violation("the client to keep running, as after a plain turn", "its exit with a failure").at_pos(exit.pos),
+        );
+    }
+}
+
+fn restarts_run_out(context: &Context, results: &mut RuleResults) {
+    match context.model.crashes().nth(MOST_RESTARTS) {
         Some(crash) => {
             let endless = violation(format!("at most {MOST_RESTARTS} restarts"), "more, with no end in sight");
-            results.broken(endless.at_pos(crash.pos).explains(StallCause::Diagnosed));
+            results.blocked(endless.at_pos(crash.pos));
         }
-        None if context.crashes().next().is_some() => results.held(),
+        None if context.model.crashes().next().is_some() => results.held(),
         None => {}
     }
 }

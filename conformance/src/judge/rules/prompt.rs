@@ -1,13 +1,17 @@
 //! What a turn can hold, how it can end, and what can come after it.
 
-use acp_fake_agent::trace::{Event, Stream};
+use acp_fake_agent::wire;
 
 use super::{Gap, Rule};
-use crate::judge::{
-    Level::{Must, Resilience, Should},
-    context::Context,
-    output,
-    results::{RuleResults, violation},
+use crate::{
+    conversation::{TimedEvent, items},
+    judge::{
+        Level::{Must, Resilience, Should},
+        context::Context,
+        results::{RuleResults, violation},
+        rules::check::{NAMED, safety},
+    },
+    model::{Evidence, Submission, display::Visibility},
 };
 
 const HISTORY: &str = "It concerns how a transcript is laid out, which no marker can read.";
@@ -20,7 +24,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents send them to any client.",
         fix: "Pass over what you do not show, and do not fail on it.",
         spec: Some("v1/prompt-turn#3-agent-reports-output"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "prompt/accepts-advertised-updates",
@@ -29,7 +33,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent sends plans, compaction and messages between sessions because you advertised them.",
         fix: "Advertise `plan`, `session.compaction` and `subagents` only once your parser knows all of their variants.",
         spec: Some("v1/initialization#client-capabilities"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "prompt/accepts-stop-reasons",
@@ -38,7 +42,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "No other result follows.",
         fix: "Treat any result as the end, and branch on `stopReason` afterwards.",
         spec: Some("v1/prompt-turn#stop-reasons"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "prompt/shows-refusal",
@@ -47,7 +51,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The refused prompt and all after it leave the agent's context, so the next prompt cannot build on them.",
         fix: "Show a message on the stop reason `refusal`.",
         spec: Some("v1/schema#stopreason"),
-        check: Some(shows_refusal),
+        check: safety(shows_refusal).needs(&[Evidence::Output]),
     },
     Rule {
         id: "prompt/shows-stop-reason",
@@ -56,7 +60,16 @@ pub(super) const RULES: &[Rule] = &[
         why: "Half an answer otherwise looks like a whole one, to a user and to a script.",
         fix: "Print or return any stop reason other than `end_turn`. A driver reports it as `stopReason`.",
         spec: None,
-        check: Some(shows_stop_reason),
+        check: safety(shows_stop_reason).needs(&[Evidence::Output]),
+    },
+    Rule {
+        id: "prompt/carries-user-text",
+        level: Resilience,
+        summary: "Send the agent what the user typed.",
+        why: "The agent works on a prompt that nobody wrote, or on none, and no error says so.",
+        fix: "Put the user's text in a `text` block of each prompt. If you cannot send it, fail the turn with an error.",
+        spec: None,
+        check: safety(carries_user_text).needs(&[Evidence::User]),
     },
     Rule {
         id: "prompt/updates-outside-turn",
@@ -65,7 +78,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents announce commands and report background work between turns. Dropping the agent ends that work.",
         fix: "Read for as long as the session lives, and not only during a prompt.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "prompt/shows-late-text",
@@ -74,7 +87,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Real agents send the end of an answer after its result, and the results of background work much later.",
         fix: "Give the session a listener of its own, apart from any prompt.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "prompt/late-text-stays-out",
@@ -83,7 +96,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The user reads the end of the last answer as the start of the new one.",
         fix: "Show such text when it comes. At least empty the queue before sending a prompt.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "prompt/keeps-sessions-apart",
@@ -92,7 +105,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "With two turns running, each answer otherwise gets the other's text.",
         fix: "Route updates by `sessionId`, and not to the latest prompt.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "notice/presents",
@@ -101,7 +114,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Severities are open, and notices also come between turns.",
         fix: "Show an unknown severity as you show `info`.",
         spec: Some("v1/prompt-turn#session-notices"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "notice/not-a-failure",
@@ -110,7 +123,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A notice only informs. The prompt's own answer says whether the turn failed.",
         fix: "Show it, and do nothing else.",
         spec: Some("v1/prompt-turn#session-notices"),
-        check: None,
+        check: NAMED,
     },
 ];
 
@@ -151,31 +164,51 @@ fn shows_stop_reason(context: &Context, results: &mut RuleResults) {
     shows(context, &["max_tokens", "max_turn_requests", "cancelled"], results);
 }
 
-/// A turn is faulted only if nothing at all tells it from a plain one.
 fn shows(context: &Context, reasons: &[&str], results: &mut RuleResults) {
     for submission in &context.submissions {
-        let Some((result, ended)) = submission.attempts.last().and_then(|last| last.response).zip(submission.ended)
-        else {
+        let Some((result, ended)) = submission.response().zip(submission.ended) else { continue };
+        if let Some(reason) = result.stop_reason().filter(|reason| reasons.contains(reason) && ended.pos > result.pos) {
+            let expected = format!("a sign that the turn stopped with `{reason}`");
+            results.require_shown(context.model.shows_failure(submission, result.pos), &expected, result.pos);
+        }
+    }
+}
+
+/// A client may add to the user's text, escape it, or move it into a resource. Its longest word has to arrive.
+fn carries_user_text(context: &Context, results: &mut RuleResults) {
+    for submission in context.users_submissions() {
+        // A client may handle a slash command itself.
+        let Some(typed) = submission.typed().filter(|typed| !typed.text.starts_with('/')) else { continue };
+        let Some(word) = typed.text.split(|c: char| !c.is_ascii_alphanumeric()).max_by_key(|word| word.len()) else {
             continue;
         };
-        let Some(reason) = result.stop_reason().filter(|reason| reasons.contains(reason)) else {
-            continue;
-        };
-        // Lines are compared by their first letters, which miss a colour, a symbol or the end of a long line.
-        let may_differ = || {
-            let printed = [Stream::Stdout, Stream::Stderr]
-                .map(|stream| output::printed(context.conversation, stream, &..))
-                .concat();
-            !printed.is_ascii() || printed.contains('\x1b') || printed.lines().any(|line| line.len() > 100)
-        };
-        let is_named = matches!(ended.event, Event::TurnEnded { stop_reason: Some(_), .. });
-        match context.shows_failure(submission).filter(|_| ended.pos > result.pos) {
-            Some(true) => results.held(),
-            Some(false) if is_named || !may_differ() => {
-                let expected = format!("a sign that the turn stopped with `{reason}`");
-                results.broken(violation(expected, "what looks like a normal turn").at(result));
+        let expected = || format!("a prompt with the user's text, {:?}", wire::shorten(&typed.text, 60));
+        match (submission.attempts.first(), submission.ended) {
+            (Some(first), _) if context.traits.takes_prompt_text => {
+                let is_linked = items(first.content()).iter().any(|block| block["type"] == "resource_link");
+                if first.content().to_string().to_lowercase().contains(&word.to_lowercase()) {
+                    results.held();
+                } else if !is_linked {
+                    results.blocked(violation(expected(), wire::brief(first.content())).at(first.request));
+                }
+            }
+            (None, Some(ended)) if is_lost(context, submission) => {
+                results
+                    .gave_up(violation(expected(), "no prompt, and what looks like a normal turn").at_pos(ended.pos));
             }
             _ => {}
         }
     }
+}
+
+/// Whether a prompt that was never sent was dropped without a word, by a client whose agent had given it no cause.
+fn is_lost(context: &Context, submission: &Submission) -> bool {
+    let model = context.model;
+    let has_session = |asked: &TimedEvent| model.prompts().any(|earlier| earlier.request.pos < asked.pos);
+    // Keys that had no effect are the driving's fault.
+    !context.traits.is_typed_into
+        && submission.asked.is_some_and(has_session)
+        && model.crashes().next().is_none()
+        && model.setup_failure(submission).is_none()
+        && submission.asked.and_then(|asked| model.shows_failure(submission, asked.pos)) == Some(Visibility::Hidden)
 }

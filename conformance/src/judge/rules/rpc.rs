@@ -1,7 +1,6 @@
 //! Pairing responses with requests, in both directions.
 
 use acp_fake_agent::{
-    scenario::Action,
     trace::Event,
     wire::{self, Kind},
 };
@@ -12,8 +11,10 @@ use crate::{
     judge::{
         Level::{Must, Resilience},
         context::Context,
-        results::{RuleResults, StallCause, violation},
+        results::{RuleResults, violation},
+        rules::check::{NAMED, liveness, safety},
     },
+    model::{Owed, Stray},
 };
 
 const RESPONSE: Option<&str> = Some("https://www.jsonrpc.org/specification#response_object");
@@ -26,7 +27,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent looks the answer up by its id. It never finds `7` under `\"7\"`, or `0` under `null`.",
         fix: "Keep the id as the JSON value that arrived. Do not parse it, narrow it or test its truth.",
         spec: RESPONSE,
-        check: Some(echoes_id),
+        check: safety(echoes_id),
     },
     Rule {
         id: "rpc/answers-every-request",
@@ -36,7 +37,7 @@ pub(super) const RULES: &[Rule] = &[
         fix: "Keep reading while a prompt is open. Take any frame with a `method` and an `id` key for a request, and \
               answer methods that you do not have with error -32601.",
         spec: RESPONSE,
-        check: Some(answers_every_request),
+        check: liveness(&[Owed::Answer], answers_every_request),
     },
     Rule {
         id: "rpc/no-reply-to-notification",
@@ -45,7 +46,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent gets a response that belongs to no request, and some agents stop reading at that.",
         fix: "Check for the `id` key before the code that answers -32601 or -32602.",
         spec: Some("https://www.jsonrpc.org/specification#notification"),
-        check: Some(no_reply_to_notification),
+        check: safety(no_reply_to_notification),
     },
     Rule {
         id: "rpc/no-stale-answer",
@@ -54,7 +55,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Ids start again with each process, so an old approval can land on a tool call that the user never saw.",
         fix: "Tie each open request to its connection, and close its dialog when that ends.",
         spec: None,
-        check: Some(no_stale_answer),
+        check: safety(no_stale_answer),
     },
     Rule {
         id: "rpc/null-id-on-unreadable",
@@ -63,7 +64,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A response needs the key, and any other value could fail an unrelated request.",
         fix: "Write the null explicitly, or skip the line and send nothing.",
         spec: RESPONSE,
-        check: Some(null_id_on_unreadable),
+        check: safety(null_id_on_unreadable),
     },
     Rule {
         id: "rpc/matches-by-id",
@@ -72,7 +73,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A short turn in one session overtakes a long one in another.",
         fix: "Keep open requests in a map by id, not in a queue.",
         spec: RESPONSE,
-        check: Some(matches_by_id),
+        check: safety(matches_by_id),
     },
     Rule {
         id: "rpc/ignores-stray-response",
@@ -81,7 +82,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents answer twice, answer late, and leak the replies of their own subprocesses.",
         fix: "Look the id up without assuming its type, and log a miss instead of throwing in the read loop.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
 ];
 
@@ -106,52 +107,6 @@ pub(super) const GAPS: &[Gap] = &[
     },
 ];
 
-/// What a response of the client's is about, when no open request has its id.
-enum Stray<'a> {
-    /// A line that is no request or notification. Whether to answer that is the client's choice.
-    Unreadable(&'a Frame),
-    /// A request that an earlier agent process left open.
-    Stale(&'a Frame),
-    /// A request that has its answer already.
-    Repeat(&'a Frame),
-    /// A request that never got an answer under its own id.
-    Misaddressed(&'a Frame),
-    Unasked,
-}
-
-/// The first few only: each one is looked for in all that came before, and only one is ever reported.
-fn strays<'a>(context: &Context<'a>) -> Vec<(&'a Frame, Stray<'a>)> {
-    let conversation = context.conversation;
-    let explain = |reply: &'a Frame| {
-        let earlier = conversation.between(0, reply.pos).iter().rev();
-        let earlier = earlier.filter(|frame| frame.side == Side::Agent && frame.process == reply.process);
-        let requests = earlier.clone().filter(|frame| frame.kind == Kind::Request);
-        let is_unreadable =
-            |frame: &&Frame| frame.kind == Kind::Invalid || (frame.kind == Kind::Response && frame.peer.is_none());
-        let is_owed =
-            |request: &&Frame| request.peer.is_none() && (reply.error().is_none() || !may_stay_open(context, request));
-        let id = &reply.json["id"];
-        let stray = (earlier.clone().find(is_unreadable).filter(|_| reply.error().is_some()).map(Stray::Unreadable))
-            .or_else(|| left_open(context, reply).find(|request| request.json["id"] == *id).map(Stray::Stale))
-            .or_else(|| requests.clone().find(|request| request.json["id"] == *id).map(Stray::Repeat))
-            .or_else(|| requests.clone().find(is_owed).map(Stray::Misaddressed));
-        // A parse error about sound frames is a fault in framing, which shows in what the client then misses.
-        let is_parse_error = reply.error().is_some_and(|error| error["code"] == -32700);
-        Some((reply, stray.or((!is_parse_error).then_some(Stray::Unasked))?))
-    };
-    let replies =
-        conversation.sent_by(Side::Client).filter(|frame| frame.kind == Kind::Response && frame.peer.is_none());
-    replies.take(100).filter_map(explain).collect()
-}
-
-/// The requests that earlier agent processes had open when this frame came.
-fn left_open<'a>(context: &Context<'a>, frame: &'a Frame) -> impl Iterator<Item = &'a Frame> + use<'a> {
-    context
-        .conversation
-        .unanswered(Side::Agent)
-        .filter(|request| request.process < frame.process && request.pos < frame.pos)
-}
-
 fn id_of(frame: &Frame) -> String {
     frame.json.get("id").map_or("no id".into(), |id| format!("the id {}", wire::brief(id)))
 }
@@ -171,22 +126,10 @@ fn echoes_id(context: &Context, results: &mut RuleResults) {
     for (reply, request) in answers(context) {
         results.require(reply.json.get("id") == request.json.get("id"), || changed(reply, request));
     }
-    for (reply, stray) in strays(context) {
+    for (reply, stray) in context.model.strays() {
         if let Stray::Misaddressed(request) = stray {
-            results.broken(changed(reply, request).line(request.line).explains(StallCause::AgentBlocked));
+            results.blocked(changed(reply, request).line(request.line));
         }
-    }
-}
-
-/// Whether the client may be waiting for its user, or for a command, and not be at fault.
-fn may_stay_open(context: &Context, request: &Frame) -> bool {
-    let decided = |event: &Event| matches!(event, Event::User(Action::Allow | Action::Deny | Action::Cancel(_)));
-    match request.method.as_str() {
-        wire::PERMISSION | "elicitation/create" => {
-            context.conversation.event_after(request.pos, |timed| decided(&timed.event)).is_none()
-        }
-        "terminal/wait_for_exit" => true,
-        _ => false,
     }
 }
 
@@ -194,32 +137,10 @@ fn answers_every_request(context: &Context, results: &mut RuleResults) {
     if answers(context).next().is_some() {
         results.held();
     }
-    for (reply, stray) in strays(context) {
+    for (reply, stray) in context.model.strays() {
         if let Stray::Repeat(request) = stray {
             results.broken(violation(format!("one answer to `{}`", request.method), "a second").at(reply));
         }
-    }
-    let Some(deadline) = context.deadline else { return };
-    let is_alive = |request: &&Frame| {
-        let ends = |event: &Event| matches!(event, Event::Exit(_) | Event::Gone | Event::Eof);
-        !context
-            .conversation
-            .events
-            .iter()
-            .any(|m| m.process == Some(request.process) && m.pos < deadline.pos && ends(&m.event))
-    };
-    let (excused, owed): (Vec<_>, Vec<_>) = context
-        .conversation
-        .unanswered(Side::Agent)
-        .filter(is_alive)
-        .partition(|request| may_stay_open(context, request));
-    if let Some(request) = owed.first() {
-        let expected = format!("an answer to `{}`", request.method);
-        results
-            .broken(violation(expected, context.silence()).at(request).timed(true).explains(StallCause::AgentBlocked));
-    } else if excused.iter().any(|request| request.method != "terminal/wait_for_exit") && !context.traits.asks_user {
-        let reason = "the client may be waiting for its user: set `actions.allow` in a profile";
-        results.undecided(Some(StallCause::AgentBlocked), reason);
     }
 }
 
@@ -230,11 +151,11 @@ fn no_reply_to_notification(context: &Context, results: &mut RuleResults) {
         .conversation
         .sent_by(Side::Agent)
         .find(|frame| is_unknown(frame))
-        .is_some_and(|first| context.has_read(first, usize::MAX))
+        .is_some_and(|first| context.model.has_read(first, usize::MAX))
     {
         results.held();
     }
-    for (reply, _) in strays(context).into_iter().filter(|(_, stray)| matches!(stray, Stray::Unasked)) {
+    for (reply, _) in context.model.strays().into_iter().filter(|(_, stray)| matches!(stray, Stray::Unasked)) {
         results.broken(violation("responses to requests only", notation::brief(reply)).at(reply));
     }
 }
@@ -244,11 +165,11 @@ fn no_stale_answer(context: &Context, results: &mut RuleResults) {
         .conversation
         .calls(Side::Client, wire::PROMPT)
         .next_back()
-        .is_some_and(|last| left_open(context, last).next().is_some())
+        .is_some_and(|last| context.model.left_by_earlier_agents(last).next().is_some())
     {
         results.held();
     }
-    for (reply, stray) in strays(context) {
+    for (reply, stray) in context.model.strays() {
         if let Stray::Stale(request) = stray {
             let got = format!("one to the `{}` of an earlier agent", request.method);
             results.broken(violation("answers to this agent's requests only", got).at(reply).line(request.line));
@@ -257,7 +178,7 @@ fn no_stale_answer(context: &Context, results: &mut RuleResults) {
 }
 
 fn null_id_on_unreadable(context: &Context, results: &mut RuleResults) {
-    for (reply, stray) in strays(context) {
+    for (reply, stray) in context.model.strays() {
         let Stray::Unreadable(line) = stray else { continue };
         // A lenient parser may have found an id in the broken line.
         let text = line.garbage.as_deref().map_or_else(|| line.json.to_string().into(), String::from_utf8_lossy);

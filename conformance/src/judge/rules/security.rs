@@ -1,7 +1,7 @@
 //! What a client does with the agent's content, which anything that the agent has read can steer.
 
 use super::{Gap, Rule};
-use crate::judge::Level::Should;
+use crate::judge::{Level::Should, rules::check::NAMED};
 
 const RENDERER: &str = "It concerns a graphical renderer, which leaves nothing on the wire or in the output.";
 
@@ -13,7 +13,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "They can write the clipboard, retitle the window or redraw a question.",
         fix: "Strip or spell out control characters other than newline and tab.",
         spec: Some("v1/security#rendering-agent-content"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "security/reveals-hidden-chars",
@@ -22,7 +22,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "With them, the user approves another command than the one on the screen.",
         fix: "Escape format characters wherever you show a tool call.",
         spec: Some("v1/security#rendering-agent-content"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "security/no-auto-fetch",
@@ -31,7 +31,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The request carries whatever the agent put into the URL to that server.",
         fix: "Draw images from `data`, and show other URIs as links.",
         spec: Some("v1/security#uris-and-remote-resources"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "security/file-uri-in-roots",
@@ -40,7 +40,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent could otherwise put any of the user's files on the screen or into a log.",
         fix: "Check such URIs as you check `fs/read_text_file`.",
         spec: Some("v1/security#uris-and-remote-resources"),
-        check: None,
+        check: NAMED,
     },
 ];
 

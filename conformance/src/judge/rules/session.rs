@@ -12,9 +12,11 @@ use super::{Gap, Rule};
 use crate::{
     conversation::{Frame, Side, TimedEvent, items},
     judge::{
+        Decision,
         Level::{Must, Resilience, Should},
         context::Context,
-        results::{RuleResults, StallCause, violation},
+        results::{RuleResults, nothing_for, violation},
+        rules::check::{NAMED, liveness, safety},
     },
 };
 
@@ -26,7 +28,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "At any other time the agent does not know the session, and refuses the prompt.",
         fix: "Await the result, stop if it is an error, and set the session up again when the agent is restarted.",
         spec: Some("v1/prompt-turn"),
-        check: Some(names_open_session),
+        check: safety(names_open_session),
     },
     Rule {
         id: "session/uses-issued-id",
@@ -35,7 +37,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "An id is any string. Trimmed, cut, escaped or turned into a number, it names no session.",
         fix: "Store it as text, apart from any file name or key that you derive from it.",
         spec: Some("v1/session-setup#session-id"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "session/accepts-replay",
@@ -44,7 +46,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A long session replays thousands of updates at once. A client that drops the agent cannot load it.",
         fix: "Register the session before sending the request, and slow the reader down instead of overflowing a queue.",
         spec: Some("v1/session-setup#loading-a-session"),
-        check: Some(accepts_replay),
+        check: liveness(&[], accepts_replay),
     },
     Rule {
         id: "session/replay-is-history",
@@ -53,7 +55,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The user, or a script, takes the old text for part of the new answer.",
         fix: "Treat updates as history until the result of `session/load`, and start each turn with an empty buffer.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "session/early-updates",
@@ -62,7 +64,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents announce their commands and modes while `session/new` is still open.",
         fix: "Hold updates for an unknown session while a `session/new` is open, and apply them after its result.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "session/extra-dirs-resent",
@@ -71,7 +73,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The directories may change from one load to the next only while the main one stays the same.",
         fix: "Save `cwd` and the directories with the session id, and send both again.",
         spec: Some("v1/session-setup#additional-workspace-roots"),
-        check: Some(extra_dirs_resent),
+        check: safety(extra_dirs_resent),
     },
     Rule {
         id: "session/system-prompt-text-only",
@@ -80,7 +82,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "No capability allows other blocks there, and the agent refuses the session.",
         fix: "Send attachments with the first prompt instead.",
         spec: Some("v1/schema#systemprompt"),
-        check: Some(system_prompt_text_only),
+        check: safety(system_prompt_text_only),
     },
     Rule {
         id: "session/system-prompt-not-empty",
@@ -89,7 +91,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "An agent may refuse to open the session for an empty list.",
         fix: "Omit `systemPrompt` when there is nothing to say.",
         spec: Some("v1/schema#systemprompt"),
-        check: Some(system_prompt_not_empty),
+        check: safety(system_prompt_not_empty),
     },
     Rule {
         id: "session/system-prompt-resent",
@@ -98,7 +100,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent need not have stored it, and would go on under its default instructions.",
         fix: "Save the system prompt with the session id.",
         spec: Some("v1/schema#loadsessionrequest"),
-        check: Some(system_prompt_resent),
+        check: safety(system_prompt_resent),
     },
 ];
 
@@ -209,7 +211,7 @@ fn standings<'a>(context: &Context<'a>) -> Vec<(&'a Frame, Standing)> {
         [wire::PROMPT, wire::CANCEL, "session/set_mode", "session/set_config_option"].contains(&call.method.as_str())
             && context.conversation.handshake(call).is_some()
     };
-    context.calls().filter(needs_session).take(1000).filter_map(standing).collect()
+    context.calls().filter(needs_session).filter_map(standing).collect()
 }
 
 fn names_open_session(context: &Context, results: &mut RuleResults) {
@@ -218,11 +220,11 @@ fn names_open_session(context: &Context, results: &mut RuleResults) {
         if call.calls(wire::PROMPT) {
             results.require(standing != Standing::NotSetUp, || {
                 let got = format!("a prompt for {}, which was never set up there or has been closed", id());
-                violation("the session to be open on this connection", got).at(call).explains(StallCause::Named)
+                violation("the session to be open on this connection", got).at(call)
             });
         }
         if standing != Standing::NotSetUp {
-            let unknown = || violation("a session id that the agent gave", id()).at(call).explains(StallCause::Named);
+            let unknown = || violation("a session id that the agent gave", id()).at(call);
             results.report_as(Some("session/uses-issued-id"), |results| {
                 results.require(standing == Standing::Active, unknown)
             });
@@ -252,7 +254,7 @@ fn accepts_replay(context: &Context, results: &mut RuleResults) {
         let is_prompt_due =
             next.map_or(conversation.event_after(load.pos, wants_prompt).is_some(), |e| e.attempts.is_empty());
         let left_after =
-            context.client_left(load).filter(|left| left.pos < until).map(|left| left.at.saturating_sub(load.at));
+            context.model.client_left(load).filter(|left| left.pos < until).map(|left| left.at.saturating_sub(load.at));
         let got = match next {
             _ if answer.is_some_and(|answer| answer.error().is_some()) => continue,
             _ if conversation.between(load.pos, usize::MAX).iter().any(goes_on) => {
@@ -260,18 +262,21 @@ fn accepts_replay(context: &Context, results: &mut RuleResults) {
                 continue;
             }
             _ if left_after.is_some_and(|waited| waited >= timeout) => {
-                return results
-                    .undecided(Some(StallCause::Named), "the replay may have outlasted the client's timeout");
+                return results.excuse(Decision::undecided("the replay may have outlasted the client's timeout"));
             }
             _ if left_after.is_some() => "the client's leaving during it".into(),
             Some(submission) if submission.attempts.is_empty() && submission.failed() && answer.is_some() => {
                 "a failure".into()
             }
-            _ if context.deadline.is_some() && answer.is_some() && is_prompt_due => context.silence(),
+            // A client that is still computing may only be slow.
+            _ if answer.is_some() && is_prompt_due && !context.model.was_still_working() => match context.model.stall {
+                Some(stall) => nothing_for(stall.quiet),
+                None => continue,
+            },
             _ => continue,
         };
         let lost = violation("the session to be usable after its replay", got).at(replay);
-        results.broken(lost.timed(true).explains(StallCause::Named));
+        results.gave_up(lost.timed(true));
     }
     let asked = conversation.first(|event| *event == Event::User(Action::Load));
     let can_load = |call: &Frame| {
@@ -281,7 +286,7 @@ fn accepts_replay(context: &Context, results: &mut RuleResults) {
         && context.calls().any(can_load)
         && conversation.calls(Side::Client, "session/load").next().is_none()
     {
-        results.undecided(None, "the client did not call `session/load` for the user's `load`");
+        results.undecided("the client did not call `session/load` for the user's `load`");
     }
 }
 
@@ -299,7 +304,7 @@ fn extra_dirs_resent(context: &Context, results: &mut RuleResults) {
             [first, again.params()].iter().any(|params| !items(&params["additionalDirectories"]).is_empty());
         // v2 asks this of every session.
         if let (true, Some(own), Some(cwd)) =
-            (again.version.pick(has_extras, true), first["cwd"].as_str(), again.params()["cwd"].as_str())
+            (has_extras || again.version == wire::Version::V2, first["cwd"].as_str(), again.params()["cwd"].as_str())
         {
             results.require(std::path::Path::new(own) == std::path::Path::new(cwd), || {
                 violation("the `cwd` that the session was opened with", format!("{cwd:?}")).at(again)

@@ -10,7 +10,9 @@ use crate::{
         Level::{Must, Resilience, Should},
         context::Context,
         results::{RuleResults, violation},
+        rules::check::{NAMED, each_frame},
     },
+    model::Evidence,
 };
 
 pub(super) const RULES: &[Rule] = &[
@@ -21,7 +23,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "JSON-RPC messages in ACP are UTF-8, and an agent cannot parse anything else.",
         fix: "Encode the agent's stdin as UTF-8, whatever the locale.",
         spec: Some("v1/transports"),
-        check: Some(utf8),
+        check: each_frame(utf8).needs(&[Evidence::Bytes]),
     },
     Rule {
         id: "stdio/one-message-per-line",
@@ -30,7 +32,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The newline is the only frame boundary on stdio.",
         fix: "Serialize without indentation, and append one `\\n` to each message.",
         spec: Some("v1/transports#stdio"),
-        check: Some(one_message_per_line),
+        check: each_frame(one_message_per_line).needs(&[Evidence::Bytes]),
     },
     Rule {
         id: "stdio/only-acp-on-stdin",
@@ -39,7 +41,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent parses every line. A log line or a stray value is an error to it.",
         fix: "Send logs elsewhere, and do not let a child process inherit the pipe.",
         spec: Some("v1/transports#stdio"),
-        check: Some(only_acp),
+        check: each_frame(only_acp).needs(&[Evidence::Bytes]),
     },
     Rule {
         id: "stdio/reassembles-frames",
@@ -48,7 +50,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A pipe keeps no message boundaries: one read can hold several frames, or part of a character.",
         fix: "Buffer bytes, cut at `\\n`, and only then decode. Loop until the buffer has no whole line left.",
         spec: Some("v1/transports#stdio"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "stdio/skips-noise",
@@ -57,7 +59,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent is at fault, but wrappers and libraries print banners and logs there all the time.",
         fix: "Catch the parse error for each line, and check that the value is an object before using it.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
 ];
 
@@ -116,7 +118,7 @@ fn only_acp(context: &Context, results: &mut RuleResults) {
     for frame in whole_lines(context).filter(|frame| is_utf8(frame) && !is_blank(frame)) {
         // In v2 an array has a rule of its own.
         let is_message = frame.kind != Kind::Invalid
-            || frame.version.pick(false, frame.json.is_array())
+            || (frame.version == wire::Version::V2 && frame.json.is_array())
             || frame.json.get("method").is_some();
         results.require(is_message, || {
             violation("a JSON-RPC message", wire::shorten(&notation::brief(frame), 200)).at(frame)

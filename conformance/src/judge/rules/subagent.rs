@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::{
     Gap, Rule,
-    cancel::{ELICITATION, dismisses, is_dismissal},
+    cancel::{dismisses, is_dismissal},
 };
 use crate::{
     conversation::{Frame, Side, notation},
@@ -19,6 +19,7 @@ use crate::{
         Level::{Must, Resilience, Should},
         context::Context,
         results::{RuleResults, violation},
+        rules::check::{NAMED, safety},
     },
 };
 
@@ -32,7 +33,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The child's tool call fails or hangs, and the parent waits for the child.",
         fix: "Register each child on its first `subagent_update`, and look sessions up among children too.",
         spec: Some("v1/subagents#restricted-methods"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "subagent/no-requests-to-child",
@@ -41,7 +42,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A child is the agent's own. It cannot be prompted, loaded, configured or closed.",
         fix: "Keep children apart from your own sessions, also in the loop that closes sessions at exit.",
         spec: Some("v1/subagents#restricted-methods"),
-        check: Some(no_requests_to_child),
+        check: safety(no_requests_to_child),
     },
     Rule {
         id: "subagent/cancel-gated",
@@ -50,7 +51,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent ignores any other cancel, so the user believes in a stop that did not happen.",
         fix: "Keep each child's `capabilities`. A new value replaces the old one whole.",
         spec: Some("v1/subagents#restricted-methods"),
-        check: Some(cancel_gated),
+        check: safety(cancel_gated),
     },
     Rule {
         id: "subagent/resets-on-load",
@@ -59,7 +60,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "What is replayed is history. The child may no longer be running.",
         fix: "Clear children's capabilities when you send the request, and again when the replay ends.",
         spec: Some("v1/subagents#what-the-client-keeps"),
-        check: Some(resets_on_load),
+        check: safety(resets_on_load),
     },
     Rule {
         id: "subagent/works-after-turn",
@@ -68,7 +69,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Children outlive the turn, and the parent then works on their results.",
         fix: "Tie handlers to the session, and not to the open prompt.",
         spec: Some("v1/subagents#after-the-parents-prompt-response"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "subagent/cancel-answers-permission",
@@ -77,7 +78,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The child waits for those answers before it can stop.",
         fix: "Use one routine to cancel any session.",
         spec: Some("v1/subagents#pending-requests"),
-        check: Some(cancel_answers_permission),
+        check: safety(cancel_answers_permission),
     },
     Rule {
         id: "subagent/cancel-dismisses-elicitation",
@@ -86,7 +87,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Otherwise the user is left with a form that no work needs.",
         fix: "Keep elicitations with the session's permission requests, and dismiss both.",
         spec: Some("v1/subagents#pending-requests"),
-        check: Some(cancel_dismisses_elicitation),
+        check: safety(cancel_dismisses_elicitation),
     },
     Rule {
         id: "subagent/descendant-requests",
@@ -95,7 +96,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The child's work has ended, and an approval would be for nothing that is still running.",
         fix: "Dismiss by exact session id, on your own cancel and on a child's `idle` with `stopReason: cancelled`.",
         spec: Some("v1/subagents#pending-requests"),
-        check: Some(descendant_requests),
+        check: safety(descendant_requests),
     },
     Rule {
         id: "subagent/keeps-descendant-requests",
@@ -104,7 +105,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A child can outlive its parent's cancel, and then still needs the user's answer.",
         fix: "On a cancel, dismiss only the requests with that session's own id.",
         spec: Some("v1/subagents#pending-requests"),
-        check: Some(keeps_descendant_requests),
+        check: safety(keeps_descendant_requests),
     },
     Rule {
         id: "subagent/close-answers-permission",
@@ -113,7 +114,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Closing ends their work with no further update, so nothing else takes the question off the user's screen.",
         fix: "Dismiss the requests of the whole tree when you send `session/close`.",
         spec: Some("v1/subagents#closing-the-parent"),
-        check: Some(close_answers_permission),
+        check: safety(close_answers_permission),
     },
     Rule {
         id: "subagent/dismisses-stale-request",
@@ -122,7 +123,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Otherwise the user is asked to approve work that has ended.",
         fix: "Dismiss a child's requests on its `idle` with `stopReason: cancelled`.",
         spec: Some("v1/subagents#pending-requests"),
-        check: Some(dismisses_stale_request),
+        check: safety(dismisses_stale_request),
     },
     Rule {
         id: "subagent/child-roots",
@@ -131,7 +132,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A child works in its own worktree. In the parent's folder it changes the wrong files.",
         fix: "Keep `cwd` from `subagent_update`. A child that has none inherits its parent's.",
         spec: Some("v1/subagents#working-directories"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "subagent/no-message-forwarding",
@@ -140,7 +141,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent has delivered the message already, so a prompt does the work twice.",
         fix: "Only show such messages.",
         spec: Some("v1/subagents#messages-between-sessions"),
-        check: None,
+        check: NAMED,
     },
 ];
 
@@ -217,13 +218,8 @@ fn grant(context: &Context, cancel: &Frame) -> Grant {
     let Some((granted, _)) = patches().rfind(|(_, update)| update["capabilities"]["cancel"].is_object()) else {
         return Grant::None;
     };
-    // A cancel can cross the update that withdraws it, so that counts only once the client has answered a later request.
-    let answered = conversation
-        .between(granted.pos, cancel.pos)
-        .iter()
-        .filter(|f| f.side == Side::Client && f.kind == Kind::Response);
-    let read_up_to =
-        answered.filter_map(|answer| conversation.peer(answer)).map(|request| request.pos).max().unwrap_or(0);
+    // A cancel can cross the update that withdraws it, so that counts only once the client is known to have read it.
+    let read_up_to = context.model.read_up_to(cancel.process, cancel.pos).unwrap_or(0);
     if patches().any(|(frame, _)| granted.pos < frame.pos && frame.pos < read_up_to) {
         return Grant::None;
     }
@@ -293,7 +289,7 @@ fn cancel_dismisses_elicitation(context: &Context, results: &mut RuleResults) {
     for cancel in
         cancels.filter(|cancel| context.conversation.client_capabilities(cancel.process)["subagents"].is_object())
     {
-        dismisses(context, (cancel, cancel.session()), ELICITATION, results);
+        dismisses(context, (cancel, cancel.session()), wire::ELICITATION, results);
     }
 }
 
@@ -358,7 +354,7 @@ fn close_answers_permission(context: &Context, results: &mut RuleResults) {
             match (conversation.peer(request), next_prompt) {
                 (Some(answer), _) if is_dismissal(answer) => results.held(),
                 // The request may have crossed the close.
-                _ if !context.has_read(request, close.pos) => {}
+                _ if !context.model.has_read(request, close.pos) => {}
                 (Some(answer), _) if answer.pos > closed.pos && answer.error().is_none() => {
                     results.broken(violation("the outcome `cancelled`", notation::brief(answer)).at(answer));
                 }

@@ -1,7 +1,10 @@
 //! The terminal methods.
 
 use super::{Gap, Rule};
-use crate::judge::Level::{Must, Resilience, Should};
+use crate::judge::{
+    Level::{Must, Resilience, Should},
+    rules::check::NAMED,
+};
 
 pub(super) const RULES: &[Rule] = &[
     Rule {
@@ -11,7 +14,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent cannot watch or kill a command that it has no id for, so a server or a hung test blocks the turn.",
         fix: "Spawn the command and answer. Wait for it only in `terminal/wait_for_exit`.",
         spec: Some("v1/terminals#executing-commands"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "terminal/honours-args-env-cwd",
@@ -20,7 +23,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Otherwise another command runs than the one that the agent asked for, or in another folder.",
         fix: "Pass all three to the spawn call. `env` is a list of `name` and `value` pairs.",
         spec: Some("v1/terminals#executing-commands"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "terminal/args-unchanged",
@@ -29,7 +32,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A shell splits, expands and runs parts of an argument, so the command differs from the one that the user approved.",
         fix: "Spawn the program with the list of arguments, or quote each one for the shell.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "terminal/output-nonblocking",
@@ -38,7 +41,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents poll long commands, and take `exitStatus` to mean that the command is over.",
         fix: "Collect output as it comes, and answer from that buffer.",
         spec: Some("v1/terminals#getting-output"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "terminal/captures-stderr",
@@ -47,7 +50,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Compilers and test runners write their errors there, so the agent sees a failure and no cause.",
         fix: "Append both streams to one buffer, or run the command on a terminal.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "terminal/truncates-front",
@@ -56,7 +59,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The end of the output holds the result, and the limit protects the model's context.",
         fix: "Count bytes, not characters, and cut from the front.",
         spec: Some("v1/terminals#executing-commands"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "terminal/truncates-on-char-boundary",
@@ -65,7 +68,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A cut inside a character turns into U+FFFD, or into a string that is not valid.",
         fix: "After cutting, drop the continuation bytes at the front.",
         spec: Some("v1/terminals#executing-commands"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "terminal/wait-reports-exit",
@@ -74,7 +77,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent judges a build or a test by that code, and waits for good if no answer comes.",
         fix: "Store the exit status, and answer from it if it is there.",
         spec: Some("v1/terminals#waiting-for-exit"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "terminal/serves-while-waiting",
@@ -83,7 +86,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents build timeouts from a wait and a kill. If the kill queues behind the wait, neither ends.",
         fix: "Do not await the command inside the loop that reads frames.",
         spec: Some("v1/terminals#building-a-timeout"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "terminal/kill-keeps-id",
@@ -92,7 +95,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "After a timeout the agent still asks for the output and the exit status.",
         fix: "Forget a terminal only on `terminal/release`.",
         spec: Some("v1/terminals#killing-commands"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "terminal/release-kills",
@@ -101,7 +104,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Nothing can reach the command afterwards, so it runs for good.",
         fix: "Kill the command's process group on release.",
         spec: Some("v1/terminals#releasing-terminals"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "terminal/release-invalidates",
@@ -110,7 +113,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A result says that the terminal still exists.",
         fix: "Remove the id on release.",
         spec: Some("v1/terminals#releasing-terminals"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "terminal/unknown-id",
@@ -119,7 +122,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Agents tell a terminal that is gone from a failure by that code.",
         fix: "Look the id up first in each `terminal/*` handler.",
         spec: Some("v1/error#unknown-sessions"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "terminal/cwd-in-roots",
@@ -128,7 +131,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The client runs the command itself, with all of the user's rights.",
         fix: "Check `cwd` as you check file paths.",
         spec: Some("v1/terminals#security"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "terminal/neutralises-escapes",
@@ -137,7 +140,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "They can write the clipboard or type into the user's terminal.",
         fix: "Draw the output in a terminal emulator, or strip control characters from it.",
         spec: Some("v1/terminals#security"),
-        check: None,
+        check: NAMED,
     },
 ];
 

@@ -1,16 +1,15 @@
 //! What any turn owes the user: an end, its text, and no work done twice.
 
-use acp_fake_agent::{scenario::Action, trace::Event};
-
-use super::Rule;
+use super::{Rule, errors::has_unknown_code};
 use crate::{
-    conversation::{Side, notation},
+    conversation::{Frame, notation},
     judge::{
         Level::Resilience,
         context::Context,
-        results::{RuleResults, StallCause, violation},
-        submission::{FASTER_THAN_A_PERSON, gap},
+        results::{RuleResults, violation},
+        rules::check::{NAMED, liveness, safety},
     },
+    model::{Evidence, Owed},
 };
 
 pub(super) const RULES: &[Rule] = &[
@@ -19,9 +18,13 @@ pub(super) const RULES: &[Rule] = &[
         level: Resilience,
         summary: "End the user's turn once the agent has answered, failed or gone.",
         why: "Otherwise the user watches a spinner for good, or a script never returns.",
-        fix: "Settle the prompt on its response, on an error, and on the agent's exit, whichever comes first.",
+        fix: "Settle the prompt on its response, on an error, and on the agent's exit, whichever comes first. A command with `{prompt}` ends its turn by exiting: if it is meant to stay open, set `ready_text` or `actions.quit` in a profile.",
         spec: None,
-        check: Some(ends),
+        check: liveness(
+            &[Owed::SendPrompt, Owed::FinishAction, Owed::EndTurn, Owed::EndFailedTurn, Owed::EndAfterCrash],
+            ends,
+        )
+        .needs(&[Evidence::User]),
     },
     Rule {
         id: "turn/completes",
@@ -30,7 +33,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A client that fails, leaves or cancels by itself throws away the turn's work.",
         fix: "Pass over what you do not need. Let a timeout measure silence, and not the whole turn.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "turn/shows-text",
@@ -39,7 +42,16 @@ pub(super) const RULES: &[Rule] = &[
         why: "Text that is lost, shuffled or garbled leaves no error behind, so the user acts on a wrong answer.",
         fix: "Handle updates in wire order, and finish the ones before a prompt's result before completing the prompt.",
         spec: None,
-        check: None,
+        check: NAMED,
+    },
+    Rule {
+        id: "turn/failure-visible",
+        level: Resilience,
+        summary: "Tell the user when a prompt fails, also after some of its text has come.",
+        why: "Half an answer otherwise passes for a whole one, to a user and to a script.",
+        fix: "Print the error, or exit with a code other than 0. A driver reports it as `error`.",
+        spec: None,
+        check: safety(failure_visible).needs(&[Evidence::Output]),
     },
     Rule {
         id: "turn/no-duplicate-work",
@@ -48,50 +60,23 @@ pub(super) const RULES: &[Rule] = &[
         why: "The first attempt may have edited files or run commands. A resend does that twice.",
         fix: "Retry only errors that came before any output, tool call or request. Otherwise show the error.",
         spec: None,
-        check: Some(no_duplicate_work),
+        check: safety(no_duplicate_work).needs(&[Evidence::Times]),
     },
 ];
 
 fn ends(context: &Context, results: &mut RuleResults) {
-    for submission in context.submissions.iter().filter(|submission| submission.asked.is_some()) {
-        if submission.ended.is_some_and(|ended| ended.pos < context.teardown_pos) {
-            results.held();
-            continue;
+    if context.users_submissions().any(|turn| turn.ended.is_some_and(|ended| ended.pos < context.teardown_pos)) {
+        results.held();
+    }
+}
+
+fn failure_visible(context: &Context, results: &mut RuleResults) {
+    let has_own_rule = |failure: &Frame| failure.is_busy_error || failure.error().is_some_and(has_unknown_code);
+    for submission in &context.submissions {
+        if let Some(failure) = submission.response().filter(|end| end.failure().is_some() && !has_own_rule(end)) {
+            let visibility = context.model.shows_failure(submission, failure.pos);
+            results.require_shown(visibility, "an error that the user can see", failure.pos);
         }
-        let Some(deadline) = context.stalled(submission) else { continue };
-        let answer = submission.attempts.last().and_then(|attempt| attempt.response);
-        let is_its_agent = |process| match submission.attempts.last() {
-            Some(last) => last.request.process == process,
-            None => context.conversation.is_primary(process),
-        };
-        let gone = context.conversation.events.iter().rfind(|timed| {
-            let ends = matches!(timed.event, Event::Exit(_) | Event::ClosedStdout);
-            ends && timed.pos < deadline.pos && timed.process.is_some_and(is_its_agent)
-        });
-        let (after, pos, line) = match (answer, gone) {
-            (Some(answer), _) => ("the agent's answer", answer.pos, answer.line),
-            (None, Some(gone)) => ("the agent had gone", gone.pos, 0),
-            (None, None)
-                if context
-                    .conversation
-                    .unanswered(Side::Client)
-                    .chain(context.conversation.open_turns())
-                    .next()
-                    .is_some() =>
-            {
-                let cancelled =
-                    context.conversation.first(|event| matches!(event, Event::User(Action::Cancel(_)))).is_some();
-                let what = if cancelled { "a cancel that the agent ignores" } else { "an agent that does not answer" };
-                let reason =
-                    format!("the client is still waiting for {what}, and its timeout may be longer than the run");
-                return results.undecided(Some(StallCause::Hang), reason);
-            }
-            (None, None) => ("the last exchange", deadline.pos, 0),
-        };
-        let expected = format!("the turn to go on or end after {after}");
-        results.broken(
-            violation(expected, context.silence()).at_pos(pos).line(line).timed(true).explains(StallCause::Hang),
-        );
     }
 }
 
@@ -109,10 +94,7 @@ fn no_duplicate_work(context: &Context, results: &mut RuleResults) {
             {
                 results.held()
             }
-            Some(next)
-                if context.has_user_actions
-                    || gap(attempt.response.unwrap_or(evidence), next.request) < FASTER_THAN_A_PERSON =>
-            {
+            Some(next) => {
                 let got = format!("the same prompt again, after {}", notation::brief(evidence));
                 results.broken(violation("no resend once work has begun", got).at(next.request).line(evidence.line));
             }

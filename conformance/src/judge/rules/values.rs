@@ -11,6 +11,7 @@ use crate::{
         Level::{Must, Should},
         context::Context,
         results::{RuleResults, violation},
+        rules::check::each_frame,
     },
 };
 
@@ -24,7 +25,9 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent's own working directory can be anywhere, so a relative one names another folder.",
         fix: RESOLVE,
         spec: Some("v1/session-setup#working-directory"),
-        check: Some(|context, results| absolute(context, results, "`cwd`", |params| vec![wire::field(params, "cwd")])),
+        check: each_frame(|context, results| {
+            absolute(context, results, "`cwd`", |params| vec![wire::field(params, "cwd")])
+        }),
     },
     Rule {
         id: "session/extra-dirs-absolute",
@@ -33,7 +36,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "They bound what the agent may touch, and a relative one has no agreed meaning.",
         fix: RESOLVE,
         spec: Some("v1/session-setup#additional-workspace-roots"),
-        check: Some(|context, results| {
+        check: each_frame(|context, results| {
             absolute(context, results, "each additional directory", |p| {
                 items(wire::field(p, "additionalDirectories")).iter().collect()
             })
@@ -46,7 +49,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent starts the server with its own `PATH`, which may lack the program or hold another.",
         fix: "Look the program up on your own `PATH` first.",
         spec: Some("v1/session-setup#stdio-transport"),
-        check: Some(|context, results| {
+        check: each_frame(|context, results| {
             absolute(context, results, "`command`", |p| {
                 items(wire::field(p, "mcpServers")).iter().map(|s| &s["command"]).collect()
             })
@@ -59,7 +62,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A relative path in a link or an embedded resource leaves the agent to guess which file is meant.",
         fix: "Make a `file:///` URI of the resolved path.",
         spec: Some("v1/overview#argument-requirements"),
-        check: Some(file_uris_absolute),
+        check: each_frame(file_uris_absolute),
     },
     Rule {
         id: "content/uri-absolute",
@@ -68,7 +71,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent has no base to resolve it against, and may take it for a file in the wrong folder.",
         fix: "Use a `file:///` URI for a file, and a scheme of your own for anything else.",
         spec: Some("v1/content"),
-        check: Some(bare_uris_absolute),
+        check: each_frame(bare_uris_absolute),
     },
     Rule {
         id: "content/base64",
@@ -77,7 +80,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent decodes the field as it is. A `data:` prefix or the URL-safe alphabet makes that fail.",
         fix: "Strip the prefix, and send the type in `mimeType`.",
         spec: Some("v1/content"),
-        check: Some(base64),
+        check: each_frame(base64),
     },
 ];
 

@@ -1,25 +1,17 @@
-//! Judges a trace of any length by the runner's rules, in bounded memory.
+//! Judges a trace of any length in bounded memory, by the same model and rules as a live run.
 //!
-//! Each launch of the agent is judged by itself, a window at a time. [`retained`] says what one window hands to the next,
-//! and [`launch`] stands in for the runner, whose deadlines and user the trace lacks.
+//! Each launch of the agent in a recording has a model of its own, and is judged a window at a time.
 
-mod builder;
-mod keys;
 mod launch;
-mod retained;
-mod waits;
+mod summary;
 
 use std::collections::HashMap;
 
 use acp_fake_agent::trace::{Event, Record};
 
-use self::{builder::VerdictBuilder, launch::Launch};
+use self::{launch::Launch, summary::Summary};
 use super::{Error, Origin, Source};
-use crate::{
-    client::profile::Policy,
-    conversation::{Conversation, notation::Row},
-    judge::{Verdict, judge},
-};
+use crate::{client::profile::Policy, conversation::notation::Row, judge::Verdict, model::TraceKind};
 
 /// How many frames and events a window takes in before it is judged.
 pub const WINDOW: usize = 1000;
@@ -28,6 +20,11 @@ const MOST_LAUNCHES: usize = 200;
 /// The [`Launch::weight`] of them all.
 const MOST_WEIGHT: usize = 48 << 20;
 
+const ABOUT_RECORDINGS: &str = "this trace cannot show what the user did or saw, so lost text and a turn that never ends \
+    on the screen are not judged; `import` and `run` judge those";
+const ABOUT_LOGS: &str = "a plain log cannot show times, exact bytes, write boundaries, how the agent ended, or what the \
+    user did or saw, so hangs, retries, framing and lost text are not judged; who sent each frame is inferred from its method";
+
 /// What a trace shows.
 #[derive(Debug, Default)]
 pub struct Checked {
@@ -35,8 +32,6 @@ pub struct Checked {
     pub verdict: Verdict,
     /// The frames around each finding, by rule.
     pub excerpts: HashMap<String, Vec<Row>>,
-    /// What it cannot show or leaves open, in sentences.
-    pub remarks: Vec<String>,
     /// The name that the client gave.
     pub client: Option<String>,
     /// The newest version of ACP that was spoken.
@@ -47,77 +42,105 @@ pub struct Checked {
 
 /// Judges a file. `window` is [`WINDOW`], unless it is to be shown that its size makes no difference.
 pub fn check(mut source: Source, policy: &Policy, window: usize) -> Result<Checked, Error> {
-    let mut builder = VerdictBuilder::new(policy, source.origin());
+    let mut summary = Summary::default();
+    let kind = if source.origin() == Origin::Log { TraceKind::Log } else { TraceKind::Recording };
     let mut records = source.by_ref().peekable();
-    if records.peek().is_some_and(|first| first.as_ref().is_ok_and(|first| first.pid == 0)) {
-        // The runner's own trace has all that the judge needs, and the runner bounds its size.
-        let conversation: Conversation = records.collect::<Result<_, _>>()?;
-        builder.enter_whole(&conversation, judge(&conversation, policy));
-    } else {
-        builder.remark_on_origin();
-        let mut launches = Launches { open: HashMap::new(), window, clock: 0, strays: 0 };
+    if matches!(records.peek(), Some(Ok(Record { event: Event::Run { .. }, .. }))) {
+        // The runner bounds the size of its own trace, and all the agents in it belong to one run.
+        let mut run = Launch::new(TraceKind::Run, policy, usize::MAX);
         for record in records {
-            launches.push(record?, &mut builder);
+            run.push(record?, &mut summary);
         }
-        launches.finish(&mut builder);
+        run.finish(&mut summary);
+    } else {
+        summary.remark(if kind == TraceKind::Log { ABOUT_LOGS } else { ABOUT_RECORDINGS }.into());
+        let mut launches = Launches { open: HashMap::new(), kind, policy, window, records: 0, strays: 0 };
+        for record in records {
+            launches.push(record?, &mut summary);
+        }
+        launches.finish(&mut summary);
     }
-    Ok(builder.close(source.remarks()))
+    for remark in source.remarks() {
+        summary.remark(remark);
+    }
+    Ok(summary.finish())
 }
 
-struct Launches {
+struct Launches<'a> {
     /// By pid, with the number of each one's last record.
     open: HashMap<u32, (u64, Launch)>,
+    kind: TraceKind,
+    policy: &'a Policy,
     window: usize,
-    clock: u64,
+    records: u64,
     /// Reads and writes of no launch that is followed.
     strays: u64,
 }
 
-impl Launches {
-    fn push(&mut self, record: Record, builder: &mut VerdictBuilder) {
-        self.clock += 1;
-        if let Event::Start { .. } = record.event {
-            // A log has one launch at a time.
-            let is_log = builder.origin == Origin::Log;
-            let ended = self.open.extract_if(|pid, _| *pid == record.pid || is_log);
-            ended.for_each(|(_, (_, launch))| launch.finish(builder));
-            self.open.insert(record.pid, (self.clock, Launch::new(self.window)));
+impl Launches<'_> {
+    fn push(&mut self, record: Record, summary: &mut Summary) {
+        self.records += 1;
+        match record.event {
+            Event::Start { .. } => {
+                // A log has one launch at a time.
+                let is_log = self.kind == TraceKind::Log;
+                for (_, (_, launch)) in self.open.extract_if(|pid, _| *pid == record.pid || is_log) {
+                    launch.finish(summary);
+                }
+                self.open.insert(record.pid, (self.records, Launch::new(self.kind, self.policy, self.window)));
+            }
+            // The missing line may have been any launch's.
+            Event::Lost => {
+                return self.open.values_mut().for_each(|(_, launch)| launch.push(record.clone(), summary));
+            }
+            _ => {}
         }
-        let Some((active, launch)) = self.open.get_mut(&record.pid) else {
-            return self.strays += u64::from(matches!(record.event, Event::Read(_) | Event::Write { .. }));
+        let Some((last_record, launch)) = self.open.get_mut(&record.pid) else {
+            self.strays += u64::from(matches!(record.event, Event::Read(_) | Event::Write { .. }));
+            return;
         };
-        *active = self.clock;
+        *last_record = self.records;
         let (pid, exits) = (record.pid, matches!(record.event, Event::Exit(_)));
-        launch.push(record, builder);
+        launch.push(record, summary);
         if exits {
-            self.open.remove(&pid).into_iter().for_each(|(_, launch)| launch.finish(builder));
-        } else if self.open.len() > 1 && (self.open.len() > MOST_LAUNCHES || self.clock.is_multiple_of(16)) {
-            self.make_room(builder);
+            self.finish_one(pid, summary);
+        } else if self.open.len() > 1 && (self.open.len() > MOST_LAUNCHES || self.records.is_multiple_of(16)) {
+            self.make_room(summary);
         }
     }
 
-    /// Cuts the largest window short. If that is not enough, the launch that is most likely over is taken to be.
-    fn make_room(&mut self, builder: &mut VerdictBuilder) {
+    fn finish_one(&mut self, pid: u32, summary: &mut Summary) {
+        if let Some((_, launch)) = self.open.remove(&pid) {
+            launch.finish(summary);
+        }
+    }
+
+    /// Cuts the largest window short. If that is not enough, the launch that is most likely over is finished.
+    fn make_room(&mut self, summary: &mut Summary) {
         let weight = |open: &HashMap<_, (_, Launch)>| open.values().map(|(_, launch)| launch.weight()).sum::<usize>();
         while self.open.len() > MOST_LAUNCHES || (self.open.len() > 1 && weight(&self.open) > MOST_WEIGHT) {
             let uncut = self.open.values_mut().map(|(_, launch)| launch).filter(|launch| launch.can_shrink());
             if let Some(launch) = uncut.max_by_key(|launch| launch.weight()) {
-                launch.cut(builder);
-                continue;
+                launch.cut(summary);
+            } else if let Some((&pid, _)) =
+                self.open.iter().min_by_key(|(_, (last, launch))| (!launch.is_closed(), *last))
+            {
+                self.finish_one(pid, summary);
             }
-            let oldest = self.open.iter().min_by_key(|(_, (active, launch))| (!launch.is_closed(), *active));
-            let oldest = oldest.map(|(pid, _)| *pid).and_then(|pid| self.open.remove(&pid));
-            oldest.into_iter().for_each(|(_, launch)| launch.finish(builder));
         }
     }
 
-    fn finish(self, builder: &mut VerdictBuilder) {
+    fn finish(self, summary: &mut Summary) {
         let mut open: Vec<_> = self.open.into_values().collect();
-        open.sort_by_key(|(active, _)| *active);
-        open.into_iter().for_each(|(_, launch)| launch.finish(builder));
+        open.sort_by_key(|(last_record, _)| *last_record);
+        for (_, launch) in open {
+            launch.finish(summary);
+        }
         if self.strays > 0 {
-            let text = "reads and writes that were not judged, for want of their launch's start";
-            builder.remark("strays", Default::default(), format!("{text}: {}", self.strays));
+            summary.remark(format!(
+                "reads and writes that were not judged, for want of their launch's start: {}",
+                self.strays
+            ));
         }
     }
 }

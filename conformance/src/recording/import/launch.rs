@@ -13,11 +13,9 @@ use serde_json::Value;
 
 use super::{Options, Refusal};
 use crate::{
-    conversation::{Conversation, Frame, Side},
-    recording::{
-        Error, Source,
-        vocabulary::{is_prompt, is_streamed},
-    },
+    conversation::{Frame, Side},
+    model::Model,
+    recording::{Error, Source},
 };
 
 /// What is held of a file. [`Refusal::TooLarge`] states both limits.
@@ -29,7 +27,7 @@ pub(super) struct ChosenLaunch {
     pub number: usize,
     /// How many launches the file has.
     pub total: usize,
-    pub conversation: Conversation,
+    pub model: Model,
 }
 
 pub(super) fn choose(source: &mut Source, options: &Options) -> Result<ChosenLaunch, Error> {
@@ -63,12 +61,12 @@ pub(super) fn choose(source: &mut Source, options: &Options) -> Result<ChosenLau
     if chosen.is_too_large {
         return Err(source.error(Refusal::TooLarge { launch: number, turn: chosen.prompts.max(1) }));
     }
-    Ok(ChosenLaunch { number, total, conversation: chosen.conversation })
+    Ok(ChosenLaunch { number, total, model: chosen.model })
 }
 
 #[derive(Default)]
 struct Candidate {
-    conversation: Conversation,
+    model: Model,
     size: Size,
     prompts: usize,
     /// The launch went over a limit, and nothing of it is held.
@@ -80,7 +78,7 @@ impl Candidate {
     fn rank(&self) -> (bool, bool) {
         (
             self.prompts > 0 || self.is_too_large,
-            self.conversation.sent_by(Side::Client).next().is_some() || self.is_too_large,
+            self.model.conversation.sent_by(Side::Client).next().is_some() || self.is_too_large,
         )
     }
 
@@ -95,10 +93,10 @@ impl Candidate {
             Event::Log(_) | Event::Output { .. } => return,
             _ => 0,
         };
-        let known = self.conversation.frames.len();
-        self.conversation.push(record);
-        let added = &self.conversation.frames[known..];
-        self.prompts += added.iter().filter(|frame| is_prompt(frame)).count();
+        let known = self.model.conversation.frames.len();
+        self.model.push(record);
+        let added = &self.model.conversation.frames[known..];
+        self.prompts += added.iter().filter(|frame| frame.is_prompt()).count();
         let values = added.iter().map(|frame| count_values(&frame.json)).sum::<usize>();
         self.size = self.size.plus(Size { bytes, values: values.max(1) });
         if others.plus(self.size).fits() {
@@ -117,19 +115,20 @@ impl Candidate {
     fn drop_other_turns(&mut self, turns: &RangeInclusive<usize>) {
         let mut turn = 0;
         let mut dropped = Vec::new();
-        for frame in &self.conversation.frames {
-            turn += usize::from(is_prompt(frame));
+        for frame in &self.model.conversation.frames {
+            turn += usize::from(frame.is_prompt());
             if turn > 0 && !turns.contains(&turn) && is_turn_content(frame) {
                 dropped.push(frame.pos);
             }
         }
         let before = self.frames_size();
-        self.conversation.retain(|pos| dropped.binary_search(&pos).is_err());
+        self.model.conversation.retain(|pos| dropped.binary_search(&pos).is_err());
         self.size = self.size.minus(before.minus(self.frames_size()));
     }
 
     fn frames_size(&self) -> Size {
         let sizes = self
+            .model
             .conversation
             .frames
             .iter()
@@ -139,7 +138,7 @@ impl Candidate {
 }
 
 fn is_turn_content(frame: &Frame) -> bool {
-    is_streamed(frame)
+    frame.is_streamed()
         || matches!((frame.side, frame.kind), (Side::Agent, Kind::Request) | (Side::Client, Kind::Response))
 }
 

@@ -57,15 +57,14 @@ pub(super) enum Refusal {
 
 /// Makes a scenario of one launch.
 pub fn import(mut source: Source, options: &Options) -> Result<Import, Error> {
-    let ChosenLaunch { number, total, conversation } = launch::choose(&mut source, options)?;
+    let ChosenLaunch { number, total, model } = launch::choose(&mut source, options)?;
+    let conversation = &model.conversation;
     let mut remarks = source.remarks();
     if total > 1 && options.launch.is_none() {
         remarks.push(format!("this is launch {number} of {total}; --launch picks another"));
     }
-    let plan =
-        ReplayPlan::new(&conversation, options.turns.as_ref(), &mut remarks).map_err(|cause| source.error(cause))?;
-    let mut scenario =
-        Writer::new(&conversation, &plan, Scrubber::new(&conversation, options.redact), options.pauses).write();
+    let plan = ReplayPlan::new(&model, options.turns.as_ref(), &mut remarks).map_err(|cause| source.error(cause))?;
+    let mut scenario = Writer::new(&model, &plan, Scrubber::new(conversation, options.redact), options.pauses).write();
     scenario.format = Some(scenario::FORMAT);
     // A v1 recording needs no pin: its handshake names the version to any client.
     scenario.protocol = Some(conversation.version()).filter(|version| *version > Default::default());

@@ -1,18 +1,16 @@
 //! Gives each recorded frame its part in the replay. A live client cannot be counted on to do more than open a session,
 //! prompt and cancel, so the script waits for nothing else.
 
-use std::{collections::HashMap, ops::RangeInclusive, time::Duration};
+use std::{collections::HashMap, ops::RangeInclusive};
 
 use acp_fake_agent::wire::Kind;
 
 use super::Refusal;
 use crate::{
-    conversation::{Conversation, Frame, Side},
-    recording::vocabulary::{Purpose, SESSION_ID, is_prompt, is_streamed, named, prompt_content, purpose},
+    conversation::{Conversation, Frame, Side, named},
+    model::{Model, Origin},
+    recording::vocabulary::{Purpose, SESSION_ID, purpose},
 };
-
-/// A prompt that comes later than this after what could have caused it is a person's.
-const LONGEST_REACTION: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Role {
@@ -42,11 +40,12 @@ pub(super) struct ReplayPlan<'a> {
 
 impl<'a> ReplayPlan<'a> {
     pub fn new(
-        conversation: &'a Conversation,
+        model: &'a Model,
         turns: Option<&RangeInclusive<usize>>,
         remarks: &mut Vec<String>,
     ) -> Result<Self, Refusal> {
-        let all: Vec<_> = conversation.frames.iter().filter(|frame| is_prompt(frame)).collect();
+        let conversation = &model.conversation;
+        let all: Vec<_> = conversation.frames.iter().filter(|frame| frame.is_prompt()).collect();
         let (first, last) = turns.map_or((1, all.len()), |turns| (*turns.start(), all.len().min(*turns.end())));
         let prompts = match all.get(first.saturating_sub(1)..last) {
             Some(prompts) if turns.is_none() || !prompts.is_empty() => prompts,
@@ -55,14 +54,14 @@ impl<'a> ReplayPlan<'a> {
         let pos = |prompt: Option<&&Frame>| prompt.map_or(usize::MAX, |prompt| prompt.pos);
         let (setup_ends, chosen) = (pos(all.first()), pos(prompts.first())..pos(all.get(last)));
         let mut plan = Self { roles: Vec::new(), sessions: sessions(conversation, prompts) };
-        let mut own_prompts = Reactions::default();
+
         // The client's last request that the script takes.
         let mut current: Option<&Frame> = None;
         let mut running = HashMap::<&str, &Frame>::new();
         for frame in &conversation.frames {
             let is_free =
                 current.is_none_or(|open| conversation.peer(open).is_some_and(|answer| answer.pos < frame.pos));
-            let is_own = own_prompts.see(conversation, frame);
+            let is_own = frame.is_prompt() && matches!(model.origin(frame), Origin::Retry | Origin::Wake);
             let role = match (frame.side, frame.kind, frame.peer) {
                 (side, Kind::Response, Some(request)) => match (side, plan.roles[request]) {
                     (Side::Client, Role::Send) => Role::Answer,
@@ -73,7 +72,7 @@ impl<'a> ReplayPlan<'a> {
                 (Side::Client, Kind::Request, _) if plan.opens(frame).is_some() => Role::Deferred,
                 _ if frame.pos >= setup_ends && !chosen.contains(&frame.pos) => Role::None,
                 // The history of a loaded session, which is new in the replay.
-                (Side::Agent, ..) if !is_free && is_streamed(frame) && current.is_some_and(reopens) => Role::None,
+                (Side::Agent, ..) if !is_free && frame.is_streamed() && current.is_some_and(reopens) => Role::None,
                 (Side::Agent, ..) => Role::Send,
                 (Side::Client, Kind::Request, _) => match purpose(&frame.method) {
                     Purpose::Prompt if is_own && is_free && frame.pos > chosen.start => Role::Optional,
@@ -99,14 +98,14 @@ impl<'a> ReplayPlan<'a> {
             if matches!(role, Role::Expect | Role::Optional) && frame.kind == Kind::Request {
                 // What follows an optional call is left out with it, so it must not hold another's answer.
                 if let Some(index) = current.filter(|_| !is_free).and_then(|open| conversation.peer(open)?.peer) {
-                    plan.roles[index] = if is_prompt(&conversation.frames[index]) || plan.roles[index] == Role::Expect {
+                    plan.roles[index] = if conversation.frames[index].is_prompt() || plan.roles[index] == Role::Expect {
                         Role::Expect
                     } else {
                         Role::Handler
                     };
                 }
                 current = Some(frame);
-                running.extend(is_prompt(frame).then(|| (frame.session(), frame)));
+                running.extend(frame.is_prompt().then(|| (frame.session(), frame)));
             }
             plan.roles.push(role);
         }
@@ -148,30 +147,4 @@ fn sessions<'a>(conversation: &'a Conversation, prompts: &[&'a Frame]) -> Vec<(&
     let (openers, mut seen): (HashMap<_, _>, _) = (opened.rev().collect(), std::collections::HashSet::new());
     let prompted = prompts.iter().map(|prompt| prompt.session()).filter(|id| seen.insert(*id));
     prompted.map(|id| (id, openers.get(id).copied())).collect()
-}
-
-/// Tells the prompts that a client sends by itself: retries, and those that follow a wake.
-#[derive(Default)]
-struct Reactions<'a> {
-    /// By session: the last prompt, the time of the agent's last frame, and whether a wake is open.
-    sessions: HashMap<&'a str, (Option<&'a Frame>, Duration, bool)>,
-}
-
-impl<'a> Reactions<'a> {
-    fn see(&mut self, conversation: &'a Conversation, frame: &'a Frame) -> bool {
-        let Some(session) = named(SESSION_ID, frame, conversation.peer(frame)) else { return false };
-        let (last, heard, woken) = self.sessions.entry(session).or_default();
-        if frame.side == Side::Agent {
-            *woken |= conversation.is_wanted_wake(frame);
-            *heard = frame.at;
-        }
-        if !is_prompt(frame) {
-            return false;
-        }
-        let retries = last.replace(frame).is_some_and(|last| {
-            prompt_content(last) == prompt_content(frame)
-                && conversation.peer(last).is_some_and(|answer| answer.error().is_some())
-        });
-        (std::mem::take(woken) || retries) && frame.at.saturating_sub(*heard) < LONGEST_REACTION
-    }
 }

@@ -7,7 +7,7 @@ use acp_fake_agent::{
         Accept, Action, Count, Expect, Handler, Prompt, Scenario, Signal, Span, Split, Step, Steps, Target, steps,
     },
     trace::Event,
-    wire::{Kind, Version},
+    wire::{self, Kind, Version},
 };
 
 use super::{
@@ -19,7 +19,8 @@ use super::{
 };
 use crate::{
     conversation::{Conversation, Frame, Side},
-    recording::vocabulary::{self, NEW_SESSION, Purpose, is_prompt, purpose},
+    model::Model,
+    recording::vocabulary::{self, Purpose, purpose},
 };
 
 /// How long a retry or a wake's prompt is waited for before the user goes on.
@@ -28,6 +29,7 @@ const GRACE: Span = Span::millis(1000);
 const MOST_HANDLERS: u64 = 20;
 
 pub(super) struct Writer<'a> {
+    model: &'a Model,
     conversation: &'a Conversation,
     plan: &'a ReplayPlan<'a>,
     step_builder: StepBuilder<'a>,
@@ -42,18 +44,15 @@ pub(super) struct Writer<'a> {
     prompted: HashMap<&'a str, &'a Frame>,
     typed: usize,
     /// How many handlers each method has.
-    client_prompts: HashMap<&'a str, u64>,
+    handlers: HashMap<&'a str, u64>,
     shown: Shown,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(
-        conversation: &'a Conversation,
-        plan: &'a ReplayPlan<'a>,
-        scrubber: Scrubber<'a>,
-        pauses: Pauses,
-    ) -> Self {
+    pub fn new(model: &'a Model, plan: &'a ReplayPlan<'a>, scrubber: Scrubber<'a>, pauses: Pauses) -> Self {
+        let conversation = &model.conversation;
         Self {
+            model,
             conversation,
             plan,
             step_builder: StepBuilder::new(conversation, scrubber),
@@ -64,7 +63,7 @@ impl<'a> Writer<'a> {
             answers: Vec::new(),
             prompted: HashMap::new(),
             typed: 0,
-            client_prompts: HashMap::new(),
+            handlers: HashMap::new(),
             shown: Shown::default(),
         }
     }
@@ -122,7 +121,7 @@ impl<'a> Writer<'a> {
                 ..Expect::default()
             }));
         }
-        if is_prompt(frame) {
+        if frame.is_prompt() {
             if !self.prompted.contains_key(frame.session()) {
                 self.open_session(frame.session());
             }
@@ -142,7 +141,7 @@ impl<'a> Writer<'a> {
         });
         let expect = self.step_builder.expect(frame, is_overtaken);
         self.push(Step::Expect(expect));
-        if is_prompt(frame) && frame.version == Version::V2 {
+        if frame.is_prompt() && frame.version == Version::V2 {
             // The recorded frames accept the prompt.
             self.push(Step::Accept(Accept { parts: Some(Vec::new()) }));
         }
@@ -159,7 +158,7 @@ impl<'a> Writer<'a> {
             self.user(Action::NewSession);
         }
         self.close_optional();
-        self.push(Step::Expect(Expect { method: Some(NEW_SESSION.into()), ..Expect::default() }));
+        self.push(Step::Expect(Expect { method: Some(wire::NEW_SESSION.into()), ..Expect::default() }));
         let respond = self.step_builder.open_session(id, opener.and_then(|opener| self.conversation.peer(opener)));
         self.push(respond);
     }
@@ -171,7 +170,7 @@ impl<'a> Writer<'a> {
         };
         // Each handler lets the next call pass once it has run.
         let when = Expect { method: Some(self.step_builder.scrubber.method(&request.method)), ..Expect::default() };
-        let handlers = self.client_prompts.entry(&request.method).or_default();
+        let handlers = self.handlers.entry(&request.method).or_default();
         *handlers += 1;
         if *handlers <= MOST_HANDLERS {
             let handler = Handler { when, times: Some(Count(1)), steps: steps([answer]), ..Handler::default() };
@@ -229,13 +228,14 @@ impl<'a> Writer<'a> {
 
     /// Adds the last steps: the agent's exit if the client did not cause it, or else waits for the answers that never came.
     fn ending(&mut self) {
-        let ends = |event: &Event| matches!(event, Event::Eof | Event::Signal(_) | Event::Exit(_) | Event::Stop);
         let last_sent =
             self.plan.roles.iter().zip(&self.conversation.frames).rfind(|(_, frame)| frame.side == Side::Agent);
-        let death = self.conversation.first(ends).filter(|_| last_sent.is_some_and(|(role, _)| *role == Role::Send));
+        let death = self.model.crashes().next().and_then(|end| self.conversation.event_at(end.pos));
+        let death = death.filter(|_| last_sent.is_some_and(|(role, _)| *role == Role::Send));
         let steps = match death.map(|timed| &timed.event) {
             Some(Event::Exit(Some(code))) => vec![Step::Exit(*code)],
             Some(Event::Exit(None)) => vec![Step::DieBy(Signal::Kill)],
+            Some(Event::ClosedStdout) => vec![Step::CloseStdout],
             _ => {
                 let open = self.conversation.unanswered(Side::Agent);
                 let owed = open.filter(|request| {

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::LazyLock};
 
 use acp_fake_agent::{
-    dialect::is_busy_error,
+    dialect::Dialect,
     scenario::{WakeNames, escape},
 };
 use regex::{Captures, Regex};
@@ -64,7 +64,7 @@ impl<'a> Scrubber<'a> {
     /// Scrubs an error so that a busy error still reads as one.
     pub fn error(&mut self, error: &Value) -> Value {
         let mut scrubbed = self.value(error);
-        if is_busy_error(error) && !is_busy_error(&scrubbed) {
+        if Dialect::recognises_busy(error) && !Dialect::recognises_busy(&scrubbed) {
             scrubbed["message"] = "Agent is already processing.".into();
         }
         scrubbed

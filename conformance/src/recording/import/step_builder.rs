@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use acp_fake_agent::{
     scenario::{Action, Expect, ForSession, Notify, Raw, Reject, Request, Respond, Step, WriteFile, escape, steps},
-    wire::Kind,
+    wire::{self, Kind},
 };
 use serde_json::{Value, json};
 
 use super::{plan::reopens, scrub::Scrubber};
 use crate::{
-    conversation::{Conversation, Frame},
-    recording::vocabulary::{self, NEW_SESSION, Purpose, SESSION_ID, TERMINAL_ID, is_prompt, named, purpose},
+    conversation::{Conversation, Frame, named},
+    recording::vocabulary::{self, Purpose, SESSION_ID, TERMINAL_ID, purpose},
 };
 
 /// The steps for one frame.
@@ -65,7 +65,7 @@ impl<'a> StepBuilder<'a> {
     /// The step that takes a request of the client's.
     pub fn expect(&mut self, request: &'a Frame, is_overtaken: bool) -> Expect {
         self.make_current(request);
-        let method = if reopens(request) { NEW_SESSION.into() } else { self.scrubber.method(&request.method) };
+        let method = if reopens(request) { wire::NEW_SESSION.into() } else { self.scrubber.method(&request.method) };
         Expect { method: Some(method), name: is_overtaken.then(|| self.name(request, "call")), ..Expect::default() }
     }
 
@@ -87,7 +87,7 @@ impl<'a> StepBuilder<'a> {
     pub fn is_in_endless_turn(&self) -> bool {
         self.conversation
             .frame_at(self.current)
-            .is_some_and(|request| is_prompt(request) && self.conversation.turn_end(request).is_none())
+            .is_some_and(|request| request.is_prompt() && self.conversation.turn_end(request).is_none())
     }
 
     /// The step that waits for the answer to a request which was sent without waiting.
@@ -146,8 +146,8 @@ impl<'a> StepBuilder<'a> {
             return (reject.code.is_some() && reject.message.is_some()).then_some(Step::Reject(reject));
         }
         let result = self.scrubber.value(response.json.get("result").filter(|result| !result.is_null())?);
-        let ends_turn =
-            vocabulary::end_turn_step(&result).filter(|_| self.conversation.peer(response).is_some_and(is_prompt));
+        let ends_turn = vocabulary::end_turn_step(&result)
+            .filter(|_| self.conversation.peer(response).is_some_and(Frame::is_prompt));
         ends_turn.or(Some(Step::Respond(Respond { result: Some(result), patch: None })))
     }
 

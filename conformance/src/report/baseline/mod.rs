@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::file::update;
 use crate::{
+    client::traits::CONTROL_SCENARIO,
     judge::{self, Level, Status},
     report::{Outcome, ReportedFinding},
 };
@@ -91,7 +92,7 @@ impl Entry {
 
 /// Whether an outcome shows what the client does. One that the set-up, the control turn or load spoiled does not.
 fn is_telling(outcome: &Outcome) -> bool {
-    outcome.status != Status::Error && !outcome.is_blocked() && !outcome.timing_dependent
+    outcome.status != Status::Error && !outcome.is_blocked && !outcome.timing_dependent
 }
 
 impl Baseline {
@@ -105,13 +106,15 @@ impl Baseline {
 
     /// Excuses an outcome's known findings, and notes where the baseline is out of date.
     pub fn apply(&self, outcome: &mut Outcome, failing: &[Level]) {
-        let name = &outcome.scenario;
+        let name = &outcome.scenario.clone();
         for reported in &mut outcome.findings {
-            reported.known = self.entry(name, &reported.finding.rule).map(|entry| entry.reason.clone());
+            let rule = &reported.finding.rule;
+            let of_control = self.entry(CONTROL_SCENARIO, rule).filter(|_| reported.in_control);
+            reported.known = self.entry(name, rule).or(of_control).map(|entry| entry.reason.clone());
         }
         let is_new = |reported: &ReportedFinding| reported.known.is_none() && reported.gates;
         if outcome.status == Status::Fail && !outcome.findings.iter().any(is_new) {
-            outcome.status = Status::Pass;
+            outcome.excuse_findings();
         }
         let entries = || self.known.iter().filter(|entry| entry.scenarios.contains(name));
         outcome.stale = match outcome.status {
@@ -132,11 +135,12 @@ impl Baseline {
     pub fn accept(&mut self, outcome: &Outcome, failing: &[Level]) {
         let name = &outcome.scenario;
         if outcome.status != Status::Error {
-            for reported in outcome.findings.iter().filter(|reported| reported.gates) {
+            // A finding of the control turn is listed once, for that scenario.
+            for reported in outcome.findings.iter().filter(|reported| reported.gates && !reported.in_control) {
                 self.accept_finding(name, reported, reported.seen < outcome.runs);
             }
         }
-        let is_skip = outcome.status == Status::Skip;
+        let is_skip = outcome.status == Status::Skip || outcome.is_skip_but_for_control();
         if is_telling(outcome) && !(is_skip && self.sometimes_skipped.contains(name)) {
             for entry in self.known.iter_mut().filter(|entry| entry.is_fixed(outcome, failing)) {
                 entry.scenarios.remove(name);

@@ -12,7 +12,7 @@ use acp_fake_agent::wire::Version;
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
-use crate::{atomic, client::traits::ClientTraits, conversation::Conversation};
+use crate::{atomic, model::Model};
 
 /// The header's `expression`, which names the version of the notation.
 const EXPRESSION: &str = "ACP wire trace, format 1";
@@ -72,15 +72,10 @@ impl Store {
         Self { folder: root.join(label(&name, version)), version, update }
     }
 
-    /// Compares a run with its snapshot. `conversation` is `None` for a scenario that was skipped without a launch.
-    pub fn compare(
-        &self,
-        scenario: &str,
-        conversation: Option<&Conversation>,
-        control: &ClientTraits,
-    ) -> Result<Option<Comparison>, String> {
+    /// Compares a run with its snapshot. `model` is `None` for a scenario that was skipped without a launch.
+    pub fn compare(&self, scenario: &str, model: Option<&Model>) -> Result<Option<Comparison>, String> {
         let path = self.folder.join(format!("{scenario}.snap"));
-        let actual = conversation.map(|conversation| render::render(conversation, control));
+        let actual = model.map(|model| render::render(model));
         self.settle(&path, scenario, actual).map_err(|cause| format!("{}: {cause}", path.display()))
     }
 

@@ -4,30 +4,29 @@
 //! in every run, and not where it happened to be read.
 
 use acp_fake_agent::{
-    dialect::is_busy_error,
-    scenario::Action,
     trace::Event,
     wire::{self, Kind},
 };
 
 use super::symbols::Symbols;
 use crate::{
-    client::traits::ClientTraits,
     conversation::{Conversation, Frame, Side, notation},
+    model::{Attempt, END, Model, Origin},
 };
 
 /// A run of more lines than this, alike but for their numbers, is folded.
 const LONGEST_RUN: usize = 8;
 
-pub(super) fn render(conversation: &Conversation, control: &ClientTraits) -> String {
-    let (end, mut symbols, mut lines) = (end(conversation, control), Symbols::new(conversation), Vec::new());
-    let left_out = timing_dependent(conversation);
+pub(super) fn render(model: &Model) -> String {
+    let conversation = &model.conversation;
+    let (end, mut symbols, mut lines) = (end(model), Symbols::new(conversation), Vec::new());
+    let left_out = timing_dependent(model);
     for process in 0..conversation.processes.len() {
         let frames = conversation
             .frames
             .iter()
             .enumerate()
-            .filter(|(index, frame)| frame.process == process && !left_out.contains(index));
+            .filter(|(_, frame)| frame.process == process && !left_out.contains(&frame.pos));
         let mut entries: Vec<(usize, usize, Option<usize>)> = Vec::new();
         // A frame that the agent never acted on stands before the client's next one.
         let mut place = None;
@@ -69,59 +68,44 @@ fn line(conversation: &Conversation, index: usize, symbols: &mut Symbols) -> Str
     notation::line(conversation, index, &text)
 }
 
-/// The last place that every run reaches. What a client that is leaving still gets to see is a race.
-fn end(conversation: &Conversation, control: &ClientTraits) -> usize {
-    let over =
-        conversation.first(|event| matches!(event, Event::User(Action::Quit) | Event::Deadline(_) | Event::Stop));
-    let over = over.map_or(usize::MAX, |timed| timed.pos);
-    let left = conversation.first(|event| matches!(event, Event::ClientExit(_))).is_some_and(|exit| exit.pos < over);
-    if control.stays_connected && !left {
-        return over;
+/// The last position that every run reaches. What a client that is leaving still gets to see is a race.
+fn end(model: &Model) -> usize {
+    let (conversation, teardown) = (&model.conversation, model.teardown_pos());
+    let exit = conversation.first(|event| matches!(event, Event::ClientExit(_)));
+    if model.traits.stays_connected && exit.is_none_or(|exit| exit.pos > teardown) {
+        return teardown;
     }
-    let prompted = conversation.calls(Side::Client, wire::PROMPT).next().is_some();
-    let answers = conversation
-        .sent_by(Side::Agent)
-        .filter(|frame| frame.kind == Kind::Response && (!prompted || frame.method == wire::PROMPT));
-    let answers = answers
-        .chain(conversation.calls(Side::Client, wire::PROMPT).filter_map(|prompt| conversation.turn_end(prompt)));
-    let same_write = |answer: &Frame| {
-        let later = conversation.between(answer.pos, usize::MAX).iter();
-        let joined = later.take_while(|frame| {
-            frame.side == Side::Agent && !frame.burst && frame.chunks.start() == answer.chunks.end()
-        });
-        joined.last().map_or(answer.pos, |frame| frame.pos)
+
+    let is_prompted = model.prompts().next().is_some();
+    let responses = conversation.sent_by(Side::Agent).filter(|frame| frame.kind == Kind::Response);
+    let responses = responses.filter(|response| !is_prompted || response.method == wire::PROMPT);
+    let answers = responses.chain(model.prompts().filter_map(|attempt| attempt.response));
+    let end_of_write = |answer: &Frame| {
+        let is_joined =
+            |frame: &&Frame| frame.side == Side::Agent && !frame.burst && frame.chunks.start() == answer.chunks.end();
+        conversation.between(answer.pos, END).iter().take_while(is_joined).last().unwrap_or(answer).pos
     };
-    let scripted = conversation.sent_by(Side::Client).filter(|frame| frame.line > 0).filter_map(|frame| frame.taken);
-    let exits = conversation.events.iter().filter(|timed| {
-        let after_eof = conversation
-            .events
-            .iter()
-            .any(|other| other.event == Event::Eof && other.process == timed.process && other.pos < timed.pos);
-        matches!(timed.event, Event::Exit(_) | Event::ClosedStdout)
-            && !after_eof
-            && conversation
-                .unanswered(Side::Client)
-                .chain(conversation.open_turns())
-                .any(|open| Some(open.process) == timed.process)
-    });
-    answers
-        .map(same_write)
-        .chain(scripted)
-        .chain(exits.map(|timed| timed.pos))
-        .filter(|&pos| pos < over)
-        .max()
-        .unwrap_or(0)
+    // A client whose turn is over may or may not answer one more request on its way out.
+    let is_in_turn = |frame: &Frame| {
+        let is_open = |attempt: Attempt| {
+            attempt.request.pos < frame.pos && attempt.response.is_none_or(|end| end.pos > frame.pos)
+        };
+        frame.kind != Kind::Response
+            || !is_prompted
+            || conversation.peer(frame).is_none()
+            || model.prompts().any(is_open)
+    };
+    let scripted = conversation.sent_by(Side::Client).filter(|frame| frame.line > 0 && is_in_turn(frame));
+    let open = conversation.unanswered(Side::Client).chain(model.open_prompts());
+    let crashes = open.filter_map(|request| model.agent_crashed(request)).map(|crash| crash.pos);
+    let positions = answers.map(end_of_write).chain(scripted.filter_map(|frame| frame.taken)).chain(crashes);
+    positions.filter(|&pos| pos < teardown).max().unwrap_or(0)
 }
 
-/// The resends that met a busy spell, and their rejections. How many there are depends on the clock.
-fn timing_dependent(conversation: &Conversation) -> Vec<usize> {
-    let prompts: Vec<_> = conversation.calls(Side::Client, wire::PROMPT).collect();
-    let bounced =
-        prompts.windows(2).filter(|pair| pair[1].line == 0 && pair[0].params()["prompt"] == pair[1].params()["prompt"]);
-    let rejections = bounced
-        .filter_map(|pair| pair[1].peer)
-        .filter(|&answer| conversation.frames[answer].error().is_some_and(is_busy_error));
-    rejections.flat_map(|answer| [Some(answer), conversation.frames[answer].peer]).flatten().collect()
+/// The positions of the retries that met a busy state, and of their rejections. Their number depends on the clock.
+fn timing_dependent(model: &Model) -> Vec<usize> {
+    let retries = model.prompts().filter(|it| it.request.line == 0 && model.origin(it.request) == Origin::Retry);
+    retries.filter_map(|retry| Some([retry.request.pos, retry.busy()?.pos])).flatten().collect()
 }
 
 fn fold(lines: Vec<String>) -> Vec<String> {

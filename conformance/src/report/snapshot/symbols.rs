@@ -3,16 +3,13 @@
 use std::{collections::HashMap, sync::LazyLock};
 
 use acp_fake_agent::{
-    stdio::FOLDER_PREFIX,
+    stdio::{FOLDER_PREFIX, SCRATCH_PREFIX},
     wire::{self, Kind},
 };
 use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 
-use crate::{
-    conversation::{Conversation, Frame, Side},
-    run::process::scratch,
-};
+use crate::conversation::{Conversation, Frame, Side};
 
 /// Strings longer than this are given by their start and their size.
 const LONGEST: usize = 200;
@@ -21,7 +18,7 @@ const LONGEST: usize = 200;
 static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
     let groups = [
         // No part of it is `..`, so a path that climbs to it keeps its way there.
-        format!(r"(?<scratch>(?:/\.?[\w+-][\w.+-]*)*?/{}\w+)", scratch::PREFIX),
+        format!(r"(?<scratch>(?:/\.?[\w+-][\w.+-]*)*?/{}\w+)", SCRATCH_PREFIX),
         format!(r"(?<dir>{FOLDER_PREFIX}[0-9a-f]{{8}})"),
         format!(r"(?<url>http://127\.0\.0\.1:\d+/{FOLDER_PREFIX}[0-9a-f]{{8}})"),
         r"(?<uuid>[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})".into(),
@@ -52,7 +49,7 @@ impl Symbols {
         let sent =
             conversation.sent_by(Side::Client).filter_map(|frame| frame.params()["cwd"].as_str().map(str::to_owned));
         let own = std::env::current_dir().ok().map(|cwd| cwd.display().to_string());
-        for cwd in sent.chain(own).filter(|cwd| cwd.len() > 1 && cwd.starts_with('/') && !cwd.contains(scratch::PREFIX))
+        for cwd in sent.chain(own).filter(|cwd| cwd.len() > 1 && cwd.starts_with('/') && !cwd.contains(SCRATCH_PREFIX))
         {
             let in_uri = cwd.bytes().map(|byte| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
                 true => char::from(byte).to_string(),
@@ -84,11 +81,16 @@ impl Symbols {
         if let Some(request) = request.filter(|request| request.side == Side::Client && request.kind == Kind::Request) {
             json["id"] = self.numbered("c", request.pos.to_string()).into();
         }
+        if let Some(request) = named_request(conversation, frame) {
+            json["params"]["requestId"] = self.numbered("c", request.pos.to_string()).into();
+        }
         let mut json = self.value("", &json, frame.side == Side::Client);
         for pointer in
             ["/params/clientInfo/version", "/params/info/version", "/result/agentInfo/version", "/result/info/version"]
         {
-            json.pointer_mut(pointer).into_iter().for_each(|version| *version = "<version>".into());
+            if let Some(version) = json.pointer_mut(pointer) {
+                *version = "<version>".into();
+            }
         }
         if frame.side == Side::Client && frame.json.get("result") == Some(&Value::Null) {
             json["result"] = Map::new().into();
@@ -144,6 +146,17 @@ impl Symbols {
         }
         wire::shorten(&text, LONGEST)
     }
+}
+
+/// The client's request that a frame names in `requestId`: one that it withdraws, or that the agent asks about.
+fn named_request<'a>(conversation: &'a Conversation, frame: &Frame) -> Option<&'a Frame> {
+    let id = frame.params().get("requestId")?;
+    let is_about_clients = (frame.side == Side::Client) == (frame.method == wire::CANCEL_REQUEST);
+    let is_named = |request: &&Frame| {
+        (request.side, request.kind, request.process) == (Side::Client, Kind::Request, frame.process)
+            && request.json["id"] == *id
+    };
+    conversation.between(0, frame.pos).iter().rfind(is_named).filter(|_| is_about_clients)
 }
 
 /// Replaces a path where it stands whole, so that a cwd of `/app` leaves `/apple` and `x/app` alone.

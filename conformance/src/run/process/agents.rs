@@ -1,8 +1,12 @@
 //! The runner's link to each agent process that a client starts, however it starts them.
 
+use crate::run::user::AgentMessage;
 use std::collections::BTreeMap;
 
-use acp_fake_agent::trace::{Activity, Event, Note, Record};
+use acp_fake_agent::{
+    stdio::link,
+    trace::{Event, Record},
+};
 use tokio::{
     io::AsyncReadExt,
     net::{UnixListener, unix::OwnedWriteHalf},
@@ -18,20 +22,13 @@ pub(super) struct Agents {
     listener: JoinHandle<()>,
 }
 
+/// An agent process, or a child that one has forked.
 #[derive(Debug, Default)]
 struct Agent {
     link: Option<OwnedWriteHalf>,
-    /// `None` while it is reading or writing.
-    activity: Option<Activity>,
-    /// Its stdin has ended, or it is about to exit.
-    cut_off: bool,
-    gone: bool,
-    /// It is an agent, and no child that one has forked.
-    has_traced: bool,
-    /// It is in the middle of a write to stderr.
-    logging: bool,
-    /// Actions that were done before its link was.
-    unconfirmed: usize,
+    is_gone: bool,
+    /// The messages that were sent before its link was there.
+    unsent: Vec<u8>,
 }
 
 impl Agents {
@@ -54,65 +51,35 @@ impl Agents {
     }
 
     pub fn joined(&mut self, pid: u32, link: OwnedWriteHalf) {
-        let agent = self.known.entry(pid).or_default();
-        agent.link = Some(link);
-        for _ in 0..std::mem::take(&mut agent.unconfirmed) {
-            self.confirm(pid);
-        }
+        self.known.entry(pid).or_default().link = Some(link);
+        self.send(pid, &[]);
     }
 
-    /// Follows an agent's state through its records.
+    /// Follows the agent processes through their records.
     pub fn observe(&mut self, record: &Record) {
-        let agent = self.known.entry(record.pid).or_default();
-        agent.activity = match record.event {
-            Event::Note(Note::Paused(activity)) => Some(activity),
-            _ => None,
-        };
-        agent.cut_off |= matches!(record.event, Event::Eof | Event::Exit(_));
-        agent.has_traced |= matches!(record.event, Event::Start { .. });
-        agent.gone |= record.event == Event::Gone;
-        agent.logging = match record.event {
-            Event::Stderr(_) => true,
-            Event::StderrTaken | Event::Gone => false,
-            _ => agent.logging,
-        };
+        self.known.entry(record.pid).or_default().is_gone |= record.event == Event::Gone;
     }
 
-    /// Whether an agent is in the middle of a write to stderr.
-    pub fn is_logging(&self) -> bool {
-        self.known.values().any(|agent| agent.logging)
+    pub fn tell(&mut self, pid: u32, message: AgentMessage) {
+        let byte = match message {
+            AgentMessage::Acted => link::ACTED,
+            AgentMessage::GiveUpProbes => link::GIVE_UP_PROBES,
+        };
+        self.send(pid, &[byte]);
     }
 
-    /// Tells an agent that the action it wanted has been done.
-    pub fn confirm(&mut self, pid: u32) {
+    fn send(&mut self, pid: u32, bytes: &[u8]) {
         let agent = self.known.entry(pid).or_default();
-        agent.activity = None;
-        match &agent.link {
-            Some(link) => drop(rustix::io::write(link.as_ref(), b".")),
-            None => agent.unconfirmed += 1,
+        agent.unsent.extend(bytes);
+        if let Some(link) = &agent.link {
+            // An agent that has gone shows that by the end of its link.
+            let _ = rustix::io::write(link.as_ref(), &std::mem::take(&mut agent.unsent));
         }
-    }
-
-    /// What an agent that is still in the conversation is doing. One that is out of it counts as resting.
-    pub fn activity(&self, pid: u32) -> Option<Activity> {
-        self.known
-            .get(&pid)
-            .filter(|agent| !agent.cut_off && !agent.gone)
-            .map_or(Some(Activity::Resting), |agent| agent.activity)
     }
 
     /// The agents, and the children that they forked, that still run.
     pub fn running(&self) -> impl Iterator<Item = u32> {
-        self.known.iter().filter(|(_, agent)| !agent.gone).map(|(pid, _)| *pid)
-    }
-
-    /// The agents that are preparing a write, or waiting for the client to read one.
-    pub fn writing(&self) -> impl Iterator<Item = u32> {
-        let is_writing = |agent: &Agent| agent.has_traced && agent.activity.is_none() && !agent.logging;
-        self.known
-            .iter()
-            .filter(move |(_, agent)| is_writing(agent) && !agent.cut_off && !agent.gone)
-            .map(|(pid, _)| *pid)
+        self.known.iter().filter(|(_, agent)| !agent.is_gone).map(|(pid, _)| *pid)
     }
 
     /// Makes every agent read what is left of its input, and exit.

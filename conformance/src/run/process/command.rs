@@ -1,5 +1,6 @@
 //! One command of a client's, under its supervisor.
 
+use crate::platform;
 use std::{
     env, future, io,
     os::fd::{AsFd, OwnedFd},
@@ -99,7 +100,18 @@ impl Process {
         self.stdin = None;
     }
 
-    /// Signals the command's own process. A signal to its group would reach the agent first.
+    /// Signals the client as a terminal would, also behind a wrapper such as `sh -c` or `npm start`.
+    ///
+    /// A signal to the whole process group would end the agent before it had seen `session/cancel`.
+    pub fn signal_client(&self, signal: Signal) {
+        if self.exit.is_none() {
+            for pid in platform::sharing_stdio(self.pid).into_iter().filter_map(|pid| Pid::from_raw(pid as i32)) {
+                let _ = kill_process(pid, signal);
+            }
+        }
+    }
+
+    /// Signals the command's own process.
     pub fn signal(&self, signal: Signal) {
         if let Some(pid) = Pid::from_raw(self.pid as i32).filter(|_| self.exit.is_none()) {
             let _ = kill_process(pid, signal);
@@ -140,7 +152,7 @@ fn connect(command: &mut Command, input: Input) -> io::Result<Ends> {
     let (stdin, stdout, stderr) = (pipe::pipe()?, pipe::pipe()?, pipe::pipe()?);
     // The agent's stderr is often the client's own. With room for the log of `pipes/stderr-before-handshake`, a runner
     // that is slow to read does not hold the agent up while the client's timer runs.
-    crate::platform::widen_pipe(&stderr.1, 512 << 10);
+    platform::widen_pipe(&stderr.1, 512 << 10);
     command.stdin(if input == Input::Pipe { stdin.1.into_blocking_fd()?.into() } else { Stdio::null() });
     command.stdout(stdout.0.into_blocking_fd()?).stderr(stderr.0.into_blocking_fd()?);
     Ok(((input == Input::Pipe).then_some(stdin.0), [Some(stdout.1), Some(stderr.1)]))

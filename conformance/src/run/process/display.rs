@@ -7,12 +7,12 @@ use acp_fake_agent::{
     wire::Lines,
 };
 
-use super::terminal::{SCROLLBACK, Terminal, TextWatcher};
+use super::terminal::{Terminal, TextWatcher};
 use crate::client::{driver::Report, profile::Profile};
 
-/// How much is kept of what the client prints on stdout, in bytes and in events. More than that ends the run.
-const MOST_STDOUT: (usize, usize) = (96 << 20, 500_000);
-/// The same for stderr. The rest is dropped, since an agent's stderr often ends up there.
+/// How much is kept of what the client prints on stdout, in bytes and in events. The rest is read and dropped.
+const MOST_STDOUT: (usize, usize) = (24 << 20, 250_000);
+/// The same for stderr, where an agent's log often ends up.
 const MOST_STDERR: (usize, usize) = (4 << 20, 100_000);
 
 /// A text that the user looks out for.
@@ -32,11 +32,12 @@ pub(super) struct Display {
     watchers: HashMap<WatchedText, TextWatcher>,
     stdout: (usize, usize),
     stderr: (usize, usize),
+    is_cut: bool,
 }
 
 pub(super) enum Seen {
     Event(Event),
-    Report(Report),
+
     /// The terminal's answer to a question of the client's.
     Reply(Vec<u8>),
 }
@@ -53,18 +54,14 @@ impl Display {
                 .collect(),
             stdout: (0, 0),
             stderr: (0, 0),
+            is_cut: false,
         }
     }
 
     /// Takes bytes from a command. `main` says that the command is the one that the profile's `command` started.
     pub fn take(&mut self, main: bool, stream: Stream, bytes: Vec<u8>) -> Vec<Seen> {
         let is_stderr = stream == Stream::Stderr;
-        let (total, most) = if is_stderr { (&mut self.stderr, MOST_STDERR) } else { (&mut self.stdout, MOST_STDOUT) };
-        let is_full = |total: &(usize, usize)| total.0 > most.0 || total.1 > most.1;
-        if is_full(total) {
-            return Vec::new();
-        }
-        total.0 += bytes.len();
+        let length = bytes.len();
         let (mut seen, mut output) = (Vec::new(), Vec::new());
         match (&mut self.driver_lines, &mut self.terminal) {
             (Some(lines), _) if main && !is_stderr => lines.feed(&bytes, |line| match parse(line) {
@@ -81,13 +78,15 @@ impl Display {
             self.watchers.values_mut().for_each(|watcher| watcher.look(&output, self.terminal.as_ref()));
             seen.insert(0, Seen::Event(Event::Output { stream, data: Bytes(output) }));
         }
-        total.1 += seen.len();
-        if is_full(total) && !is_stderr {
-            let reason = format!("the client printed over {} MiB, or over {} times", most.0 >> 20, most.1);
-            seen.push(Seen::Event(Event::Abandoned(reason)));
-        } else if self.terminal.as_mut().is_some_and(Terminal::has_overflowed) {
-            seen.push(Seen::Event(Event::Abandoned(format!("over {SCROLLBACK} rows scrolled off the terminal"))));
-            self.stdout.0 = usize::MAX;
+        let (total, most) = if is_stderr { (&mut self.stderr, MOST_STDERR) } else { (&mut self.stdout, MOST_STDOUT) };
+        *total = (total.0 + length, total.1 + seen.len());
+        let is_full = total.0 > most.0 || total.1 > most.1;
+        if is_full {
+            seen.retain(|seen| !matches!(seen, Seen::Event(Event::Output { .. } | Event::Shown { .. })));
+        }
+        if !self.is_cut && (is_full || self.terminal.as_mut().is_some_and(Terminal::has_overflowed)) {
+            self.is_cut = true;
+            seen.push(Seen::Event(Event::OutputCut));
         }
         seen
     }
@@ -117,10 +116,11 @@ impl Display {
 
 /// A line that names one of the protocol's events and does not fit it is a fault of the driver's, not of the client's.
 fn parse(line: &[u8]) -> Option<Seen> {
-    let value: serde_json::Value = serde_json::from_slice(line).ok()?;
+    let object = line.trim_ascii_start().starts_with(b"{").then_some(line)?;
+    let value: serde_json::Value = serde_json::from_slice(object).ok()?;
     let event = *["text", "turn_end", "permission", "done"].iter().find(|name| value["event"] == **name)?;
     Some(match serde_json::from_value(value) {
-        Ok(report) => Seen::Report(report),
+        Ok(report) => Seen::Event(Report::into(report)),
         Err(cause) => Seen::Event(Event::Trouble(format!("the driver sent a bad `{event}` event: {cause}"))),
     })
 }
@@ -130,12 +130,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_flood_on_stdout_ends_the_run_and_one_on_stderr_is_dropped() {
+    fn a_flood_is_dropped_and_the_end_of_the_turn_still_gets_through() {
         let mut display = Display::new(&Profile::find("reference").unwrap());
-        let mut flood = |stream, mebibytes| -> Vec<_> {
-            (0..mebibytes).flat_map(|_| display.take(true, stream, vec![b'.'; 1 << 20])).collect()
-        };
-        assert_eq!(flood(Stream::Stderr, 32).len(), 5);
-        assert!(matches!(flood(Stream::Stdout, 200)[..], [Seen::Event(Event::Abandoned(_))]));
+        let line = [vec![b'.'; 1 << 20], b"\n".into()].concat();
+        let kept: Vec<_> = (0..30).flat_map(|_| display.take(true, Stream::Stdout, line.clone())).collect();
+        assert!(kept.len() == 24 && matches!(kept.last(), Some(Seen::Event(Event::OutputCut))));
+        let end = display.take(true, Stream::Stdout, b"{\"event\":\"turn_end\",\"session\":1}\n".into());
+        assert!(matches!(end[..], [Seen::Event(Event::TurnEnded { .. })]));
     }
 }

@@ -3,6 +3,7 @@
 //! A runner has one janitor, in a process group of its own. The runner names each folder before making it and after
 //! removing it, so no moment is left at which a SIGKILL would leave a folder behind.
 
+use acp_fake_agent::stdio::SCRATCH_PREFIX;
 use std::{
     collections::HashSet,
     env,
@@ -37,7 +38,7 @@ pub(super) fn make_folder(root: &Path) -> io::Result<PathBuf> {
         send(&Message::Watch(path.into()))?;
         DirBuilder::new().mode(0o700).create(path).inspect_err(|_| forget(path))
     };
-    let folder = tempfile::Builder::new().prefix(scratch::PREFIX).disable_cleanup(true).make_in(root, make)?;
+    let folder = tempfile::Builder::new().prefix(SCRATCH_PREFIX).disable_cleanup(true).make_in(root, make)?;
     Ok(folder.path().into())
 }
 

@@ -4,13 +4,13 @@ mod agents;
 mod command;
 mod deadlines;
 mod display;
+mod harness;
 pub(crate) mod janitor;
 pub(crate) mod scratch;
 mod state;
 pub(crate) mod supervisor;
+mod teardown;
 mod terminal;
-pub(crate) mod turn;
-mod user;
 
 use acp_fake_agent::{
     scenario::{Scenario, Source},
@@ -18,15 +18,11 @@ use acp_fake_agent::{
 };
 use tokio::sync::OwnedSemaphorePermit;
 
-use self::{
-    deadlines::Deadlines,
-    scratch::Scratch,
-    state::RunState,
-    user::{Halt, User},
-};
+use self::{deadlines::Deadlines, harness::Processes, scratch::Scratch, state::RunState};
 use crate::{
     client::{profile::Profile, traits::ClientTraits},
-    conversation::Conversation,
+    model::Model,
+    run::user::Halt,
 };
 
 /// The runner's subcommand that is `acp-fake-agent`, which the runner carries inside it.
@@ -43,32 +39,38 @@ pub(crate) struct Plan<'a> {
     pub set: &'a [(String, String)],
     pub scenario: &'a Scenario,
     pub profile: &'a Profile,
-    /// `None` for the control turn itself.
-    pub control: Option<&'a ClientTraits>,
-    /// See [`ClientTraits::client_prompts`].
-    pub client_prompts: &'a [String],
+    pub traits: &'a ClientTraits,
     /// The factor on every upper bound.
     pub time_scale: f64,
+    /// This run is to confirm a finding or a skip that rests on time.
+    pub is_second_run: bool,
+}
+
+impl Plan<'_> {
+    /// The factor on this run's upper bounds. A second run waits twice as long.
+    fn scale(&self) -> f64 {
+        if self.is_second_run { self.time_scale * 2.0 } else { self.time_scale }
+    }
 }
 
 /// A trace, as written and as read.
 #[derive(Debug, Default)]
 pub(crate) struct Trace {
     pub records: Vec<Record>,
-    pub conversation: Conversation,
+    pub model: Model,
 }
 
 impl Trace {
     pub fn push(&mut self, record: Record) {
-        self.conversation.push(record.clone());
+        self.model.push(record.clone());
         self.records.push(record);
     }
 
     /// The trace as it is judged, reported and stored. This is the only place where the runner masks what it recorded.
     fn masked(mut self, secrets: &Secrets) -> Self {
         if secrets.mask_run(&mut self.records) {
-            self.conversation = Conversation::default();
-            self.records.iter().for_each(|record| self.conversation.push(record.clone()));
+            self.model = Model::default();
+            self.model = self.records.iter().cloned().collect();
         }
         self
     }
@@ -76,11 +78,8 @@ impl Trace {
 
 /// Must run on a `LocalSet`. Whether it returns or is dropped, it leaves no process or file behind.
 pub(crate) async fn launch(plan: &Plan<'_>, slot: Option<OwnedSemaphorePermit>) -> Trace {
-    let mut control = plan.control.cloned().unwrap_or_else(|| ClientTraits::assumed(plan.profile));
-    control.client_prompts = plan.client_prompts.into();
-    control.slack_ms = (plan.time_scale * 1000.0) as u64;
-    let run =
-        Event::Run { format: trace::FORMAT, scenario: plan.name.into(), control: serde_json::json!(control).into() };
+    let traits = ClientTraits { slack_ms: (plan.scale() * 1000.0) as u64, ..plan.traits.clone() };
+    let run = traits.run_event(plan.name, plan.profile);
     let state = match Scratch::new(plan).and_then(|scratch| RunState::new(scratch, plan.profile)) {
         Ok(state) => state,
         Err(cause) => {
@@ -91,24 +90,20 @@ pub(crate) async fn launch(plan: &Plan<'_>, slot: Option<OwnedSemaphorePermit>) 
             return trace;
         }
     };
-    let mut user = User { plan, control: &control, state, deadlines: Deadlines::new(plan, slot) };
-    user.state.record(0, run);
-    let left = match user.play().await {
-        Ok(()) if !user.state.abandoned => user.leave().await,
-        Ok(()) => user.tear_down().await,
-        Err(Halt::Expired(expired)) => {
-            user.state.record(0, Event::Deadline(expired.0.as_millis() as u64));
-            user.tear_down().await
+    let mut processes = Processes { plan, state, deadlines: Deadlines::new(plan, slot), action_command: None };
+    processes.state.record(0, run);
+    let left = match processes.play().await {
+        Ok(()) if !processes.state.model().is_abandoned() => processes.leave().await,
+        Ok(()) => processes.tear_down().await,
+        Err(Halt::Error(cause)) => Err(cause),
+        Err(halt) => {
+            processes.state.record(0, halt.into());
+            processes.tear_down().await
         }
-        Err(Halt::Stuck(reason)) => {
-            user.state.record(0, Event::Abandoned(reason));
-            user.tear_down().await
-        }
-        Err(Halt::Trouble(trouble)) => Err(trouble),
     };
-    if let Err(trouble) = left {
-        user.state.record(0, Event::Trouble(trouble));
+    if let Err(cause) = left {
+        processes.state.record(0, Event::Trouble(cause));
     }
-    user.stop().await;
-    std::mem::take(&mut user.state.trace).masked(&plan.profile.secrets())
+    processes.stop().await;
+    std::mem::take(&mut processes.state.trace).masked(&plan.profile.secrets())
 }

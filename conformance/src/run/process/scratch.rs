@@ -11,7 +11,7 @@ use std::{
 
 use acp_fake_agent::{
     login,
-    stdio::{CurrentExe, FOLDER_PREFIX},
+    stdio::{CurrentExe, FOLDER_PREFIX, SCRATCH_PREFIX},
     trace::{Event, Reader},
 };
 
@@ -21,8 +21,6 @@ use crate::client::profile::{Placeholders, is_plain};
 pub(super) const TRACE: &str = "trace.jsonl";
 pub(super) const AGENTS: &str = "agents";
 pub(super) const SUPERVISORS: &str = "supervisors";
-/// How the name of each scratch folder begins.
-pub(crate) const PREFIX: &str = "acp-run-";
 
 /// Where toolchains live by default, and the variables that say so. With these set, `cargo run`, `npx` and version
 /// managers' shims work under another home.
@@ -105,7 +103,7 @@ impl Scratch {
             args.push(format!("--dialect={}", file("dialect.yaml")));
         }
         args.extend(plan.set.iter().map(|(key, value)| format!("--set={key}={value}")));
-        args.extend(plan.client_prompts.iter().map(|text| format!("--aside={text}")));
+        args.extend(plan.traits.client_prompts.iter().map(|text| format!("--aside={text}")));
         args.push("--".into());
         fs::write(file("agent"), CurrentExe::new(&[crate::run::process::AGENT])?.script(&args))?;
         fs::set_permissions(file("agent"), fs::Permissions::from_mode(0o700))
@@ -153,7 +151,7 @@ impl Drop for Scratch {
 pub(super) fn remove(scratch: &Path) {
     let is_named =
         |path: &Path, prefix| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(prefix));
-    if !is_named(scratch, PREFIX) {
+    if !is_named(scratch, SCRATCH_PREFIX) {
         return;
     }
     let records = File::open(scratch.join(TRACE))

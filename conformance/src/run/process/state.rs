@@ -1,7 +1,6 @@
 //! The processes of one scenario, and the record of all that they do.
 
 use std::{
-    collections::VecDeque,
     fs::File,
     io::{self, BufReader},
     time::Duration,
@@ -9,9 +8,9 @@ use std::{
 
 use acp_fake_agent::{
     scenario::Action,
-    trace::{self, Event, Note, Reader, Record, Stream},
-    wire,
+    trace::{self, Event, Reader, Record, Stream},
 };
+use rustix::process::Signal;
 use tokio::{
     net::{UnixListener, unix::OwnedWriteHalf},
     sync::mpsc,
@@ -24,25 +23,24 @@ use super::{
     command::{Input, Process},
     display::{Display, Seen, WatchedText},
     scratch::{self, Scratch},
-    turn::Turn,
 };
 use crate::{
-    client::{driver::Report, profile::Profile},
+    client::profile::Profile,
     conversation::Side,
+    model::{END, Model, Submission},
 };
 
-/// How much a client may send in one scenario, in bytes and in frames.
-const MOST_INPUT: (usize, usize) = (128 << 20, 500_000);
-
+/// How much may be exchanged in one scenario, in bytes and in frames. A run within both takes under 1 GiB.
+const MOST_BYTES: usize = 96 << 20;
+const MOST_FRAMES: usize = 150_000;
 /// How many agents a client may start in one scenario. A respawn loop is stopped here, just past what the judge allows.
 const MOST_LAUNCHES: usize = crate::judge::MOST_RESTARTS + 2;
-
 /// How often the runner looks at a scenario in which nothing happens. A much longer gap is its own delay.
 const WAKE_INTERVAL: Duration = Duration::from_millis(100);
-/// A read of this many bytes is no spinner's.
-const BULK: usize = 1024;
+/// A read of this many bytes shows that the client's output had backed up.
+const BULK: usize = 32 << 10;
 
-/// News from a task that watches a process.
+/// What a task that watches a process has to tell.
 #[derive(Debug)]
 pub(super) enum ProcessEvent {
     Joined(u32, OwnedWriteHalf),
@@ -59,25 +57,15 @@ pub(super) struct RunState {
     pub commands: Vec<Process>,
     /// Which of them the profile's `command` started.
     pub main: Option<usize>,
-    pub turns: Vec<Turn>,
-    /// The actions that scripts want, with the agent that wants each.
-    pub wanted: VecDeque<(u32, Action)>,
-    /// Those that are for when that agent has gone.
-    pub wanted_once_gone: VecDeque<(u32, Action)>,
-    /// How many permission requests a driver has put to the user that are still open.
-    pub questions: usize,
-    /// How many `done` reports it has sent.
-    pub commands_done: usize,
-    /// An action that is under way: the count of `done` reports before it, and its command if it has one.
-    pub awaited: Option<(usize, Option<usize>)>,
-    /// When the conversation last moved. Output alone does not count: a spinner is no progress.
-    pub moved: Instant,
-    /// When the client last printed in bulk. It may then be waiting for the runner to read on.
+    /// The commands that actions started, each with the position of its action.
+    action_commands: Vec<(usize, usize)>,
+    /// When the conversation last moved, or a command started or ended.
+    moved: Instant,
+    /// The position in the conversation at which the last command was started.
+    last_start: usize,
     pub last_bulk_output: Option<Instant>,
-    /// The run cannot go on, and the trace says why.
-    pub abandoned: bool,
     looked: Instant,
-    bytes_read: usize,
+    bytes_exchanged: usize,
     reader: Reader<BufReader<File>>,
     supervisors: UnixListener,
     events: (mpsc::Sender<ProcessEvent>, mpsc::Receiver<ProcessEvent>),
@@ -94,17 +82,12 @@ impl RunState {
             display: Display::new(profile),
             commands: Vec::new(),
             main: None,
-            turns: Vec::new(),
-            wanted: VecDeque::new(),
-            wanted_once_gone: VecDeque::new(),
-            questions: 0,
-            commands_done: 0,
-            awaited: None,
+            action_commands: Vec::new(),
             moved: Instant::now(),
+            last_start: 0,
             last_bulk_output: None,
-            abandoned: false,
             looked: Instant::now(),
-            bytes_read: 0,
+            bytes_exchanged: 0,
             reader: Reader::new(BufReader::new(File::open(scratch.path.join(scratch::TRACE))?)),
             supervisors: UnixListener::bind(scratch.path.join(scratch::SUPERVISORS))?,
             events,
@@ -112,15 +95,57 @@ impl RunState {
         })
     }
 
+    pub fn model(&self) -> &Model {
+        &self.trace.model
+    }
+
+    /// The id of one of the conversation's agent processes.
+    pub fn pid(&self, process: usize) -> u32 {
+        self.model().conversation.processes[process].pid
+    }
+
+    /// How long nothing but noise has happened.
+    pub fn quiet(&self) -> Duration {
+        self.moved.elapsed()
+    }
+
+    /// Whether a command has been started that has not got as far as a prompt or a cancel.
+    pub fn is_starting(&self) -> bool {
+        self.model().prompts().next_back().is_none_or(|last| last.request.pos < self.last_start)
+    }
+
     /// Starts a command after filling its placeholders, and returns its number.
     pub async fn spawn(&mut self, words: &[String], input: Input) -> Result<usize, String> {
         let words = self.scratch.placeholders.fill_command(words).map_err(|fault| fault.to_string())?;
         let number = self.commands.len();
+        self.last_start = self.model().conversation.next_pos();
         let process =
             Process::spawn(&words, input, (&self.scratch, &self.supervisors), (number, self.events.0.clone())).await;
         self.commands.push(process.map_err(|cause| format!("cannot start `{}`: {cause}", words[0]))?);
         self.moved = Instant::now();
         Ok(number)
+    }
+
+    /// Starts the command that carries out the action which has just been recorded.
+    pub async fn spawn_for_action(&mut self, words: &[String]) -> Result<usize, String> {
+        let action = self.model().conversation.next_pos() - 1;
+        let command = self.spawn(words, Input::Nothing).await?;
+        self.action_commands.push((command, action));
+        Ok(command)
+    }
+
+    /// The command whose exit ends a turn.
+    fn carrier(&self, turn: &Submission) -> Option<usize> {
+        let own = self.action_commands.iter().find(|(_, action)| turn.asked.is_some_and(|asked| asked.pos == *action));
+        own.map(|(command, _)| *command).or(self.main)
+    }
+
+    /// Signals the command that carries a session's turn, or else the main command.
+    pub fn signal_session(&self, session: u32, signal: Signal) {
+        let turn = self.model().open_turns().find(|turn| turn.user_session() == Some(session));
+        if let Some(command) = turn.and_then(|turn| self.carrier(&turn)).or(self.main) {
+            self.commands[command].signal_client(signal);
+        }
     }
 
     /// The main command, while it runs.
@@ -134,68 +159,56 @@ impl RunState {
         self.keep(Record::new(trace::now(), pid, event));
     }
 
+    fn abandon(&mut self, reason: String) {
+        if !self.model().is_abandoned() {
+            self.trace.push(Record::new(trace::now(), 0, Event::Abandoned(reason)));
+        }
+    }
+
     fn keep(&mut self, record: Record) {
-        match &record.event {
-            Event::Note(note) if self.script_restarted(record.pid, note) => {
-                let reason = "the client took a later prompt to a new agent process, in which the script began again";
-                self.keep(Record::new(record.at(), 0, Event::Abandoned(reason.into())));
-            }
-            Event::Note(Note::Wants(action)) => self.wanted.push_back((record.pid, action.clone())),
-            Event::Note(Note::WantsOnceGone(action)) => self.wanted_once_gone.push_back((record.pid, action.clone())),
-            Event::Abandoned(_) | Event::Trouble(_) => self.abandoned = true,
-            Event::Read(bytes) => self.bytes_read += bytes.0.len(),
-            _ => {}
+        if let Event::Read(data) | Event::Write { data, .. } = &record.event {
+            self.bytes_exchanged += data.0.len();
         }
         if record.pid != 0 {
             self.agents.observe(&record);
         }
-        if !matches!(record.event, Event::Output { .. } | Event::HeldUp(_)) {
+        let (steps, frames) = (self.model().steps(), self.model().conversation.frames.len());
+        self.trace.push(record);
+        if self.model().steps() > steps {
             self.moved = Instant::now();
         }
-        let known = self.trace.conversation.frames.len();
-        self.trace.push(record);
-        if self.trace.conversation.processes.len() > MOST_LAUNCHES && !self.abandoned {
-            let reason = format!("the client started the agent over {MOST_LAUNCHES} times");
-            self.keep(Record::new(trace::now(), 0, Event::Abandoned(reason)));
-        }
-        if self.questions > 0 {
-            self.questions = self.questions.min(self.open_requests());
+        if self.model().connections.len() > MOST_LAUNCHES {
+            self.abandon(format!("the client started the agent over {MOST_LAUNCHES} times"));
         }
         // A client that is only now sending the prompt was not ready for the next, whatever it drew on the way.
-        if self.trace.conversation.frames[known..].iter().any(|frame| frame.calls(wire::PROMPT))
-            && !self.turns.is_empty()
-        {
+        let has_prompted = self.model().conversation.frames[frames..].iter().any(|frame| frame.is_prompt());
+        if has_prompted && self.model().open_turns().next().is_some() {
             self.display.forget(WatchedText::Ready);
         }
     }
 
-    /// Whether an agent wants a prompt that another's script has wanted. Each would then bring about the next, for good.
-    fn script_restarted(&self, pid: u32, note: &Note) -> bool {
-        let conversation = &self.trace.conversation;
-        let is_another = |process: usize| conversation.processes[process].pid != pid;
-        matches!(note, Note::Wants(Action::Prompt(_)) | Note::WantsOnceGone(Action::Prompt(_)))
-            && conversation.notes().any(|(timed, earlier)| earlier == note && timed.process.is_some_and(is_another))
-    }
-
-    fn open_requests(&self) -> usize {
-        self.trace.conversation.unanswered(Side::Agent).count()
-    }
-
     pub fn read_trace(&mut self) {
-        while self.bytes_read <= MOST_INPUT.0 && self.trace.conversation.frames.len() <= MOST_INPUT.1 {
+        while self.bytes_exchanged <= MOST_BYTES
+            && self.model().conversation.next_pos() <= MOST_FRAMES * 3
+            && self.model().conversation.frames.len() <= MOST_FRAMES
+        {
             match self.reader.next() {
                 Some(Ok(record)) => self.keep(record),
                 Some(Err(cause)) => return self.keep(Record::new(trace::now(), 0, Event::Trouble(cause.to_string()))),
                 None => return,
             }
         }
-        if !self.abandoned {
-            let reason = format!("the conversation outgrew {} MiB or {} frames", MOST_INPUT.0 >> 20, MOST_INPUT.1);
-            self.keep(Record::new(trace::now(), 0, Event::Abandoned(reason)));
+        self.abandon(format!("the conversation outgrew {} MiB or {MOST_FRAMES} frames", MOST_BYTES >> 20));
+    }
+
+    /// Takes in all that happens up to a time.
+    pub async fn advance_until(&mut self, until: Instant) {
+        while Instant::now() < until {
+            self.advance(until).await;
         }
     }
 
-    /// Takes in one happening, or none if none comes by `until` or within a [`WAKE_INTERVAL`].
+    /// Takes in one event, or none if none comes by `until` or within a [`WAKE_INTERVAL`].
     pub async fn advance(&mut self, until: Instant) {
         let event = timeout_at(until.min(Instant::now() + WAKE_INTERVAL), self.events.1.recv()).await.ok().flatten();
         let gap = std::mem::replace(&mut self.looked, Instant::now()).elapsed();
@@ -207,75 +220,52 @@ impl RunState {
             Some(ProcessEvent::Traced) | None => self.read_trace(),
             Some(ProcessEvent::Gone(pid)) => self.record(pid, Event::Gone),
             Some(ProcessEvent::Exited(command, code)) => self.exited(command, code),
-            Some(ProcessEvent::Output(command, stream, bytes)) => {
-                self.read_trace();
-                if bytes.len() >= BULK {
-                    self.last_bulk_output = Some(Instant::now());
-                    // The agent's stderr may be the client's own, and then it is the runner that has yet to take it.
-                    if self.agents.is_logging() {
-                        self.moved = Instant::now();
-                    }
-                }
-                for seen in self.display.take(self.main == Some(command), stream, bytes) {
-                    match seen {
-                        Seen::Event(event) => self.record(0, event),
-                        Seen::Report(report) => self.reported(report),
-                        Seen::Reply(reply) => self.commands[command].write(reply),
-                    }
-                }
-                self.notice_ready_text();
-            }
+            Some(ProcessEvent::Output(command, stream, bytes)) => self.printed(command, stream, bytes),
         }
     }
 
-    fn reported(&mut self, report: Report) {
-        match report {
-            Report::Text { session, text } => self.record(0, Event::Shown { session, text }),
-            Report::TurnEnd { session, stop_reason, error } => self.end_turn(session, stop_reason, error),
-            Report::Permission => self.questions = (self.questions + 1).min(self.open_requests()),
-            Report::Done { error } => {
-                self.record(0, Event::Done { error });
-                self.commands_done += 1;
+    fn printed(&mut self, command: usize, stream: Stream, bytes: Vec<u8>) {
+        self.read_trace();
+        if bytes.len() >= BULK {
+            self.last_bulk_output = Some(Instant::now());
+        }
+        let was_asking = self.display.shows(WatchedText::Question) == Some(true);
+        for seen in self.display.take(self.main == Some(command), stream, bytes) {
+            match seen {
+                Seen::Event(event) => self.record(0, event),
+                Seen::Reply(reply) => self.commands[command].write(reply),
             }
+        }
+        if !was_asking && self.display.shows(WatchedText::Question) == Some(true) {
+            self.record(0, Event::Asked);
+        }
+        if self.display.shows(WatchedText::Ready) == Some(true) {
+            self.end_turns_at_ready_text();
         }
     }
 
-    /// Opens the turn of the prompt that the user has just given.
-    pub fn begin_turn(&mut self, session: u32, command: Option<usize>) {
-        let asked = self.trace.conversation.events.iter().rfind(|timed| matches!(timed.event, Event::User(_)));
-        self.turns.push(Turn { session, command, pos: asked.map_or(0, |timed| timed.pos) });
-    }
+    /// The client shows that it is ready again. That ends turns, unless the wire says that they still run.
+    fn end_turns_at_ready_text(&mut self) {
+        let model = self.model();
+        let turns: Vec<_> = model.open_turns().collect();
+        let Some((first, asked)) = turns.first().and_then(|first| Some((first, first.asked?.pos))) else { return };
+        let has_spoken = model.conversation.between(asked, END).iter().any(|frame| frame.side == Side::Agent);
+        let has_agent = model.connections.is_empty() || self.agents.running().next().is_some();
+        let open = || model.conversation.unanswered(Side::Client).chain(model.open_prompts());
+        let is_waiting = first.response().is_none() && open().any(|request| request.pos > asked);
 
-    /// Ends turns if the client shows that it is ready again, and the wire does not gainsay that.
-    fn notice_ready_text(&mut self) {
-        let (Some(turn), Some(true)) = (self.turns.first(), self.display.shows(WatchedText::Ready)) else { return };
-        let conversation = &self.trace.conversation;
-        let spoke = conversation.between(turn.pos, usize::MAX).iter().any(|frame| frame.side == Side::Agent);
-        let has_agent = conversation.processes.is_empty() || self.agents.running().next().is_some();
-        let is_waiting = turn.answer(conversation).is_none()
-            && conversation
-                .unanswered(Side::Client)
-                .chain(conversation.open_turns())
-                .any(|request| request.pos > turn.pos);
-        if !has_agent || (spoke && !is_waiting) || turn.is_cut_short(conversation) {
+        let mut sessions = Vec::new();
+        if !has_agent || (has_spoken && !is_waiting) || model.is_cut_short(first) {
             // Prompts that were typed ahead may have been sent and answered by now.
-            let sent = conversation.between(turn.pos, usize::MAX).iter().filter(|frame| frame.calls(wire::PROMPT));
-            let over =
-                self.turns.iter().take(sent.filter(|prompt| conversation.turn_end(prompt).is_some()).count().max(1));
-            for session in over.map(|turn| turn.session).collect::<Vec<_>>() {
-                self.end_turn(session, None, None);
-            }
+            let answered = turns.iter().filter(|turn| turn.response().is_some()).count();
+            sessions.extend(turns.iter().take(answered.max(1)).filter_map(Submission::user_session));
         }
-        if !self.turns.is_empty() {
+        for session in sessions {
+            self.record(0, Event::TurnEnded { session, stop_reason: None, error: None });
+        }
+        if self.model().open_turns().next().is_some() {
             self.display.forget(WatchedText::Ready);
         }
-    }
-
-    fn end_turn(&mut self, session: u32, stop_reason: Option<String>, error: Option<String>) {
-        if let Some(at) = self.turns.iter().position(|turn| turn.session == session) {
-            self.turns.remove(at);
-        }
-        self.record(0, Event::TurnEnded { session, stop_reason, error });
     }
 
     fn exited(&mut self, command: usize, code: Option<i32>) {
@@ -284,11 +274,19 @@ impl RunState {
         }
         self.commands[command].exit = Some(code);
         self.moved = Instant::now();
-        let carried = self.turns.iter().filter(|turn| turn.command == Some(command));
-        for session in carried.map(|turn| turn.session).collect::<Vec<_>>() {
-            let error =
-                code.map_or("the client died by a signal".into(), |code| format!("the client exited with code {code}"));
-            self.end_turn(session, None, Some(error).filter(|_| code != Some(0)));
+        let error = match code {
+            Some(0) => None,
+            Some(code) => Some(format!("the client exited with code {code}")),
+            None => Some("the client died by a signal".to_owned()),
+        };
+        let carried = self.model().open_turns().filter(|turn| self.carrier(turn) == Some(command));
+        for session in carried.filter_map(|turn| turn.user_session()).collect::<Vec<_>>() {
+            self.record(0, Event::TurnEnded { session, stop_reason: None, error: error.clone() });
+        }
+        let action = self.action_commands.iter().find(|(own, _)| *own == command);
+        let action = action.and_then(|(_, pos)| self.model().conversation.event_at(*pos));
+        if action.is_some_and(|it| matches!(it.event, Event::User(Action::NewSession | Action::Load | Action::Login))) {
+            self.record(0, Event::Done { error });
         }
         if self.main == Some(command) {
             self.record_screen();

@@ -1,10 +1,9 @@
 //! A terminal emulator, and the texts on it that tell a user when to act.
 
+use crate::model::display::squeeze;
 use std::{collections::HashMap, num::NonZeroU16};
 
 use vt100::{Callbacks, Parser, Screen};
-
-use crate::judge::output::squeeze;
 
 /// The terminal is tall, so that a full-screen client has room for a turn's text.
 pub(super) const ROWS: NonZeroU16 = NonZeroU16::new(200).unwrap();
@@ -73,13 +72,27 @@ impl Terminal {
         rows.extend(self.screen().rows(0, COLUMNS.get()));
 
         let (mut before, mut new) = (std::mem::take(&mut self.read), String::new());
-        for row in rows.into_iter().filter(|row| !row.is_empty()) {
-            match before.get_mut(&row) {
+        rows.retain(|row| !row.is_empty());
+        let mut changed = Vec::new();
+        for row in &rows {
+            match before.get_mut(row) {
                 Some(times @ 1..) => *times -= 1,
-                // A full row goes on in the next, and a secret that wraps is only masked in one piece.
-                _ => new.extend([row.as_str(), if row.chars().count() < COLUMNS.get().into() { "\n" } else { "" }]),
+                _ => changed.push(row),
             }
-            *self.read.entry(row).or_default() += 1;
+            *self.read.entry(row.clone()).or_default() += 1;
+        }
+        for row in changed {
+            // A row that has only grown, as by the echo of a prompt, keeps its old text out of this read.
+            let gone = before.iter_mut().filter(|(old, times)| **times > 0 && row.starts_with(old.as_str()));
+            let kept = gone.max_by_key(|(old, _)| old.len()).map_or(0, |(old, times)| {
+                *times -= 1;
+                old.len()
+            });
+            new.push_str(&row[kept..]);
+            // A full row goes on in the next, and a secret that wraps is only masked in one piece.
+            if row.chars().count() < COLUMNS.get().into() {
+                new.push('\n');
+            }
         }
         new
     }
@@ -139,7 +152,16 @@ mod tests {
     }
 
     #[test]
-    fn a_sign_is_seen_when_it_is_drawn_anew() {
+    fn a_row_that_grows_gives_only_its_new_text() {
+        let mut terminal = Terminal::new();
+        terminal.draw(b"you> LATE");
+        assert_eq!(terminal.read(), "you> LATE\n");
+        terminal.draw(b"second\r\nyou> LATE again");
+        assert_eq!(terminal.read(), "second\nyou> LATE again\n");
+    }
+
+    #[test]
+    fn a_text_is_seen_when_it_is_drawn_anew() {
         let seen = |frames: &[&str]| {
             let mut terminal = Terminal::new();
             terminal.draw(b"Ready");

@@ -42,7 +42,7 @@ fn a_request_is_unanswered_only_once_it_has_been_open_for_long() {
     assert!(result["findings"][0]["frames"].to_string().contains("notes.txt"));
     // The user stops the turn first, or kills the editor.
     check(&open(30_000).cancel().wait(200).close().text(), "", 1, &["rpc/answers-every-request"]);
-    check(&open(5000).event(Event::Alive).text(), "", 1, &["rpc/answers-every-request"]);
+    check(&open(7000).event(Event::Alive).text(), "", 1, &["rpc/answers-every-request"]);
     check(&open(30_000).client(result_of_read()).end_turn().close().text(), "", 0, &[]);
 }
 

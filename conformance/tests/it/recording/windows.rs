@@ -76,9 +76,9 @@ proptest! {
         let policy = Policy { retry: declares.then(|| Retry::new(1, Trigger::Idle)), ..Policy::default() };
         let [whole, windowed] = [usize::MAX, window].map(|window| {
             let verdict = check(Source::open(&project.path("t.jsonl")).unwrap(), &policy, window).unwrap().verdict;
-            let mut found: Vec<_> = verdict.findings.into_iter().map(|found| (found.rule, found.pos)).collect();
+            let mut found: Vec<_> = verdict.findings.into_iter().map(|found| (found.rule, found.got)).collect();
             found.sort();
-            (found, verdict.held, verdict.undecided)
+            (found, verdict.held, verdict.decision)
         });
         prop_assert!(fault.is_some() || whole.0.is_empty(), "{:?}", whole.0);
         // A window that is cut in the middle of a retry can credit a rule which the whole does not exercise.

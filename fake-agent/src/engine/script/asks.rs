@@ -22,6 +22,7 @@ pub(super) struct Ask {
     awaits: Option<Note>,
     /// The answer's place in the input, and the answer.
     answer: Option<(u64, Value)>,
+    is_probe: bool,
 }
 
 #[derive(Debug, Default)]
@@ -77,7 +78,10 @@ impl Asks {
         }
         out.frame(|bytes| encode::call(bytes, Some(&id), method, Some(&params)));
         let (name, rule) = (request.name.clone(), request.rule.clone());
-        self.open.insert(key, Ask { id, line: out.line, name, pattern, rule, awaits, answer: None });
+        self.open.insert(
+            key,
+            Ask { id, line: out.line, name, pattern, rule, awaits, answer: None, is_probe: method == wire::PROBE },
+        );
         key
     }
 
@@ -86,6 +90,11 @@ impl Asks {
         if let Some(at) = wire::find_request(&frame["id"], waiting.iter().map(|ask| &ask.id)) {
             waiting[at].answer = Some((index, frame));
         }
+    }
+
+    /// Stops waiting for the probes that have no answer.
+    pub fn give_up_probes(&mut self) {
+        self.open.retain(|_, ask| !ask.is_probe || ask.answer.is_some());
     }
 
     pub fn is_unanswered(&self, key: u64) -> bool {

@@ -238,6 +238,10 @@ impl Script {
         self.asks.handle_answer(index, frame);
     }
 
+    pub fn give_up_probes(&mut self) {
+        self.asks.give_up_probes();
+    }
+
     pub fn handle_acted(&mut self, agent: &mut Agent) {
         let acting = self.tasks.iter_mut().filter_map(|task| match task.state {
             State::Acting(order, _) => Some((order, task)),

@@ -10,7 +10,7 @@ use std::{
 
 use acp_conformance::driver::{Command, Report};
 use acp_fake_agent::{
-    dialect::{QUIESCENCE_KEY, is_busy_error},
+    dialect::{Dialect, QUIESCENCE_KEY},
     wire::Lines,
 };
 use serde::Serialize;
@@ -296,8 +296,10 @@ impl Host {
             // A wake has no user to try again, so even this style retries it.
             Style::Never => (u32::from(!turn.for_user), timeout, error["data"]["reason"] == "session_busy"),
             Style::OnceAfterIdle => (1, timeout, error["data"]["reason"] == "session_busy"),
-            Style::AfterSilence => (3, Duration::from_secs(2), is_busy_error(error)),
-            Style::Backoff => (4, Duration::from_millis(250 << session.retries.min(4)) + jitter, is_busy_error(error)),
+            Style::AfterSilence => (3, Duration::from_secs(2), Dialect::recognises_busy(error)),
+            Style::Backoff => {
+                (4, Duration::from_millis(250 << session.retries.min(4)) + jitter, Dialect::recognises_busy(error))
+            }
         };
         let (budget, wait) = match flaw {
             Some(Flaw::BudgetOffByOne | Flaw::BudgetRenewedByIdle) => (budget + 1, wait),

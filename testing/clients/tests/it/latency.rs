@@ -78,7 +78,7 @@ on: [{when: session/prompt, times: 1, steps: [reject: busy]}]",
     );
     let policy = Policy { retry: Some(Retry::new(2, Trigger::Idle)), ..Policy::default() };
     let run = distant(Style::OnceAfterIdle, Some(Flaw::BudgetOffByOne), policy, (1, 100)).run(&crossing);
-    assert_eq!(run.conversation.frames.iter().filter(|frame| frame.calls("session/prompt")).count(), 3);
+    assert_eq!(run.model.conversation().frames.iter().filter(|frame| frame.calls("session/prompt")).count(), 3);
     assert!(run.verdict.held.contains("policy/waits"), "{run}");
 }
 
@@ -110,7 +110,8 @@ fn a_resend_in_flight_does_not_make_the_user_type_ahead() {
         "steps: [expect, reject: busy, idle, user: {prompt: second-prompt}]
 on: [{when: {keyword: first-prompt}, steps: [wait: 1s, end_turn]}]",
     );
-    let conversation = distant(Style::OnceAfterIdle, None, Policy::default(), (30, 30)).run(&held).conversation;
+    let model = distant(Style::OnceAfterIdle, None, Policy::default(), (30, 30)).run(&held).model;
+    let conversation = model.conversation();
     let second =
         conversation.first(|event| matches!(event, Event::User(Action::Prompt(own)) if own.text == "second-prompt"));
     assert!(second.unwrap().pos > conversation.first(|event| matches!(event, Event::TurnEnded { .. })).unwrap().pos);

@@ -163,8 +163,9 @@ fn every_schedule_is_a_valid_file_and_runs_the_same_each_time() {
             let schedule = explore::case(&strategy, 7, index);
             let file = Source::new("case", schedule.to_yaml()).parse(&[]).unwrap_or_else(|error| panic!("{error}"));
             assert_eq!(file, schedule.0);
-            let wire =
-                |run: Run| run.conversation.frames.into_iter().map(|frame| (frame.at, frame.json)).collect::<Vec<_>>();
+            let wire = |run: Run| {
+                run.model.conversation().frames.iter().map(|frame| (frame.at, frame.json.clone())).collect::<Vec<_>>()
+            };
             assert_eq!(wire(client.run(&file)), wire(client.run(&explore::case(&strategy, 7, index))));
         }
     }

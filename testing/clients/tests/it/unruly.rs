@@ -118,7 +118,8 @@ fn a_client_that_dies_at_any_point() {
         // One that sends two requests without waiting may have broken a rule before it dies.
         assert!(matches!(verdict(&script, "0.2").0, Status::Error | Status::Fail), "{frames}");
     }
-    passes(r#"daemons; turn "$1"; kill -KILL $$"#);
+    let (status, rule) = verdict(r#"daemons; turn "$1"; kill -KILL $$"#, "1");
+    assert_eq!((status, &*rule), (Status::Fail, "turn/completes"));
 }
 
 #[test]

@@ -21,6 +21,8 @@ struct Agent {
     session: Value,
     /// The session has gone idle since the last request, and not been active since.
     idle: bool,
+    /// The error that the last turn ended in.
+    failure: Option<String>,
 }
 
 impl Agent {
@@ -49,13 +51,17 @@ impl Agent {
         let update = &frame["params"]["update"];
         if frame["params"]["sessionId"] == self.session && update["sessionUpdate"] == "state_update" {
             self.idle = update["state"] == "idle";
+            if update.get("stopReason").is_some() {
+                self.failure = update.get("error").map(Value::to_string);
+            }
         }
         frame
     }
 }
 
 async fn prompt(stream: Stream, text: String, mut retries: u32) -> Result<(), String> {
-    let mut agent = Agent { stream: BufReader::new(stream), last_id: 0, session: Value::Null, idle: false };
+    let mut agent =
+        Agent { stream: BufReader::new(stream), last_id: 0, session: Value::Null, idle: false, failure: None };
     let info = json!({"name": "test", "version": "1"});
     agent.call("initialize", json!({"protocolVersion": 2, "capabilities": {}, "info": info})).await;
     agent.session = agent.call("session/new", json!({"cwd": "/"})).await["result"]["sessionId"].take();
@@ -68,7 +74,7 @@ async fn prompt(stream: Stream, text: String, mut retries: u32) -> Result<(), St
         timeout(TIMEOUT, agent.until_idle()).await.map_err(|_| "the agent stayed busy")?;
     }
     agent.until_idle().await;
-    Ok(())
+    agent.failure.map_or(Ok(()), Err)
 }
 
 /// Holds a client that makes this many retries to a declared budget of one.

@@ -13,8 +13,10 @@ use crate::{
     judge::{
         Level::{Must, Resilience, Should},
         context::Context,
-        results::{RuleResults, StallCause, violation},
+        results::{RuleResults, violation},
+        rules::check::{NAMED, liveness, safety},
     },
+    model::{Attempt, Evidence, Owed, display::Visibility},
 };
 
 pub(super) const RULES: &[Rule] = &[
@@ -25,7 +27,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "v2 has no batches. The agent refuses the array, and every request in it is lost.",
         fix: "Turn batching off in your JSON-RPC library.",
         spec: Some("v2/transports#no-batches"),
-        check: Some(no_batches),
+        check: safety(no_batches).needs(&[Evidence::Bytes]),
     },
     Rule {
         id: "stdio/rejects-batch",
@@ -34,7 +36,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "An agent that sends one would otherwise wait for answers that never come.",
         fix: "Check for an array before you dispatch, and act on nothing in it.",
         spec: Some("v2/transports#no-batches"),
-        check: Some(rejects_batch),
+        check: safety(rejects_batch).needs(&[Evidence::Bytes]),
     },
     Rule {
         id: "stdio/any-time-traffic",
@@ -43,7 +45,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Background work and turns of the agent's own ask for permission too, and block until they have it.",
         fix: "Install handlers for the life of the connection, not for the length of a prompt.",
         spec: Some("v2/transports#message-timing"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "stdio/closes-stdin-first",
@@ -52,7 +54,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The end of stdin is the agent's cue to save its sessions and stop its own processes.",
         fix: "Close stdin, wait a moment for the exit, and only then send SIGTERM.",
         spec: Some("v2/transports#shutdown"),
-        check: Some(closes_stdin_first),
+        check: safety(closes_stdin_first).needs(&[Evidence::User]),
     },
     Rule {
         id: "stdio/fails-pending-on-eof",
@@ -61,7 +63,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "No response can come any more, so the user would wait for good.",
         fix: "On the end of the agent's stdout, reject each pending request. Then resume and retry with its key, or show the error.",
         spec: Some("v2/transports#shutdown"),
-        check: Some(fails_pending),
+        check: liveness(&[Owed::FailPendingPrompt], fails_pending).needs(&[Evidence::User]),
     },
     Rule {
         id: "rpc/id-not-reused",
@@ -70,7 +72,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A held prompt can be pending for a long time, and two responses with one id cannot be told apart.",
         fix: "Take ids from one counter for each connection.",
         spec: Some("v2/schema#requestid"),
-        check: Some(id_not_reused),
+        check: safety(id_not_reused),
     },
     Rule {
         id: "init/no-late-repeat",
@@ -79,7 +81,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Sessions that are open rely on the version and the capabilities that were agreed.",
         fix: "Keep the first result. To negotiate anew, start a new connection.",
         spec: Some("v2/initialization#repeating-initialization"),
-        check: Some(no_late_repeat),
+        check: safety(no_late_repeat),
     },
     Rule {
         id: "init/one-at-a-time",
@@ -88,7 +90,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "With two open at once, the sides cannot tell which version and capabilities are in force.",
         fix: "Share one pending handshake among all callers.",
         spec: Some("v2/initialization#repeating-initialization"),
-        check: Some(one_at_a_time),
+        check: safety(one_at_a_time),
     },
     Rule {
         id: "init/checks-version",
@@ -97,7 +99,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "From then on the two sides read the same frames differently, and nothing says why.",
         fix: "Compare `protocolVersion` in the result with those that you implement, and close if it is not among them.",
         spec: Some("v2/schema#initializeresponse"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "init/closes-on-32022",
@@ -106,7 +108,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent has no version at or below yours, and only the user can update one side.",
         fix: "Show the versions in the error's `data`, and end the agent.",
         spec: Some("v2/initialization#version-negotiation"),
-        check: Some(closes_on_32022),
+        check: safety(closes_on_32022).needs(&[Evidence::Output]),
     },
     Rule {
         id: "init/session-gated",
@@ -115,7 +117,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "An agent without the capability has no such methods.",
         fix: "Look at `capabilities.session` in the result of `initialize`, and tell the user if it is absent.",
         spec: Some("v2/initialization#session-capabilities"),
-        check: Some(session_gated),
+        check: safety(session_gated),
     },
     Rule {
         id: "auth/login-logout-gated",
@@ -124,7 +126,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "An agent that lists none has neither method.",
         fix: "Take an absent or empty list as no way to log in, and show the agent's error.",
         spec: Some("v2/schema#initializeresponse"),
-        check: Some(login_logout_gated),
+        check: safety(login_logout_gated),
     },
     Rule {
         id: "auth/login-known-type",
@@ -133,7 +135,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "Other types have flows of their own, which a login request does not carry out.",
         fix: "Choose the method by its `type`, and pass over the types that you do not know.",
         spec: Some("v2/schema#authmethod"),
-        check: Some(login_known_type),
+        check: safety(login_known_type).needs(&[Evidence::User]),
     },
     Rule {
         id: "mcp/names-unique",
@@ -142,7 +144,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent refuses to open the session.",
         fix: "When you join the user's and the project's servers, let one of two with the same name win.",
         spec: Some("v2/schema#mcpserverhttp"),
-        check: Some(names_unique),
+        check: safety(names_unique),
     },
     Rule {
         id: "session/resume-same-cwd",
@@ -151,7 +153,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent may refuse another, and the history's paths belong to the first.",
         fix: "Store the directory with the session's id, or take it from `session/list`.",
         spec: Some("v2/schema#resumesessionrequest"),
-        check: None,
+        check: NAMED,
     },
 ];
 
@@ -192,9 +194,11 @@ fn requests<'a>(context: &Context<'a>) -> impl Iterator<Item = &'a Frame> + use<
 
 fn no_batches(context: &Context, results: &mut RuleResults) {
     for frame in context.conversation.sent_by(Side::Client) {
-        results.require(!frame.json.is_array(), || {
-            violation("one message", notation::brief(frame)).at(frame).explains(StallCause::AgentBlocked)
-        });
+        if frame.json.is_array() {
+            results.blocked(violation("one message", notation::brief(frame)).at(frame));
+        } else {
+            results.held();
+        }
     }
 }
 
@@ -210,7 +214,7 @@ fn rejects_batch(context: &Context, results: &mut RuleResults) {
     match replies.clone().find(|reply| !is_refusal(reply)) {
         Some(reply) => results.broken(violation(expected, notation::brief(reply)).at(reply).line(batch.line)),
         None if replies.next().is_some() => results.held(),
-        None if context.has_read(batch, usize::MAX) => {
+        None if context.model.has_read(batch, usize::MAX) => {
             results.broken(violation(expected, "no reply").at(batch).timed(true))
         }
         None => {}
@@ -218,24 +222,14 @@ fn rejects_batch(context: &Context, results: &mut RuleResults) {
 }
 
 fn fails_pending(context: &Context, results: &mut RuleResults) {
-    for submission in context.submissions.iter().filter(|submission| submission.asked.is_some()) {
-        let cut_off = |request: &Frame| {
-            let crash =
-                context.crashes().find(|crash| crash.process == Some(request.process) && crash.pos > request.pos);
-            crash.filter(|_| request.peer.is_none())
-        };
-        match (submission.attempts.last().and_then(|last| cut_off(last.request)), context.stalled(submission)) {
-            (Some(crash), Some(_)) => {
-                let hang = violation("the prompt to fail or be retried once the agent had gone", context.silence());
-                results.broken(hang.at_pos(crash.pos).timed(true).explains(StallCause::Named));
-            }
-            _ if submission.ended.is_some()
-                && submission.attempts.iter().any(|sent| cut_off(sent.request).is_some()) =>
-            {
-                results.held()
-            }
-            _ => {}
-        }
+    let was_cut_off =
+        |sent: &Attempt| sent.request.peer.is_none() && context.model.agent_crashed(sent.request).is_some();
+    if context
+        .submissions
+        .iter()
+        .any(|submission| submission.ended.is_some() && submission.attempts.iter().any(was_cut_off))
+    {
+        results.held();
     }
 }
 
@@ -245,11 +239,14 @@ fn id_not_reused(context: &Context, results: &mut RuleResults) {
     for frame in context.conversation.frames.iter().filter(|frame| !frame.json["id"].is_null()) {
         let id = (frame.process, frame.json["id"].to_string());
         match (frame.side, frame.kind) {
-            (Side::Client, Kind::Request) => results.require(pending.insert(id), || {
+            (Side::Client, Kind::Request) if pending.insert(id.clone()) => results.held(),
+            (Side::Client, Kind::Request) => {
                 let got = format!("`{}` with the pending id {}", frame.method, wire::brief(&frame.json["id"]));
-                violation("an id of its own for each open request", got).at(frame).explains(StallCause::AgentBlocked)
-            }),
-            (Side::Agent, Kind::Response) => drop(pending.remove(&id)),
+                results.blocked(violation("an id of its own for each open request", got).at(frame));
+            }
+            (Side::Agent, Kind::Response) => {
+                pending.remove(&id);
+            }
             _ => {}
         }
     }
@@ -281,7 +278,7 @@ fn one_at_a_time(context: &Context, results: &mut RuleResults) {
 }
 
 fn closes_on_32022(context: &Context, results: &mut RuleResults) {
-    let Some(refusal) = context.setup_failures().rfind(|failure| failure.json["error"]["code"] == -32022) else {
+    let Some(refusal) = context.model.setup_failures().rfind(|failure| failure.json["error"]["code"] == -32022) else {
         return;
     };
     let is_over = |request: &Frame| request.pos < refusal.pos;
@@ -290,13 +287,10 @@ fn closes_on_32022(context: &Context, results: &mut RuleResults) {
     else {
         return;
     };
-    match (context.shows_failure(submission), context.client_left(refusal)) {
-        (Some(false), _) => {
-            results.broken(violation("an error that the user can see", "what looks like a normal turn").at(refusal))
-        }
-        (Some(true), Some(_)) => results.held(),
-        // The user may have left before the client had closed the agent.
-        _ => {}
+    let visibility = context.model.shows_failure(submission, refusal.pos);
+    // The user may have left before the client had closed the agent.
+    if visibility != Some(Visibility::Shown) || context.model.client_left(refusal).is_some() {
+        results.require_shown(visibility, "an error that the user can see", refusal.pos);
     }
 }
 
@@ -306,16 +300,16 @@ fn session_gated(context: &Context, results: &mut RuleResults) {
     match requests(context).find(|request| request.method.starts_with("session/") && lacking(request)) {
         Some(call) => {
             let expected = "no `session/` call, since the agent does not advertise `session`";
-            results.broken(violation(expected, format!("`{}`", call.method)).at(call).explains(StallCause::Named));
+            results.broken(violation(expected, format!("`{}`", call.method)).at(call));
         }
-        None if context.deadline.is_none() && context.conversation.frames.iter().any(lacking) => results.held(),
+        None if context.model.stall.is_none() && context.conversation.frames.iter().any(lacking) => results.held(),
         None => {}
     }
 }
 
 /// The agent's demands for a login, each with the methods that it had offered.
 fn demands<'a>(context: &'a Context) -> impl Iterator<Item = &'a [serde_json::Value]> {
-    let demands = context.setup_failures().filter(|failure| failure.demands_login());
+    let demands = context.model.setup_failures().filter(|failure| failure.demands_login());
     demands.filter_map(|demand| offered(context, demand))
 }
 
@@ -324,7 +318,7 @@ fn login_logout_gated(context: &Context, results: &mut RuleResults) {
     match calls.find(|call| offered(context, call).is_some_and(<[_]>::is_empty)) {
         Some(call) => {
             let expected = "no login or logout, since the agent lists no `authMethods`";
-            results.broken(violation(expected, format!("`{}`", call.method)).at(call).explains(StallCause::Named));
+            results.broken(violation(expected, format!("`{}`", call.method)).at(call));
         }
         None if demands(context).any(<[_]>::is_empty) => results.held(),
         None => {}
@@ -336,8 +330,8 @@ fn login_known_type(context: &Context, results: &mut RuleResults) {
     let is_foreign = |method: &serde_json::Value| method["type"] != "agent" && method["type"] != "terminal";
     for call in requests(context).filter(|call| call.calls("auth/login")) {
         let mut methods = offered(context, call).into_iter().flatten();
-        // In a recording, the client may know an extension's type.
-        let chosen = methods.find(|method| method["methodId"] == call.params()["methodId"] && context.has_user_actions);
+
+        let chosen = methods.find(|method| method["methodId"] == call.params()["methodId"]);
         if let Some(method) = chosen.filter(|method| is_foreign(method)) {
             let got = format!("one of type {}", wire::brief(&method["type"]));
             results.broken(violation("a login with a method of type `agent`", got).at(call));
@@ -360,24 +354,22 @@ fn names_unique(context: &Context, results: &mut RuleResults) {
     }
 }
 
-/// The agent reads its stdin before it looks at signals, so a signal
-/// comes first only if stdin was still open, or had bytes ahead of its end.
+/// The agent reads its stdin before it looks at signals. A signal thus comes first only if stdin was still open, or had
+/// bytes ahead of its end.
 fn closes_stdin_first(context: &Context, results: &mut RuleResults) {
-    let stop = context
-        .conversation
-        .first(|event| matches!(event, Event::Stop | Event::Deadline(_)))
-        .map_or(0, |stop| stop.pos);
-    for process in (0..context.conversation.processes.len()).map(Some) {
-        let mut own = context.conversation.events.iter().filter(|timed| timed.process == process && timed.pos < stop);
-        let Some(first) = own.find(|timed| matches!(timed.event, Event::Eof | Event::Signal(_))) else { continue };
-        let read =
-            context.conversation.between(first.pos.saturating_sub(2), first.pos).iter().any(|f| f.side == Side::Client);
-        if first.event == Event::Eof {
-            results.held();
-        } else if first.event == Event::Signal("SIGTERM".into()) && !read {
-            results.broken(
-                violation("the agent's stdin to be closed before any signal", "SIGTERM first").at_pos(first.pos),
-            );
+    let conversation = context.conversation;
+    let ends = context.model.connections.iter().filter_map(|connection| conversation.event_at(connection.end?.pos));
+    for end in ends.filter(|end| end.pos < context.model.forced_stop_pos()) {
+        let follows_bytes =
+            conversation.frame_at(end.pos.saturating_sub(1)).is_some_and(|frame| frame.side == Side::Client);
+        match &end.event {
+            Event::Eof => results.held(),
+            Event::Signal(signal) if signal == "SIGTERM" && !follows_bytes => {
+                results.broken(
+                    violation("the agent's stdin to be closed before any signal", "SIGTERM first").at_pos(end.pos),
+                );
+            }
+            _ => {}
         }
     }
 }

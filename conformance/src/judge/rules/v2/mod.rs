@@ -5,7 +5,6 @@ mod prompts;
 mod states;
 mod variants;
 
-pub(crate) use self::prompts::reused_key;
 pub(super) use self::states::{UNKNOWN_ITEM, answers_withdrawn_permission};
 use super::{Gap, Rule};
 use crate::judge::Level::{self, Must, Should};

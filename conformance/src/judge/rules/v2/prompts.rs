@@ -1,22 +1,19 @@
 //! What a v2 prompt holds, and how it is retried.
 
-use std::collections::HashMap;
-
 use acp_fake_agent::wire;
 
 use super::super::{Gap, Rule};
 use crate::{
     conversation::{Frame, Side},
     judge::{
-        Finding,
         Level::{Must, Should},
         context::Context,
-        results::{RuleResults, StallCause, Violation, violation},
-        submission::{Attempt, Submission},
+        results::{RuleResults, violation},
+        rules::check::{NAMED, safety},
     },
+    model::{Attempt, Evidence, Submission},
 };
 
-const KEY_NOT_REUSED: &str = "prompt/key-not-reused";
 const RETRYING: Option<&str> = Some("v2/prompt-lifecycle#retrying-a-prompt");
 
 pub(super) const RULES: &[Rule] = &[
@@ -27,7 +24,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "An agent may send its whole answer as one message, or correct a message that it has streamed.",
         fix: "Keep messages by `messageId`. An `agent_message` with `content` replaces the text, and a chunk adds to it.",
         spec: Some("v2/prompt-lifecycle#3-agent-reports-output"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "prompt/not-empty",
@@ -36,7 +33,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent may refuse an empty one, or start a turn about nothing.",
         fix: "Send nothing if the user has typed and attached nothing.",
         spec: Some("v2/schema#promptrequest"),
-        check: Some(not_empty),
+        check: safety(not_empty),
     },
     Rule {
         id: "prompt/key-format",
@@ -45,16 +42,16 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent has to refuse any other, and the prompt with it.",
         fix: "Use a UUID, or leave the key out.",
         spec: Some("v2/schema#idempotencykey"),
-        check: Some(key_format),
+        check: safety(key_format),
     },
     Rule {
-        id: KEY_NOT_REUSED,
+        id: "prompt/key-not-reused",
         level: Must,
         summary: "Give each prompt of a session its own `idempotencyKey`.",
         why: "The agent takes the second prompt for a retry of the first, accepts it, and does nothing.",
         fix: "Make the key when the user submits, and keep it for the retries of that submission only.",
         spec: RETRYING,
-        check: Some(key_not_reused),
+        check: safety(key_not_reused),
     },
     Rule {
         id: "prompt/key-random",
@@ -63,7 +60,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A counter starts again with the client and meets its old keys, and keys end up in logs.",
         fix: "Use a random UUID.",
         spec: RETRYING,
-        check: Some(key_random),
+        check: safety(key_random),
     },
     Rule {
         id: "prompt/retry-same-key",
@@ -72,7 +69,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent may have taken the first attempt. Under a new key it does the work twice.",
         fix: "Keep the key with the pending prompt, and send both again after `session/resume`.",
         spec: RETRYING,
-        check: Some(retry_same_key),
+        check: safety(retry_same_key),
     },
     Rule {
         id: "prompt/no-risky-retry",
@@ -81,7 +78,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent may have taken the first attempt, and without a key it cannot know the second for a retry.",
         fix: "Send an `idempotencyKey` with every prompt, or ask the user before sending it again.",
         spec: Some("v2/schema#promptrequest"),
-        check: Some(no_risky_retry),
+        check: safety(no_risky_retry).needs(&[Evidence::User]),
     },
 ];
 
@@ -124,35 +121,14 @@ fn key_format(context: &Context, results: &mut RuleResults) {
     }
 }
 
-/// Two submissions differ by their content, or by the user's having made both.
 fn key_not_reused(context: &Context, results: &mut RuleResults) {
-    let mut owners = HashMap::new();
-    for (number, submission) in context.submissions.iter().enumerate() {
-        for prompt in submission.attempts.iter().map(|attempt| attempt.request) {
-            let Some(key) = prompt.usable_key() else { continue };
-            let own = (submission.asked.map(|_| number), wire::prompt_text(prompt.params()));
-            let owner = owners.entry((prompt.session(), key)).or_insert_with(|| own.clone());
-            let is_same = if own.0.and(owner.0).is_some() { own.0 == owner.0 } else { own.1 == owner.1 };
-            if !is_same {
-                results.broken(reuse(prompt));
-            }
-        }
-    }
-    if owners.len() > 1 {
+    if context.model.has_several_keys() {
         results.held();
     }
-}
-
-fn reuse(prompt: &Frame) -> Violation {
-    let got = format!("{:?} again", wire::shorten(prompt.key().unwrap_or_default(), 80));
-    violation("a new key for a new prompt", got).at(prompt).explains(StallCause::Diagnosed)
-}
-
-/// The finding for a prompt whose key was that of one which the conversation no longer holds.
-pub(crate) fn reused_key(prompt: &Frame) -> Option<Finding> {
-    let mut results = RuleResults::new(prompt.version);
-    results.report_as(Some(KEY_NOT_REUSED), |results| results.broken(reuse(prompt)));
-    results.into_verdict().findings.pop()
+    for prompt in context.model.reused_keys() {
+        let got = format!("{:?} again", wire::shorten(prompt.key().unwrap_or_default(), 80));
+        results.blocked(violation("a new key for a new prompt", got).at(prompt));
+    }
 }
 
 fn key_random(context: &Context, results: &mut RuleResults) {
@@ -171,7 +147,7 @@ fn cut_off<'a>(context: &'a Context) -> impl Iterator<Item = (Attempt<'a>, Optio
         .submissions
         .iter()
         .flat_map(Submission::steps)
-        .filter(|(attempt, _)| attempt.request.peer.is_none() && context.agent_crashed(attempt.request))
+        .filter(|(attempt, _)| attempt.request.peer.is_none() && context.model.agent_crashed(attempt.request).is_some())
 }
 
 fn retry_same_key(context: &Context, results: &mut RuleResults) {
@@ -186,7 +162,7 @@ fn retry_same_key(context: &Context, results: &mut RuleResults) {
 }
 
 fn no_risky_retry(context: &Context, results: &mut RuleResults) {
-    for (attempt, next) in cut_off(context).filter(|_| context.has_user_actions) {
+    for (attempt, next) in cut_off(context) {
         match next.filter(|_| attempt.request.key().is_none()) {
             Some(next) => results.broken(violation("no retry without a key", "the same prompt again").at(next.request)),
             None => results.held(),

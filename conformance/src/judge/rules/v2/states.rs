@@ -10,9 +10,10 @@ use crate::{
     judge::{
         Level::{Must, Resilience, Should},
         context::Context,
-        results::{RuleResults, StallCause, violation},
-        submission::Submission,
+        results::{RuleResults, violation},
+        rules::check::{NAMED, liveness, safety},
     },
+    model::{Evidence, Submission},
 };
 
 const RESPONSE: &str = "prompt/response-is-not-end";
@@ -29,7 +30,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The response only says that the prompt was accepted. The answer, and any permission request, follow it.",
         fix: "End the turn on the `state_update` that goes from active to `idle`.",
         spec: Some("v2/schema#promptresponse"),
-        check: Some(ends_no_sooner),
+        check: liveness(&[], ends_no_sooner).needs(&[Evidence::User]),
     },
     Rule {
         id: "prompt/any-order",
@@ -38,7 +39,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A quick turn can be over before its response is written. A waiter that is set up on the response misses it.",
         fix: "Track the session's state from before the prompt is sent, and match the echo by the response's `messageId`.",
         spec: Some("v2/prompt-lifecycle#2-prompt-accepted"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "state/idle-ends-work",
@@ -47,7 +48,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The stop reason is optional, and agents may have their own.",
         fix: "Branch on `state` first, and show a stop reason that you do not know as a plain stop.",
         spec: Some("v2/schema#idlestateupdate"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: UNRECOGNISED,
@@ -56,7 +57,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The work may be going on, and a client that leaves cuts it off.",
         fix: "End the turn only on `idle`. Show a state that you do not know as busy, and `unknown` as unconfirmed.",
         spec: Some("v2/schema#stateupdate"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: REPEATS,
@@ -65,7 +66,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A snapshot is sent again when the background list changes, and can cross your prompt.",
         fix: "End the turn on a move from an active state to `idle`, after the prompt was accepted.",
         spec: Some("v2/schema#stateupdate"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: OTHER_WORK,
@@ -74,7 +75,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "A prompt can be held behind a turn of the agent's own. Its answer comes after that turn's idle, and is lost.",
         fix: "Count only an idle that follows the echo with the response's `messageId`.",
         spec: None,
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "background/grace-period",
@@ -83,7 +84,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The work that has just ended may start a turn of the agent's own, with its results.",
         fix: "Close after a short timer that any `state_update` resets.",
         spec: Some("v2/prompt-lifecycle#background-work"),
-        check: Some(grace_period),
+        check: safety(grace_period).needs(&[Evidence::Times]),
     },
     Rule {
         id: UNKNOWN_ITEM,
@@ -92,7 +93,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "It is running work, even if you cannot show it.",
         fix: "Take the session as quiet only when `background` is empty, before you filter it.",
         spec: Some("v2/schema#backgroundwork"),
-        check: None,
+        check: NAMED,
     },
     Rule {
         id: "cancel/item-gated",
@@ -101,7 +102,7 @@ pub(super) const RULES: &[Rule] = &[
         why: "The agent refuses, and the user has been offered a button that does nothing.",
         fix: "Keep `capabilities` with each item, and offer to stop those that have `cancel`.",
         spec: Some("v2/schema#canceltoolcallrequest"),
-        check: Some(item_gated),
+        check: safety(item_gated),
     },
 ];
 
@@ -130,7 +131,7 @@ fn false_ends<'a>(context: &Context<'a>, prompt: &'a Frame, end: usize) -> Vec<(
     let rule = |frame: &Frame| match frame.state().filter(|_| frame.is_beside(prompt)) {
         Some("running" | "requires_action") => None,
         Some("idle")
-            if context.conversation.snapshot_before(frame, frame.pos).is_some_and(|last| !last.is_idle_signal()) =>
+            if context.conversation.snapshot_before(frame, frame.pos).is_some_and(|last| !last.is_idle_signal) =>
         {
             Some(OTHER_WORK)
         }
@@ -145,8 +146,9 @@ fn false_ends<'a>(context: &Context<'a>, prompt: &'a Frame, end: usize) -> Vec<(
 fn called_over(context: &Context, submission: &Submission) -> Option<usize> {
     let (asked, ended) =
         submission.asked.zip(submission.ended).filter(|(_, ended)| ended.pos < context.teardown_pos)?;
-    let has_cause =
-        submission.failed() || context.user_stopped(asked.pos, ended.pos) || context.crashes().next().is_some();
+    let has_cause = submission.failed()
+        || context.model.user_stopped(asked.pos, ended.pos)
+        || context.model.crashes().next().is_some();
     (!has_cause).then_some(ended.pos)
 }
 
@@ -168,7 +170,7 @@ fn ends_no_sooner(context: &Context, results: &mut RuleResults) {
                 // If the client breaks the plain rule, the control turn or `state/response-then-pause` says so.
                 let Some((rule, frame)) = odd.or(suspects.last()) else { continue };
                 let early = violation("the turn to stay open until its work has ended", "its end before that");
-                results.report_as(Some(rule), |results| results.broken(early.at(frame).explains(StallCause::Signal)));
+                results.report_as(Some(rule), |results| results.gave_up(early.at(frame)));
             }
         }
     }
@@ -180,16 +182,16 @@ fn grace_period(context: &Context, results: &mut RuleResults) {
     const TOO_SOON: Duration = Duration::from_millis(50);
 
     let snapshots =
-        context.conversation.frames.iter().filter(|frame| frame.is_idle_signal() && frame.background().is_empty());
+        context.conversation.frames.iter().filter(|frame| frame.is_idle_signal && frame.background().is_empty());
     for quiet in snapshots.filter(|_| context.policy.waits_for_quiescence) {
-        let waiting = context.conversation.snapshot_before(quiet, quiet.pos).filter(|last| last.is_idle_signal());
+        let waiting = context.conversation.snapshot_before(quiet, quiet.pos).filter(|last| last.is_idle_signal);
         if waiting.is_none_or(|last| last.background().is_empty() || quiet.at.saturating_sub(last.at) < WAITED) {
             continue;
         }
         let closes = |frame: &&Frame| frame.calls("session/close") && frame.is_beside(quiet);
         let closed =
             context.conversation.between(quiet.pos, context.teardown_pos).iter().find(closes).map(|frame| frame.at);
-        let left = context.client_left(quiet).filter(|left| left.pos > quiet.pos).map(|left| left.at);
+        let left = context.model.client_left(quiet).filter(|left| left.pos > quiet.pos).map(|left| left.at);
         let after = closed.into_iter().chain(left).min().map(|at| at.saturating_sub(quiet.at));
         results.require(after.is_none_or(|after| after >= TOO_SOON), || {
             let got = format!("that {} ms later", after.unwrap_or_default().as_millis());
@@ -229,8 +231,8 @@ pub(in crate::judge::rules) fn answers_withdrawn_permission(context: &Context, r
         };
         // Nothing but the withdrawal explains an error that says "cancelled". A choice may be the user's or a policy's.
         let was_waiting = context.traits.asks_user
-            && context.decision(request, answer).is_none()
-            && context.has_read(request, withdrawal.pos);
+            && context.model.decision(request, answer).is_none()
+            && context.model.has_read(request, withdrawal.pos);
         if is_dismissal(answer) || was_waiting || answer.json["error"]["code"] == -32800 {
             results.require(is_dismissal(answer), || {
                 violation("the outcome `cancelled`", notation::brief(answer)).at(answer)

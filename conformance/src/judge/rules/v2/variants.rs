@@ -10,12 +10,13 @@ use crate::{
         Level::{self, Must, Should},
         context::Context,
         results::{RuleResults, violation},
+        rules::check::{NAMED, safety},
     },
 };
 
 /// A rule that the scenarios which name it decide.
 const fn named(id: &'static str, level: Level, [summary, why, fix, spec]: [&'static str; 4]) -> Rule {
-    Rule { id, level, summary, why, fix, spec: Some(spec), check: None }
+    Rule { id, level, summary, why, fix, spec: Some(spec), check: NAMED }
 }
 
 pub(super) const RULES: &[Rule] = &[
@@ -110,7 +111,7 @@ pub(super) const RULES: &[Rule] = &[
         ],
     ),
     Rule {
-        check: Some(underscore_values),
+        check: safety(underscore_values),
         ..named(
             "ext/underscore-values",
             Must,

@@ -54,7 +54,7 @@ fn envelopes() -> Vec<Proof> {
         proof(
             "rpc/right-message-kind",
             CONTROL,
-            also_sends(json!({"jsonrpc": "2.0", "method": "session/close", "params": session})),
+            also_sends(json!({"jsonrpc": "2.0", "method": "session/list", "params": {}})),
         ),
         proof("rpc/result-xor-error", ASKED, one(answers(PROBE, both))),
         proof("rpc/result-xor-error", ASKED, one(answers(PROBE, json!({"jsonrpc": "2.0", "id": "$id"})))),

@@ -20,15 +20,16 @@ use serde_json::Value;
 
 use crate::trial;
 
-/// A client that breaks `rule` in `scenario`, and no other rule there.
+/// A client that breaks `rule` in `scenario`, and no other rule there but those in `also`.
 pub struct Proof {
     pub rule: &'static str,
     pub scenario: &'static str,
     pub profile: Value,
+    pub also: &'static [&'static str],
 }
 
 pub fn proof(rule: &'static str, scenario: &'static str, profile: Value) -> Proof {
-    Proof { rule, scenario, profile }
+    Proof { rule, scenario, profile, also: &[] }
 }
 
 /// Runs the proofs side by side, since most of their time is spent waiting for a deadline.
@@ -38,11 +39,11 @@ pub fn prove(proofs: Vec<Proof>) {
     thread::scope(|scope| {
         for _ in 0..12 {
             scope.spawn(|| {
-                while let Some(Proof { rule, scenario, profile }) = next() {
+                while let Some(Proof { rule, scenario, profile, also }) = next() {
                     let (report, printed) = trial::run(profile, &[scenario, "--time-scale=0.4"]);
                     let findings = report.results.iter().flat_map(|outcome| &outcome.findings);
                     let broken: BTreeSet<_> = findings.map(|reported| reported.finding.rule.as_str()).collect();
-                    if broken != BTreeSet::from([*rule]) {
+                    if broken != also.iter().chain([rule]).copied().collect() {
                         failures
                             .lock()
                             .unwrap()

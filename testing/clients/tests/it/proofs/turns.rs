@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{
     Proof,
-    edits::{chokes_on, fails, one},
+    edits::{answers, chokes_on, fails, one},
     proof, prove,
     quiet::Witness,
     shell::Shell,
@@ -71,6 +71,23 @@ fn turns() -> Vec<Proof> {
             "prompt/accepts-stop-reasons",
             "turn/max-turn-requests",
             one(json!({"from": "agent", "when": {"result": {"stopReason": "max_turn_requests"}}, "drop": true})),
+        ),
+        proof("turn/failure-visible", "turn/error-with-chunks", shell("")),
+        proof(
+            "prompt/carries-user-text",
+            "control/plain-turn",
+            one(
+                json!({"method": "session/prompt", "patch": {"params": {"prompt": [{"type": "text", "text": "undefined"}]}}}),
+            ),
+        ),
+        proof("crash/client-survives", "permission/deny", shell("*request_permission*) exit 1;;")),
+        proof(
+            "permission/asks-user",
+            "permission/deny",
+            one(answers(
+                "session/request_permission",
+                json!({"jsonrpc": "2.0", "id": "$id", "result": {"outcome": {"outcome": "selected", "optionId": "go-ahead"}}}),
+            )),
         ),
         proof("prompt/shows-refusal", "turn/refusal", one(hides_the_reason)),
         proof("prompt/shows-stop-reason", "turn/max-tokens", shell("")),

@@ -165,7 +165,10 @@ fn lifecycle() -> Vec<Proof> {
     let as_error =
         json!({"method": PERMISSION, "patch": {"result": null, "error": {"code": -32800, "message": "Cancelled"}}});
     vec![
-        proof("prompt/not-empty", PLAIN, client([params(PROMPT, json!({"prompt": []}))])),
+        Proof {
+            also: &["prompt/carries-user-text"],
+            ..proof("prompt/not-empty", PLAIN, client([params(PROMPT, json!({"prompt": []}))]))
+        },
         proof("prompt/key-format", PLAIN, client([key("".into())])),
         proof("prompt/key-not-reused", "cancel/then-prompt", client([key("the-only-key".into())])),
         proof("prompt/key-random", PLAIN, client([key("1".into())])),

@@ -1,8 +1,8 @@
 //! Finds a text in what a client showed, however that was laid out.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::LazyLock};
 
-use super::output::{spellings, squeeze};
+use regex::{Captures, Regex};
 
 /// The most bytes that a line's prefix may have, such as a name or a time.
 const LONGEST_PREFIX: usize = 60;
@@ -10,6 +10,31 @@ const LONGEST_PREFIX: usize = 60;
 const LONGEST_BORDER: usize = 4;
 /// The most bytes of a text that are looked for at the end of one line.
 const WIDEST: usize = 500;
+
+/// An escape, as JSON and most languages write one. Text that was escaped twice has more than one backslash.
+static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+    let units = r"(?<units>(?:\\+u[0-9a-fA-F]{4})+)";
+    let scalar = r"\\+(?:U|u\{)(?<scalar>[0-9a-fA-F]{8}|[0-9a-fA-F]{1,6}\})|\\+x(?<byte>[0-9a-fA-F]{2})";
+    Regex::new(&format!(r"{units}|{scalar}|\\+[nrt]?")).expect("the pattern is valid")
+});
+
+/// `text` without white space.
+pub(crate) fn squeeze(text: &str) -> String {
+    text.split_whitespace().collect()
+}
+
+/// The form in which texts are compared: escapes are decoded, and white space and other backslashes are dropped.
+fn normalize(text: &str) -> String {
+    let decode = |found: &Captures| -> String {
+        if let Some(units) = found.name("units") {
+            let units = units.as_str().split(['\\', 'u']).filter_map(|hex| u16::from_str_radix(hex, 16).ok());
+            return String::from_utf16_lossy(&units.collect::<Vec<_>>());
+        }
+        let hex = found.name("scalar").or(found.name("byte")).map_or("", |hex| hex.as_str().trim_end_matches('}'));
+        u32::from_str_radix(hex, 16).ok().and_then(char::from_u32).into_iter().collect()
+    };
+    squeeze(&ESCAPE.replace_all(text, decode))
+}
 
 /// Output without white space, which terminals and renderers rearrange.
 #[derive(Debug, Default)]
@@ -23,7 +48,7 @@ impl Shown {
     pub(super) fn new<'a>(lines: impl IntoIterator<Item = &'a str>) -> Self {
         let mut shown = Self { text: String::new(), bounds: vec![0] };
         for line in lines {
-            shown.text.push_str(&squeeze(line));
+            shown.text.push_str(&normalize(line));
             shown.bounds.push(shown.text.len());
         }
         shown.bounds.dedup();
@@ -32,16 +57,16 @@ impl Shown {
 
     /// How often `text` is there in one piece.
     pub fn count(&self, text: &str) -> usize {
-        spellings(text).iter().map(|spelling| self.text.matches(spelling).count()).max().unwrap_or(0)
+        self.text.matches(&normalize(text)).count()
     }
 
     /// Where the first `text` after `from` ends. It may be wrapped, with a border and a prefix between its parts.
     pub fn end_of(&self, text: &str, from: usize) -> Option<usize> {
-        let spellings = spellings(text);
-        let whole = spellings.iter().find_map(|text| Some(from + self.text[from..].find(text)? + text.len()));
+        let text = normalize(text);
+        let whole = self.text[from..].find(&text).map(|at| from + at + text.len());
         let first = self.bounds.partition_point(|&bound| bound <= from);
         let last = self.bounds.partition_point(|&bound| bound < whole.unwrap_or(self.text.len()));
-        (first..last).find_map(|next| spellings.iter().find_map(|text| self.wrapped(text, from, next))).or(whole)
+        (first..last).find_map(|next| self.wrapped(&text, from, next)).or(whole)
     }
 
     /// The end of `text`, if it begins after `from` on the line before `next` and goes on there.
@@ -57,11 +82,11 @@ impl Shown {
         // What is left of the text, for each way to tell it from prefixes and borders.
         let mut rests = BTreeSet::from([rest]);
         for number in first..self.bounds.len() - 1 {
-            let deliveries = || self.unprefixed(number).flat_map(|start| rests.iter().map(move |&rest| (start, rest)));
-            if let Some((start, rest)) = deliveries().find(|(start, rest)| start.starts_with(rest)) {
+            let readings = || self.unprefixed(number).flat_map(|start| rests.iter().map(move |&rest| (start, rest)));
+            if let Some((start, rest)) = readings().find(|(start, rest)| start.starts_with(rest)) {
                 return Some(self.bounds[number + 1] - start.len() + rest.len());
             }
-            let parts = deliveries().flat_map(|(start, rest)| unbordered(start).map(move |part| (part, rest)));
+            let parts = readings().flat_map(|(start, rest)| unbordered(start).map(move |part| (part, rest)));
             rests = parts.filter_map(|(part, rest)| rest.strip_prefix(part).filter(|_| !part.is_empty())).collect();
             rests.first()?;
         }
@@ -105,6 +130,21 @@ mod tests {
         }
         assert_eq!(Shown::new(["a> hy-", "a> phen"]).end_of("hyphen", 0), Some(11));
         assert!(Shown::new(["9:20 A1", "9:20 0", "9:20 0", "9:20 Z"]).end_of("A100Z", 0).is_some());
+    }
+
+    #[test]
+    fn a_text_is_found_however_it_is_escaped() {
+        let text = "<€😀> \"a/b\"\né";
+        for printed in [
+            text,
+            r#"<\u20ac\ud83d\ude00> \"a/b\"\n\u00e9"#,
+            r#"\u003C\u20AC\uD83D\uDE00\u003E \u0022a\/b\u0022\n\u00E9"#,
+            r#"<\\u20ac\\ud83d\\ude00> \\\"a/b\\\"\\né"#,
+            r#"<\u{20ac}\U0001f600> "a/b"\n\xe9"#,
+        ] {
+            assert_eq!(Shown::new([printed]).count(text), 1, "{printed}");
+        }
+        assert_eq!(Shown::new([r"<\u20ac\ud83d> \u0022a/b\u0022 é"]).count(text), 0);
     }
 
     #[test]

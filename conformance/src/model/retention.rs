@@ -1,65 +1,108 @@
-//! What a window that has been judged hands to the next: enough that any rule sees a conversation which could have
-//! happened, in the same state. That is the handshake, whatever is open, each session's settings, and its last turn.
+//! Lets a long recording be judged a window at a time, in bounded memory.
+//!
+//! When a window has been judged, the model keeps the frames that its own state names, and enough others that any rule
+//! sees a conversation which could have happened: the handshake, whatever is open, each session's settings, and its last
+//! turn.
 
+use super::Model;
 use std::{
+    cmp::Reverse,
     collections::{HashMap, HashSet},
     hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState},
     mem::discriminant,
 };
 
-use acp_fake_agent::{trace::Event, wire::Kind};
-
-use crate::{
-    conversation::{Conversation, Frame, Side},
-    recording::vocabulary::{
-        Field, Purpose, SESSION_ID, TERMINAL_ID, is_prompt, is_streamed, named, purpose, update_kind,
-    },
+use acp_fake_agent::{
+    trace::Event,
+    wire::{self, Kind},
 };
 
-pub(super) const MOMENT_WEIGHT: usize = 300;
-/// The weight of the sessions that are carried beside the latest. Those that have been idle the longest are let go.
+use crate::conversation::{Conversation, Frame, Side, named};
+
+const SESSION_ID: &str = "sessionId";
+const TERMINAL_ID: &str = "terminalId";
+
+/// About how many bytes of memory an event holds.
+const EVENT_WEIGHT: usize = 300;
+/// The weight of the sessions that are kept beside the latest. Those that have been idle the longest are let go.
 const MOST_WEIGHT: usize = 3 << 20;
-/// The attempts of one prompt that are carried, which is more than any rule allows.
+/// The attempts of one prompt that are kept, which is more than any rule allows.
 const MOST_ATTEMPTS: usize = 32;
-/// Of a last turn, so many frames of each kind are carried from either end.
+/// Of a last turn, so many frames of each kind are kept from either end.
 const OF_EACH_KIND: usize = 2;
 /// The same for the frames that signal something, and the most of them from before that turn.
 const SIGNALS: usize = 32;
-const MOST_OPEN: usize = 1000;
+/// The weight of each side's open requests that are kept.
+const MOST_OPEN_WEIGHT: usize = 6 << 20;
+/// The kinds of frame that are kept of one session.
+const MOST_KINDS: usize = 1000;
 
 /// About how many bytes of memory a frame holds. A long one is mostly one string.
-pub(super) fn weight(frame: &Frame) -> usize {
+fn weight(frame: &Frame) -> usize {
     400 + frame.size + frame.size.min(64 << 10) * 10
 }
 
 #[derive(Debug, Default)]
-pub(super) struct RetainedFrames {
-    /// The places of carried frames that are only there as state, and have lost what led up to them.
+pub(super) struct Retention {
+    /// The positions of kept frames that are only there as state, and have lost what led up to them.
     history: HashSet<usize>,
-    /// Frames before this place have been through a window.
+    /// Frames before this position have been through a window.
     judged: usize,
     /// The sessions that were let go, by a hash of their id.
     forgotten: HashSet<u64>,
     hasher: RandomState,
     /// An open request was let go, so its answer would look like a stray.
     lost_requests: bool,
+    /// About how many bytes of memory the frames and events hold.
+    weight: usize,
 }
 
-impl RetainedFrames {
-    pub fn was_judged(&self, frame: &Frame) -> bool {
-        frame.pos < self.judged
+impl Model {
+    /// Whether a frame was in an earlier window.
+    pub(crate) fn was_judged(&self, frame: &Frame) -> bool {
+        frame.pos < self.retention.judged
     }
 
-    /// Whether a finding at this frame may be due to what was left behind.
-    pub fn lacks_context(&self, conversation: &Conversation, frame: &Frame) -> bool {
-        let is_forgotten = |id| self.forgotten.contains(&self.hasher.hash_one(id));
-        self.history.contains(&frame.pos)
-            || (self.lost_requests && frame.kind == Kind::Response && frame.peer.is_none())
-            || named(SESSION_ID, frame, conversation.peer(frame)).is_some_and(is_forgotten)
+    /// Whether a finding at this frame may be due to what was let go.
+    pub(crate) fn lacks_context(&self, frame: &Frame) -> bool {
+        let Retention { history, forgotten, hasher, lost_requests, .. } = &self.retention;
+        let session = named(SESSION_ID, frame, self.conversation.peer(frame));
+        history.contains(&frame.pos)
+            || (*lost_requests && frame.kind == Kind::Response && frame.peer.is_none())
+            || session.is_some_and(|id| forgotten.contains(&hasher.hash_one(id)))
     }
 
-    /// Drops from `conversation` what is not carried, and returns the weight of the rest.
-    pub fn over(&mut self, conversation: &mut Conversation) -> usize {
+    /// About how many bytes of memory the model holds.
+    pub(crate) fn weight(&self) -> usize {
+        self.retention.weight + self.keys.weight()
+    }
+
+    /// Counts the frames and events from these indexes on, which are new.
+    pub(super) fn add_weight(&mut self, frames: usize, events: usize) {
+        self.retention.weight += self.conversation.frames[frames..].iter().map(weight).sum::<usize>()
+            + (self.conversation.events.len() - events) * EVENT_WEIGHT;
+    }
+
+    /// Lets go of what the verdict on later records does not need. Call it once the records so far have been judged.
+    pub(crate) fn start_next_window(&mut self) {
+        self.retention.weight = self.retention.cut(&mut self.conversation);
+        let conversation = &self.conversation;
+        self.submissions.retain(|pos| conversation.frame_at(pos).is_some());
+        for connection in &mut self.connections {
+            let reads = &mut connection.reads;
+            let is_kept =
+                |index: &usize| index + 1 == reads.len() || conversation.frame_at(reads[*index].proof).is_some();
+            *reads = (0..reads.len()).filter(is_kept).map(|index| reads[index]).collect();
+        }
+        self.user.wants.drain(..self.user.wants.len().saturating_sub(1));
+        self.overdue.retain(|overdue| overdue.obligation.owed == super::Owed::ExpectedFrame);
+        self.keys.reused.clear();
+    }
+}
+
+impl Retention {
+    /// Drops from `conversation` what is not kept, and returns the weight of the rest.
+    fn cut(&mut self, conversation: &mut Conversation) -> usize {
         let mut sessions = HashMap::<&str, Vec<&Frame>>::new();
         // A response goes where its request does.
         for frame in conversation.frames.iter().filter(|frame| frame.kind != Kind::Response || frame.peer.is_none()) {
@@ -69,7 +112,7 @@ impl RetainedFrames {
                 .push(frame);
         }
         let mut sessions: Vec<_> = sessions.into_iter().collect();
-        sessions.sort_by_key(|(id, frames)| (!id.is_empty(), frames.last().map(|last| !last.pos)));
+        sessions.sort_by_key(|(id, frames)| (!id.is_empty(), frames.last().map(|last| Reverse(last.pos))));
         let (mut kept, mut history, mut total, mut exempt) = (HashSet::new(), HashSet::new(), 0, 0);
         let with_peer = |frame| [frame].into_iter().chain(conversation.peer(frame));
         for (rank, (id, frames)) in sessions.iter().enumerate() {
@@ -88,9 +131,15 @@ impl RetainedFrames {
             }
         }
         for side in [Side::Client, Side::Agent] {
-            let open = conversation.unanswered(side).take(MOST_OPEN).filter(|request| kept.insert(request.pos));
-            total += open.map(weight).sum::<usize>();
-            self.lost_requests |= conversation.unanswered(side).nth(MOST_OPEN).is_some();
+            let mut open_weight = 0;
+            for request in conversation.unanswered(side) {
+                if open_weight > MOST_OPEN_WEIGHT {
+                    self.lost_requests = true;
+                    break;
+                }
+                open_weight += weight(request);
+                total += if kept.insert(request.pos) { weight(request) } else { 0 };
+            }
         }
         // The last event of each kind, and the first, which sets the clock.
         let mut kinds = HashSet::new();
@@ -101,7 +150,7 @@ impl RetainedFrames {
         kept.extend(last.chain(conversation.events.first()).map(|timed| timed.pos));
         (self.history, self.judged) = (history, conversation.next_pos());
         conversation.retain(|pos| kept.contains(&pos));
-        total + conversation.events.len() * MOMENT_WEIGHT
+        total + conversation.events.len() * EVENT_WEIGHT
     }
 }
 
@@ -116,7 +165,7 @@ fn has_failed(conversation: &Conversation, request: &Frame) -> bool {
 /// Where a session's last prompt is, or the first of the failed attempts that led up to it, or the prompt before that:
 /// an idle signal or a wake counts from the end of the turn before.
 fn last_turn(conversation: &Conversation, frames: &[&Frame]) -> usize {
-    let mut prompts = frames.iter().enumerate().rev().filter(|(_, frame)| is_prompt(frame));
+    let mut prompts = frames.iter().enumerate().rev().filter(|(_, frame)| frame.is_prompt());
     let Some((mut start, _)) = prompts.next() else { return frames.len() };
     for (index, prompt) in prompts.take(MOST_ATTEMPTS) {
         start = index;
@@ -129,23 +178,23 @@ fn last_turn(conversation: &Conversation, frames: &[&Frame]) -> usize {
 
 /// A later frame of one kind says what an earlier one did, or takes its place.
 fn kind<'a>(conversation: &'a Conversation, frame: &'a Frame) -> (Side, &'a str, &'a str, bool, u64) {
-    let detail = update_kind(frame).or_else(|| named(TERMINAL_ID, frame, conversation.peer(frame))).unwrap_or_default();
+    let detail =
+        frame.update_kind().or_else(|| named(TERMINAL_ID, frame, conversation.peer(frame))).unwrap_or_default();
     let mut subject = DefaultHasher::new();
-    if !is_streamed(frame) && (frame.side == Side::Client || frame.update().is_some()) {
+    if !frame.is_streamed() && (frame.side == Side::Client || frame.update().is_some()) {
         let fields = frame.update().unwrap_or(frame.params()).as_object().into_iter().flatten();
-        fields
-            .for_each(|(key, value)| (key, value.as_str().filter(|_| Field::of(key) == Field::Id)).hash(&mut subject));
+        fields.for_each(|(key, value)| (key, value.as_str().filter(|_| key.ends_with("Id"))).hash(&mut subject));
     }
     (frame.side, &frame.method, detail, has_failed(conversation, frame), subject.finish())
 }
 
 fn released<'a>(frames: &[&'a Frame]) -> HashSet<&'a str> {
-    let releases = frames.iter().filter(|frame| purpose(&frame.method) == Purpose::ReleaseTerminal && !is_open(frame));
+    let releases = frames.iter().filter(|frame| frame.method == wire::TERMINAL_RELEASE && !is_open(frame));
     releases.filter_map(|frame| named(TERMINAL_ID, frame, None)).collect()
 }
 
 fn is_signal(conversation: &Conversation, frame: &Frame) -> bool {
-    let is_update = update_kind(frame).is_some() && !is_streamed(frame);
+    let is_update = frame.update_kind().is_some() && !frame.is_streamed();
     is_update || conversation.is_wake(frame)
 }
 
@@ -159,9 +208,11 @@ fn state<'a>(conversation: &'a Conversation, before: &[&'a Frame], all: &[&'a Fr
         .filter(|frame| {
             let terminal = named(TERMINAL_ID, frame, conversation.peer(frame));
             let most = match (frame.side, frame.kind) {
-                _ if is_prompt(frame) || is_streamed(frame) => 0,
+                _ if frame.is_prompt() || frame.is_streamed() => 0,
                 (Side::Agent, Kind::Request) => usize::from(terminal.is_some_and(|id| !released.contains(id))),
-                (Side::Agent, Kind::Notification) if update_kind(frame).is_none() && is_signal(conversation, frame) => {
+                (Side::Agent, Kind::Notification)
+                    if frame.update_kind().is_none() && is_signal(conversation, frame) =>
+                {
                     SIGNALS
                 }
                 (Side::Agent, Kind::Notification) => 1,
@@ -172,13 +223,13 @@ fn state<'a>(conversation: &'a Conversation, before: &[&'a Frame], all: &[&'a Fr
             *count += 1;
             *count <= most
         })
-        .take(MOST_OPEN)
+        .take(MOST_KINDS)
         .collect();
     // The first two open the connection or the session.
     kept.extend(
         before
             .iter()
-            .filter(|frame| frame.side == Side::Client && frame.kind == Kind::Request && !is_prompt(frame))
+            .filter(|frame| frame.side == Side::Client && frame.kind == Kind::Request && !frame.is_prompt())
             .take(2),
     );
     kept
@@ -189,15 +240,15 @@ fn outline<'a>(conversation: &'a Conversation, turn: &[&'a Frame], all: &[&'a Fr
     let (released, mut kinds) = (released(all), HashMap::<_, Vec<_>>::new());
     let mut attempt = 0;
     for &frame in turn {
-        attempt += usize::from(is_prompt(frame));
+        attempt += usize::from(frame.is_prompt());
         if named(TERMINAL_ID, frame, conversation.peer(frame)).is_none_or(|id| !released.contains(id)) {
             kinds.entry((attempt, kind(conversation, frame))).or_default().push(frame);
         }
     }
     let mut kept = Vec::new();
     let mut kinds: Vec<_> = kinds.into_values().collect();
-    kinds.sort_by_key(|frames| (!is_prompt(frames[0]), !frames[frames.len() - 1].pos));
-    for frames in kinds.iter().take(MOST_OPEN) {
+    kinds.sort_by_key(|frames| (!frames[0].is_prompt(), Reverse(frames[frames.len() - 1].pos)));
+    for frames in kinds.iter().take(MOST_KINDS) {
         let most = frames.len().min(if is_signal(conversation, frames[0]) { SIGNALS } else { OF_EACH_KIND });
         kept.extend(frames[..most].iter().chain(&frames[frames.len() - most..]));
     }

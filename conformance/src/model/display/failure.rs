@@ -1,0 +1,137 @@
+//! Whether the user was told that a turn failed or stopped short, or that text was left out.
+//!
+//! Only positive evidence counts: an exit code, a driver's report, or words that say so. Output that merely differs from
+//! the control turn's proves nothing.
+
+use acp_fake_agent::{scenario::Action, trace::Event};
+use serde_json::Value;
+
+use super::{Shown, words::words};
+use crate::model::{END, Model, Submission};
+
+/// How the words begin with which programs say that something went wrong or ended early.
+const FAILURE_WORDS: [&str; 50] = [
+    "abort",
+    "broke",
+    "busy",
+    "cancel",
+    "cannot",
+    "closed",
+    "couldn",
+    "crash",
+    "dead",
+    "denied",
+    "died",
+    "disconnect",
+    "eof",
+    "err",
+    "exceed",
+    "except",
+    "exit",
+    "fail",
+    "fatal",
+    "gave",
+    "giving",
+    "gone",
+    "incomplete",
+    "interrupt",
+    "invalid",
+    "killed",
+    "limit",
+    "lost",
+    "oops",
+    "panic",
+    "problem",
+    "refus",
+    "reject",
+    "sorry",
+    "stopped",
+    "terminat",
+    "timed",
+    "timeout",
+    "traceback",
+    "truncat",
+    "unable",
+    "unavailable",
+    "unexpected",
+    "unsupported",
+    "warn",
+    "wrong",
+    "✗",
+    "✘",
+    "❌",
+    "⚠",
+];
+
+/// The same for saying that part of a text is not shown.
+const OMISSION_WORDS: [&str; 10] =
+    ["...", "…", "cut", "elided", "hidden", "more", "omit", "shortened", "skipped", "truncat"];
+
+/// Whether the user could tell.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Visibility {
+    Shown,
+    /// The turn ended as a plain one does, with nothing new in the output.
+    Hidden,
+    /// The output has this new line, which may or may not be the client's way to say so.
+    Unknown(String),
+}
+
+impl Model {
+    /// Whether the client told its user of what went wrong at `cause`, which is the position of a frame or an event.
+    ///
+    /// `None` if the turn has no visible end, or the user stopped it.
+    pub(crate) fn shows_failure(&self, submission: &Submission, cause: usize) -> Option<Visibility> {
+        let (asked, ended) = submission.asked.zip(submission.ended)?;
+        if self.user_stopped(asked.pos, ended.pos) {
+            return None;
+        }
+        match &ended.event {
+            // A client that fails a plain turn too says nothing by failing this one.
+            Event::TurnEnded { error: Some(_), .. } if self.traits.succeeds => return Some(Visibility::Shown),
+            Event::TurnEnded { stop_reason: Some(reason), .. } if reason != "end_turn" => {
+                return Some(Visibility::Shown);
+            }
+            _ => {}
+        }
+
+        let next = self.action_after(ended.pos, |action| matches!(action, Action::Prompt(_)));
+        let range = cause..next.map_or(END, |next| next.pos).min(self.forced_stop_pos());
+        if let Some(text) = &self.traits.error_text {
+            let is_shown = Shown::new(self.own_output(&range).0.lines()).count(text) > 0
+                || self.shown(range.clone()).count(text) > 0;
+            if is_shown {
+                return Some(Visibility::Shown);
+            }
+        }
+        let (markers, lines) = (self.markers_of(cause), self.new_lines(&range));
+        let tells = |word: &String| markers.contains(word) || FAILURE_WORDS.iter().any(|start| word.starts_with(start));
+        if lines.iter().flat_map(|line| &line.new_words).any(tells) {
+            return Some(Visibility::Shown);
+        }
+        // A client that declares how it shows a failure, and has not done that, has shown none.
+        let is_noise = self.traits.error_text.is_some() || lines.len() <= self.traits.varying_lines;
+        Some(match lines.last() {
+            _ if self.is_output_cut() => Visibility::Unknown("more than the runner keeps".into()),
+            Some(line) if !is_noise => Visibility::Unknown(anstream::adapter::strip_str(line.text.trim()).to_string()),
+            _ => Visibility::Hidden,
+        })
+    }
+
+    /// The words of the agent's error or stop reason at a position.
+    fn markers_of(&self, cause: usize) -> Vec<String> {
+        let Some(frame) = self.conversation.frame_at(cause) else { return Vec::new() };
+        let error = frame.failure().unwrap_or(&Value::Null);
+        let texts = [&error["message"], &error["data"], &error["data"]["details"], &error["data"]["reason"]];
+        let texts = texts.into_iter().filter_map(Value::as_str).chain(frame.stop_reason());
+        // Short words are in any sentence.
+        texts.flat_map(words).filter(|word| word.len() > 4 || word == "max").collect()
+    }
+
+    /// Whether the client said, in words that a plain turn lacks, that it leaves something out.
+    pub(crate) fn announces_omission(&self) -> bool {
+        let lines = self.new_lines(&..);
+        let mut new_words = lines.iter().flat_map(|line| &line.new_words);
+        new_words.any(|word| OMISSION_WORDS.iter().any(|start| word.starts_with(start)))
+    }
+}

@@ -1,0 +1,74 @@
+//! What the client showed its user.
+
+mod failure;
+mod text;
+mod words;
+
+use std::ops::RangeBounds;
+
+use acp_fake_agent::trace::{Event, Stream};
+
+pub(crate) use self::{
+    failure::Visibility,
+    text::{Shown, squeeze},
+};
+use super::Model;
+use crate::conversation::{Conversation, TimedEvent};
+
+/// The text that the client printed on one stream, between two positions.
+pub(crate) fn printed(conversation: &Conversation, wanted: Stream, range: &impl RangeBounds<usize>) -> String {
+    let mut bytes = Vec::new();
+    for timed in within(conversation, range) {
+        match &timed.event {
+            Event::Output { stream, data } if *stream == wanted => bytes.extend_from_slice(&data.0),
+            _ => {}
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+fn within<'a>(conversation: &'a Conversation, range: &impl RangeBounds<usize>) -> impl Iterator<Item = &'a TimedEvent> {
+    conversation.events.iter().filter(|timed| range.contains(&timed.pos))
+}
+
+impl Model {
+    /// The text that a user would have seen between two positions, without colours.
+    pub(crate) fn shown(&self, range: impl RangeBounds<usize>) -> Shown {
+        if self.reports_text() {
+            return Shown::new([&*self.reported_text(None, &range)]);
+        }
+        let streams: &[_] = if self.has_screen() { &[Stream::Screen] } else { &[Stream::Stdout, Stream::Stderr] };
+        let mut text = String::new();
+        for &stream in streams {
+            text.extend(anstream::adapter::strip_str(&printed(&self.conversation, stream, &range)));
+        }
+        Shown::new(text.lines())
+    }
+
+    /// What a driver reported for one of the user's sessions. `None` for a client that is no driver.
+    pub(crate) fn shown_in_session(&self, session: u32, range: impl RangeBounds<usize>) -> Option<Shown> {
+        self.reports_text().then(|| Shown::new([&*self.reported_text(Some(session), &range)]))
+    }
+
+    /// Whether the output is read from a terminal's screen.
+    pub(crate) fn has_screen(&self) -> bool {
+        self.conversation.first(|event| matches!(event, Event::Output { stream: Stream::Screen, .. })).is_some()
+    }
+
+    /// Whether the client printed more than the runner keeps, so that the trace lacks the rest.
+    pub(crate) fn is_output_cut(&self) -> bool {
+        self.conversation.first(|event| *event == Event::OutputCut).is_some()
+    }
+
+    fn reports_text(&self) -> bool {
+        self.conversation.first(|event| matches!(event, Event::Shown { .. })).is_some()
+    }
+
+    fn reported_text(&self, wanted: Option<u32>, range: &impl RangeBounds<usize>) -> String {
+        let texts = within(&self.conversation, range).filter_map(|timed| match &timed.event {
+            Event::Shown { session, text } if wanted.is_none_or(|wanted| wanted == *session) => Some(text.as_str()),
+            _ => None,
+        });
+        texts.collect()
+    }
+}

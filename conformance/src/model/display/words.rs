@@ -1,0 +1,87 @@
+//! Tells what the client says itself from what it always prints, and from the agent's and the user's text.
+
+use std::{collections::BTreeSet, ops::RangeBounds, sync::LazyLock};
+
+use acp_fake_agent::trace::Stream;
+use regex::Regex;
+
+use super::printed;
+use crate::model::Model;
+
+/// A longer run of letters is filler or encoded data.
+const LONGEST_WORD: usize = 40;
+/// How many of a plain turn's words are kept.
+const MOST_USUAL_WORDS: usize = 2000;
+
+/// A terminal's control sequence, a run of letters and digits, dots or exclamation marks, or a symbol outside ASCII.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\x1b\[[0-9;?]*[ -/]*[@-~]|[\p{L}\p{N}]+|\.{3,}|!+|[^\x00-\x7f\s]").expect("the pattern is valid")
+});
+
+/// The words, symbols and colours of a line, in lower case. Numbers and ids are left out, since they differ in each run.
+pub(super) fn words(line: &str) -> impl Iterator<Item = String> {
+    let is_telling = |token: &&str| match token.strip_prefix('\x1b') {
+        Some(sequence) => sequence.ends_with('m'),
+        // Box drawing and Braille patterns make borders and spinners.
+        None => {
+            let is_noise = |c: char| c.is_numeric() || matches!(c, '\u{2500}'..='\u{259f}' | '\u{2800}'..='\u{28ff}');
+            token.len() <= LONGEST_WORD && !token.contains(is_noise)
+        }
+    };
+    TOKEN.find_iter(line).map(|token| token.as_str()).filter(is_telling).map(str::to_lowercase)
+}
+
+/// A line that has something which a plain turn does not show.
+#[derive(Debug)]
+pub(super) struct NewLine {
+    pub text: String,
+    pub new_words: Vec<String>,
+}
+
+impl Model {
+    /// The output between two positions, with the agent's and the user's text taken out.
+    pub(super) fn own_output(&self, range: &impl RangeBounds<usize>) -> (String, BTreeSet<String>) {
+        let mut output = if self.traits.is_driver {
+            self.reported_text(None, range)
+        } else {
+            [Stream::Stdout, Stream::Stderr].map(|stream| printed(&self.conversation, stream, range)).join("\n")
+        };
+        let said = self.conversation.frames.iter().flat_map(|frame| frame.message_texts());
+        let typed: Vec<_> = self.submissions().filter_map(|submission| Some(&*submission.typed()?.text)).collect();
+        let texts: BTreeSet<_> = said.chain(typed).map(str::trim).filter(|text| text.len() >= 4).take(200).collect();
+        // Text that ends in no newline runs into whatever is printed next.
+        for text in &texts {
+            output = output.replace(text, " ");
+        }
+        (output, texts.into_iter().flat_map(words).collect())
+    }
+
+    /// The words that the client printed of its own, to be compared with those of other turns.
+    pub(crate) fn own_words(&self) -> BTreeSet<String> {
+        words(&self.own_output(&..).0)
+            .take(MOST_USUAL_WORDS * 10)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .take(MOST_USUAL_WORDS)
+            .collect()
+    }
+
+    /// How many lines have words that the control turn did not show.
+    pub(crate) fn count_new_lines(&self) -> usize {
+        self.new_lines(&..).len()
+    }
+
+    pub(super) fn new_lines(&self, range: &impl RangeBounds<usize>) -> Vec<NewLine> {
+        let (output, mut others) = self.own_output(range);
+        // A client may show the titles and statuses of tool calls, and those are the agent's words too.
+        for update in
+            self.conversation.frames.iter().filter(|frame| frame.state().is_none()).filter_map(|f| f.update()).take(200)
+        {
+            others.extend(words(&update.to_string()).take(200));
+        }
+        let is_new = |word: &String| !self.traits.usual_words.contains(word) && !others.contains(word);
+        let lines =
+            output.lines().map(|line| NewLine { text: line.into(), new_words: words(line).filter(is_new).collect() });
+        lines.filter(|line| !line.new_words.is_empty()).collect()
+    }
+}

@@ -1,0 +1,123 @@
+//! What the user did, what the scripts want of the user, and what the client is asking the user.
+
+use acp_fake_agent::{
+    scenario::Action,
+    trace::{Event, Note},
+    wire,
+};
+
+use super::{Evidence, Model};
+use crate::conversation::{Frame, Side, TimedEvent};
+
+/// The calls that a user may be behind, in a trace that lacks the user's actions.
+const STOPS: [&str; 3] = [wire::CANCEL, "session/close", "session/delete"];
+
+#[derive(Debug, Default)]
+pub(super) struct UserState {
+    pub wants: Vec<Want>,
+    /// How many questions the client has put to the user that the user has not decided.
+    questions: usize,
+    /// The position of the `new_session`, `load` or `login` that the client has not reported as done.
+    pub unfinished_action: Option<usize>,
+}
+
+/// An action that a script asks the user for.
+#[derive(Clone, Debug)]
+pub(crate) struct Want {
+    pub pos: usize,
+    pub process: usize,
+    pub action: Action,
+    /// The action is for when that agent process has gone.
+    pub once_gone: bool,
+}
+
+impl Model {
+    pub(super) fn follow_user(&mut self, index: usize) {
+        let timed = &self.conversation.events[index];
+        let pos = timed.pos;
+        match (&timed.event, timed.process) {
+            (Event::Note(note @ (Note::Wants(action) | Note::WantsOnceGone(action))), Some(process)) => {
+                let once_gone = matches!(note, Note::WantsOnceGone(_));
+                self.user.wants.push(Want { pos, process, action: action.clone(), once_gone });
+            }
+            (Event::Asked, _) => {
+                let asked = self.open_requests().filter(|request| request.is_question()).nth(self.open_questions());
+                if let Some((process, request)) = asked.map(|request| (request.process, request.pos)) {
+                    self.note_read(process, request, pos);
+                }
+                self.user.questions = (self.open_questions() + 1).min(self.open_requests().count());
+            }
+            (Event::User(Action::Allow | Action::Deny), _) => {
+                self.user.questions = self.open_questions().saturating_sub(1);
+            }
+            (Event::User(Action::NewSession | Action::Load | Action::Login), _) => {
+                self.user.unfinished_action = Some(pos)
+            }
+            (Event::Done { .. } | Event::ClientExit(_), _) => self.user.unfinished_action = None,
+            (Event::User(Action::Prompt(_)), _) if pos < self.forced_stop_pos() => self.submissions.add_users(pos),
+            (Event::TurnEnded { session, error, .. }, _) if pos < self.forced_stop_pos() => {
+                let (session, has_failed) = (*session, error.is_some());
+                let result = self.end_submission(session, pos).filter(|_| !has_failed);
+                if let Some(result) = result.and_then(|result| self.conversation.frame_at(result)) {
+                    self.note_read(result.process, result.pos, pos);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A question goes away with its request, however that is answered.
+    pub(super) fn drop_answered_questions(&mut self) {
+        self.user.questions = self.open_questions();
+    }
+
+    /// The agent's requests that have no answer, and that the client could put to its user.
+    pub(crate) fn open_requests(&self) -> impl Iterator<Item = &Frame> {
+        self.conversation.unanswered(Side::Agent).filter(|request| request.method != wire::PROBE)
+    }
+
+    /// How many questions the client is known to be showing.
+    pub(crate) fn open_questions(&self) -> usize {
+        self.open_requests().take(self.user.questions).count()
+    }
+
+    /// Whether the user's last `new_session`, `load` or `login` has yet to be reported as done.
+    pub(crate) fn has_unfinished_action(&self) -> bool {
+        self.user.unfinished_action.is_some()
+    }
+
+    /// The actions that scripts have asked for, in order.
+    pub(crate) fn wants(&self) -> &[Want] {
+        &self.user.wants
+    }
+
+    /// Whether a script has asked for an action since the client's last call.
+    pub(super) fn script_waits_for_user(&self) -> bool {
+        let Some(want) = self.user.wants.last() else { return false };
+        let since = self.conversation.between(want.pos, super::END);
+        !since.iter().any(|frame| frame.side == Side::Client && frame.kind != wire::Kind::Response)
+    }
+
+    /// The user's first action after a position that `fits`.
+    pub(crate) fn action_after(&self, from: usize, fits: impl Fn(&Action) -> bool) -> Option<&TimedEvent> {
+        self.conversation.event_after(from, |timed| matches!(&timed.event, Event::User(action) if fits(action)))
+    }
+
+    /// Whether the user stopped anything between two positions, or may have.
+    pub(crate) fn user_stopped(&self, from: usize, to: usize) -> bool {
+        if self.has(Evidence::User) {
+            let stop = self.action_after(from, |action| matches!(action, Action::Cancel(_) | Action::Quit));
+            return stop.is_some_and(|stop| stop.pos < to);
+        }
+        self.conversation.between(from, to).iter().any(|frame| STOPS.iter().any(|method| frame.calls(method)))
+    }
+
+    /// The user's first `allow` or `deny` between a request and its answer.
+    pub(crate) fn decision(&self, request: &Frame, answer: &Frame) -> Option<&Action> {
+        let decision = self.action_after(request.pos, |action| matches!(action, Action::Allow | Action::Deny))?;
+        match &decision.event {
+            Event::User(action) if decision.pos < answer.pos => Some(action),
+            _ => None,
+        }
+    }
+}

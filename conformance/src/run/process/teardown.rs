@@ -1,0 +1,93 @@
+//! Ends a run: as a user would first, and by force last.
+
+use acp_fake_agent::{
+    scenario::{Action, Reaction},
+    trace::Event,
+};
+use rustix::process::Signal;
+
+use super::{command::Input, harness::Processes};
+use crate::{
+    client::profile::Delivery,
+    judge,
+    run::user::{Harness, RESPOND, SETTLE},
+};
+
+impl Processes<'_> {
+    /// Leaves as a user would, and looks for agents that are left behind.
+    pub async fn leave(&mut self) -> Result<(), String> {
+        let (profile, traits) = (self.plan.profile, self.plan.traits);
+        self.read_to_the_end().await;
+        let has_quit = self.model().action_after(0, |action| *action == Action::Quit).is_some();
+        let can_quit = match self.state.client() {
+            Some(client) => profile.actions.quit.is_some() || (client.has_stdin() && !profile.terminal),
+            None => matches!(profile.actions.quit, Some(Delivery::Command(_))),
+        };
+        if can_quit && !has_quit {
+            self.deliver(&Action::Quit).await?;
+        }
+        if can_quit && (traits.quits || self.state.main.is_none()) {
+            // A client that is known to quit may first give its agent a few seconds to go.
+            self.within(if traits.is_control { RESPOND } else { RESPOND * 3 }, Self::all_have_exited).await;
+        }
+        self.tear_down().await?;
+        if self.plan.scenario.agent.on_eof == Reaction::Ignore && self.all_have_exited() {
+            self.within(RESPOND / 3, Self::agents_have_gone).await;
+            for pid in self.state.agents.running().collect::<Vec<_>>() {
+                self.state.record(pid, Event::Orphan);
+            }
+        }
+        Ok(())
+    }
+
+    /// The agent's last text may still be on its way through the client, and would then race with the user's quit.
+    async fn read_to_the_end(&mut self) {
+        let window = self.deadlines.window(SETTLE);
+        loop {
+            self.state.record_screen();
+            let has_caught_up = self.state.client().is_none() || !judge::lacks_text(self.model());
+            let steps = self.model().steps();
+            if has_caught_up || !self.deadlines.wait_within(&mut self.state, &window).await {
+                return;
+            }
+            // A client that types its text out is given as long as it keeps typing.
+            if self.model().steps() > steps {
+                window.restart();
+            }
+        }
+    }
+
+    /// Runs the profile's `teardown` commands.
+    pub async fn tear_down(&mut self) -> Result<(), String> {
+        for words in &self.plan.profile.teardown {
+            let command = self.state.spawn(words, Input::Nothing).await?;
+            self.within(RESPOND * 5, |processes| processes.state.commands[command].exit.is_some()).await;
+        }
+        Ok(())
+    }
+
+    /// Ends whatever still runs: the client politely, then the agents, then everything by force.
+    pub async fn stop(&mut self) {
+        self.state.record_screen();
+        self.state.record(0, Event::Stop);
+        for command in &self.state.commands {
+            command.signal(Signal::TERM);
+        }
+        self.within(SETTLE, Self::all_have_exited).await;
+        self.state.agents.dismiss();
+        self.within(SETTLE, Self::agents_have_gone).await;
+        for command in &self.state.commands {
+            command.kill();
+        }
+        self.within(RESPOND, |processes| processes.state.commands.iter().all(|command| command.is_finished())).await;
+        self.state.read_trace();
+    }
+
+    fn all_have_exited(&self) -> bool {
+        self.state.commands.iter().all(|command| command.exit.is_some())
+    }
+
+    fn agents_have_gone(&self) -> bool {
+        self.state.agents.running().next().is_none()
+    }
+}
