@@ -2,8 +2,7 @@
 
 mod frame;
 mod lifecycle;
-#[doc(hidden)]
-pub mod notation;
+pub(crate) mod notation;
 mod reading;
 pub mod schema;
 

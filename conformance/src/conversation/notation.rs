@@ -132,6 +132,7 @@ fn user(action: &Action) -> String {
 
 /// One line of a timeline.
 #[derive(Clone, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
+#[non_exhaustive]
 pub struct Row {
     /// Milliseconds since the trace began.
     pub ms: f64,

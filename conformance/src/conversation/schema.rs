@@ -86,6 +86,7 @@ pub struct Payload {
 
 /// One way in which a value departs from its schema.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct SchemaError {
     /// A JSON pointer to the value, or to where a missing one belongs.
     pub path: String,

@@ -5,10 +5,12 @@
 
 mod busy;
 pub(crate) mod chunking;
+#[cfg(feature = "cli")]
 pub(crate) mod coverage;
 mod follow_up;
 mod quiescence;
 mod script;
+#[cfg(feature = "cli")]
 pub(crate) mod shrink;
 mod wake;
 

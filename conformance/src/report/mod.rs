@@ -85,6 +85,7 @@ pub struct Summary {
 
 /// The rules of one level.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Tally {
     /// Exercised, and never broken.
     pub held: usize,

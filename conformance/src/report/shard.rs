@@ -62,6 +62,7 @@ impl fmt::Display for Shard {
 
 /// What a shard's report says of itself, so that `merge` can tell whether reports belong together.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Part {
     /// Which part it is.
     pub part: Shard,

@@ -6,6 +6,7 @@ mod docs;
 mod editing;
 mod full_disk;
 mod init;
+mod layers;
 mod migrate;
 mod npm_schemas;
 mod output_files;

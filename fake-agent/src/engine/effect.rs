@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     scenario::{Pace, Signal, Stdin},
     trace::Note,
-    wire::{Parser, encode::Role},
+    wire::encode::Role,
 };
 
 /// What the engine cannot find out by itself.
@@ -34,8 +34,6 @@ pub struct EngineConfig {
     pub outside: String,
     /// The value of `${url}`.
     pub url: String,
-    /// The parser for the client's lines.
-    pub parser: Parser,
 }
 
 impl Default for EngineConfig {
@@ -51,7 +49,6 @@ impl Default for EngineConfig {
             folder: "acp-fake".into(),
             outside: "/acp-fake-outside".into(),
             url: "http://acp-fake.invalid".into(),
-            parser: Parser::default(),
         }
     }
 }

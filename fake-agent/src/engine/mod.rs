@@ -89,7 +89,8 @@ impl Engine {
         self.moved = true;
         self.lines.feed(bytes, |line| {
             if !line.trim_ascii().is_empty() {
-                self.inbox.push_back(Input::Line(self.lines_read, self.agent.config.parser.parse(line)));
+                let frame = serde_json::from_slice(line).ok().map(Arc::new);
+                self.inbox.push_back(Input::Line(self.lines_read, frame));
             }
             self.lines_read += 1;
         });

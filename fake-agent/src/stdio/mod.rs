@@ -125,7 +125,6 @@ pub(crate) fn run(
         outside,
         url: url.unwrap_or_default(),
         folder,
-        parser: Default::default(),
     };
     let engine = Engine::new(scenario, config);
     let shell = Shell {

@@ -3,7 +3,6 @@
 pub(crate) mod encode;
 mod lines;
 mod methods;
-mod parser;
 pub(crate) mod v1_to_v2;
 mod version;
 
@@ -12,7 +11,6 @@ use serde_json::Value;
 pub use self::{
     lines::{Lines, MAX_LINE},
     methods::*,
-    parser::Parser,
     version::{UnknownVersion, Version},
 };
 

@@ -5,7 +5,6 @@ mod boundaries;
 mod dialects;
 mod knobs;
 mod language;
-mod layers;
 mod process;
 mod properties;
 mod refusals;

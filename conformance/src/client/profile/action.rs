@@ -29,6 +29,7 @@ pub struct Actions {
 /// How one action is done.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Delivery {
     /// By a line of the driver protocol.
     Driver,
@@ -44,6 +45,7 @@ pub enum Delivery {
 
 /// A signal that a user can send.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub enum Signal {
     /// Ctrl-C.
     #[serde(rename = "SIGINT")]

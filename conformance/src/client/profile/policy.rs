@@ -39,6 +39,7 @@ pub struct Retry {
 /// What a client waits for before a retry.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Trigger {
     /// A `session_info_update` for the session, at any time since the prompt was sent.
     #[default]

@@ -55,6 +55,7 @@ struct Entry {
 /// A way in which the baseline no longer describes a scenario. Each fails the run.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Stale {
     /// A known finding did not occur.
     Fixed {

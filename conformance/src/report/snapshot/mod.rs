@@ -27,6 +27,7 @@ pub(crate) struct Store {
 
 /// How a run compares with its snapshot.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Comparison {
     /// The outcome.
     pub state: State,
@@ -40,6 +41,7 @@ pub struct Comparison {
 /// The outcome of a comparison.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum State {
     /// They are the same.
     Matched,

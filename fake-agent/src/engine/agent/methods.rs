@@ -216,11 +216,8 @@ impl Agent {
     }
 
     fn initialize_result(&self) -> Arc<Value> {
-        let mut result = self
-            .config
-            .parser
-            .parse(&handshake(self.version, self.wake_offer().map(|names| (&*names.agent_key, &*names.opt_in_key))))
-            .expect("it is JSON");
+        let text = handshake(self.version, self.wake_offer().map(|names| (&*names.agent_key, &*names.opt_in_key)));
+        let mut result: Arc<Value> = serde_json::from_slice(&text).expect("the handshake is JSON");
         if self.settings.login.is_some() {
             let can_run = self.version.client_has(self.client(), "auth.terminal");
             Arc::make_mut(&mut result)["authMethods"] = Value::from_iter(can_run.then(login::method));
