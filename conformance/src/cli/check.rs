@@ -62,7 +62,7 @@ pub(super) fn check(args: &Args) -> Result<u8, Failure> {
     args.report.publish(&Report::new(client.unwrap_or("client".into()), control, results))
 }
 
-/// A log that lacks a direction is no bad file. It gets an error for its verdict, and the other files are still judged.
+/// Judges one file. A log with only one direction gets an error as its verdict, so the other files are still judged.
 fn check_file(path: &Path, policy: &Policy, window: usize) -> Result<Checked, recording::Error> {
     check::check(Source::open(path)?.with_run_limit(), policy, window).or_else(|error| {
         let mut unjudged = Checked::default();

@@ -86,7 +86,7 @@ impl ClientArgs {
         self.client.as_deref().or(self.is_project().then_some(project::PROFILE))
     }
 
-    /// The user's files that a run of these scenarios reads: theirs, the profile and the dialect.
+    /// The user's files that a run reads: the scenario files, the profile and the dialect.
     pub fn inputs<'a>(&'a self, entries: &'a [Entry]) -> impl Iterator<Item = Input<'a>> {
         let scenarios = entries.iter().map(|entry| ("a scenario", entry.source.origin.as_str()));
         let named = scenarios.chain(self.profile_name().map(|name| ("--client", name)));
@@ -117,10 +117,18 @@ impl ClientArgs {
     /// A command line that runs `words` with this client. Secrets in the client's command are masked.
     pub fn command_line(&self, words: &[String]) -> String {
         let mut words = words.to_vec();
-        words.extend(self.client.iter().flat_map(|client| ["--client".into(), client.clone()]));
-        words.extend(self.protocol.map(|version| format!("--protocol={version}")));
-        words.extend(self.dialect.as_ref().map(|arg| format!("--dialect={}", arg.typed)));
-        words.extend((self.time_scale != 1.0).then(|| format!("--time-scale={}", self.time_scale)));
+        if let Some(client) = &self.client {
+            words.extend(["--client".into(), client.clone()]);
+        }
+        if let Some(version) = self.protocol {
+            words.push(format!("--protocol={version}"));
+        }
+        if let Some(dialect) = &self.dialect {
+            words.push(format!("--dialect={}", dialect.typed));
+        }
+        if self.time_scale != 1.0 {
+            words.push(format!("--time-scale={}", self.time_scale));
+        }
         if !self.command.is_empty() {
             let profile = self.profile().unwrap_or_else(|_| Profile::for_command(&self.command));
             words.push("--".into());

@@ -88,7 +88,7 @@ pub(super) async fn init(args: Args) -> Result<u8, Failure> {
     Ok(code)
 }
 
-/// Tells the user which variables later runs need. It is empty if they need none.
+/// A message that names the variables which later runs need, or "" if they need none.
 fn variables_notice(variables: &BTreeMap<String, String>) -> String {
     if variables.is_empty() {
         return String::new();
@@ -102,7 +102,7 @@ fn variables_notice(variables: &BTreeMap<String, String>) -> String {
     notice + "The fake agent checks no credentials. If a dummy value will do, write it in place of {from_env:…}.\n"
 }
 
-/// What the profile sets, and then as comments the sections of the template that it does not.
+/// The profile's text: the keys that it sets, and then the template's other sections as comments.
 fn profile_text(profile: Profile) -> String {
     let mut text = include_str!("../../templates/client.yaml").split("\n\n").map(str::trim_end);
     let mut parts = vec![text.next().unwrap_or_default().to_owned()];

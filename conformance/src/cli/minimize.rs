@@ -28,7 +28,7 @@ Examples:
 
 Exit codes: 0 written, 1 the scenario does not fail, 2 bad usage or a bad file, 3 could not be judged.";
 
-/// How often a scenario that passes is run before it is believed.
+/// How many runs must pass before `minimize` concludes that the client does not fail the scenario.
 const TRIES: usize = 5;
 
 #[derive(Debug, clap::Args)]

@@ -10,7 +10,7 @@ pub(super) const BASELINE: &str = "acp-tests/baseline.yaml";
 pub(super) const SCENARIOS: &str = "acp-tests/scenarios";
 pub(super) const SNAPSHOTS: &str = "acp-tests/snapshots";
 
-/// What is named, or else the built-in scenarios and the project's own.
+/// The scenarios that are named, or else the built-in scenarios and the project's own.
 pub(super) fn patterns(named: &[String]) -> Vec<String> {
     if !named.is_empty() {
         return named.to_vec();

@@ -19,67 +19,67 @@ pub enum Side {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Frame {
-    /// Its position among all frames and events.
+    /// The frame's position among all frames and events.
     pub pos: usize,
-    /// When the agent had read it, or began to write it.
+    /// When the agent had read the frame, or began to write it.
     pub at: Duration,
-    /// Which of [`Conversation::processes`](super::Conversation::processes).
+    /// The agent's index in [`Conversation::processes`](super::Conversation::processes).
     pub process: usize,
-    /// Who sent it.
+    /// Who sent the frame.
     pub side: Side,
-    /// Null if it is not JSON.
+    /// The parsed line, or null if the line is not JSON.
     pub json: Arc<Value>,
-    /// Its bytes, if it is not JSON.
+    /// The line's bytes, if the line is not JSON.
     pub garbage: Option<Vec<u8>>,
     /// The version that was in force: the one offered, until the agent has chosen an older one.
     pub version: Version,
-    /// Whether it is a request, a notification or a response.
+    /// Whether the frame is a request, a notification or a response.
     pub kind: Kind,
-    /// Its method, or for a response its request's.
+    /// The method. A response has the method of its request.
     pub method: String,
     /// The index in [`Conversation::frames`](super::Conversation::frames) of its response, or of its request.
     pub(crate) peer: Option<usize>,
-    /// The scenario line that wrote or took it, or 0.
+    /// The scenario line that wrote or took the frame, or 0.
     pub line: u32,
-    /// The position at which the agent acted on it.
+    /// The position at which the agent acted on the frame.
     pub(crate) taken: Option<usize>,
-    /// The reads or writes that carried it, numbered for each side of each process.
+    /// The reads or writes that carried the frame, numbered for each side of each process.
     pub chunks: RangeInclusive<usize>,
-    /// Its length in bytes, without the newline.
+    /// The frame's length in bytes, without the newline.
     pub(crate) size: usize,
-    /// The offsets in it at which a new read or write began.
+    /// The offsets in the frame at which a new read or write began.
     pub(crate) cuts: Vec<usize>,
-    /// Its boundaries were left to chance.
+    /// The frame was written in a burst, so its boundaries depend on timing.
     pub(crate) burst: bool,
-    /// It ended with a newline.
+    /// The line ended with a newline.
     pub terminated: bool,
     /// `version` is the very version that was named, and not only the nearest one that is known.
     pub(crate) has_schema: bool,
-    /// It is an error that means "busy" in the agent's dialect.
+    /// The frame is an error that means "busy" in the agent's dialect.
     pub(crate) is_busy_error: bool,
-    /// It tells the client that the agent has stopped being busy.
+    /// The frame tells the client that the agent has stopped being busy.
     pub(crate) is_idle_signal: bool,
-    /// It is the client's, and a step of the scenario has found it wrong.
+    /// The frame is the client's, and has failed an assertion of the scenario.
     pub(crate) broke_assertion: bool,
 }
 
 impl Frame {
-    /// Its version, unless the two sides have named one that has no schema.
+    /// The frame's version, unless the two sides have named one that has no schema.
     pub fn schema_version(&self) -> Option<Version> {
         self.has_schema.then_some(self.version)
     }
 
-    /// Whether it is the client's `session/prompt` request.
+    /// Whether this is the client's `session/prompt` request.
     pub fn is_prompt(&self) -> bool {
         (self.side, self.kind) == (Side::Client, Kind::Request) && self.method == wire::PROMPT
     }
 
-    /// Whether it asks or answers a question for the user: a permission request or an elicitation.
+    /// Whether this asks or answers a question for the user: a permission request or an elicitation.
     pub fn is_question(&self) -> bool {
         self.method == wire::PERMISSION || self.method == wire::ELICITATION
     }
 
-    /// The texts that it adds to the agent's message.
+    /// The texts that this frame adds to the agent's message.
     pub(crate) fn message_texts(&self) -> impl Iterator<Item = &str> {
         let content = self.update().map_or(&Value::Null, |update| field(update, "content"));
         let blocks = if self.is_update("agent_message_chunk") {
@@ -92,7 +92,7 @@ impl Frame {
         blocks.iter().filter_map(|block| field(block, "text").as_str())
     }
 
-    /// Its params, or null.
+    /// The frame's params, or null.
     pub fn params(&self) -> &Value {
         field(&self.json, "params")
     }
@@ -102,7 +102,7 @@ impl Frame {
         field(self.params(), "sessionId").as_str().unwrap_or_default()
     }
 
-    /// Whether it is a request or notification of this method. A v2 call also goes by the v1 name of what it asks for.
+    /// Whether this is a request or notification of `method`. A v2 call also matches the name of its v1 counterpart.
     pub fn calls(&self, method: &str) -> bool {
         matches!(self.kind, Kind::Request | Kind::Notification)
             && (self.method == method
@@ -131,7 +131,7 @@ impl Frame {
         self.update_kind() == Some(kind)
     }
 
-    /// Whether it asks or answers something that must succeed before a prompt can be sent.
+    /// Whether this asks or answers something that must succeed before a prompt can be sent.
     pub fn is_setup(&self) -> bool {
         matches!(
             &*self.method,
@@ -160,7 +160,7 @@ pub(crate) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// The value of an id in a frame or its peer. A result's goes first: it is the one that was just made.
+/// The value of an id in a frame or its peer. An id in a result wins, because that id is the new one.
 pub(crate) fn named<'a>(key: &str, frame: &'a Frame, peer: Option<&'a Frame>) -> Option<&'a str> {
     let both = || [frame].into_iter().chain(peer);
     let made = both().find_map(|frame| frame.json["result"][key].as_str());

@@ -38,7 +38,7 @@ impl Frame {
         self.params()["idempotencyKey"].as_str().filter(|_| self.version == Version::V2)
     }
 
-    /// The same, if it has a length that an agent accepts.
+    /// The idempotency key, if its length is one that an agent accepts.
     pub(crate) fn usable_key(&self) -> Option<&str> {
         self.key().filter(|key| (1..=255).contains(&key.chars().count()))
     }
@@ -54,7 +54,7 @@ impl Frame {
 }
 
 impl Conversation {
-    /// The version that it was held in.
+    /// The version of ACP that the conversation is in.
     pub fn version(&self) -> Version {
         let prompted = self.calls(Side::Client, wire::PROMPT).next_back();
         prompted.or(self.frames.last()).map(|frame| frame.version).unwrap_or_default()
@@ -71,7 +71,7 @@ impl Conversation {
         if !is_active && self.was_inserted_before(prompt) {
             return response;
         }
-        // An idle that repeats the state is no end: work has to be reported first.
+        // An idle state ends the turn only if an active state came before it.
         let later = self.between(accepted.pos, usize::MAX).iter();
         later.filter(|frame| frame.state().is_some() && frame.is_beside(prompt)).find(|snapshot| {
             let was_active = std::mem::replace(&mut is_active, !snapshot.is_idle_signal);

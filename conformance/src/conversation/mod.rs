@@ -24,11 +24,11 @@ use self::reading::Stream;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TimedEvent {
-    /// Its position among all frames and events.
+    /// The event's position among all frames and events.
     pub pos: usize,
-    /// When it happened, on the trace's clock.
+    /// When the event happened, on the trace's clock.
     pub at: Duration,
-    /// Which of [`Conversation::processes`], if it is about one.
+    /// The index in [`Conversation::processes`] of the agent process that the event is about, if any.
     pub process: Option<usize>,
     /// What happened.
     pub event: Event,
@@ -37,15 +37,15 @@ pub struct TimedEvent {
 /// One agent process.
 #[derive(Debug, Default)]
 pub struct Process {
-    /// Its id.
+    /// The process id.
     pub pid: u32,
-    /// Its names for the wake extension.
+    /// The agent's names for the wake extension.
     pub wake: WakeNames,
-    /// How it says that it is busy and idle.
+    /// How the agent signals busy and idle.
     pub(crate) dialect: Option<Dialect>,
-    /// It is a real agent, which `record` traced.
+    /// The process is a real agent, which `record` traced.
     pub(crate) is_real: bool,
-    /// Its script has taken a frame.
+    /// The agent's script has taken a frame.
     pub scripted: bool,
     /// The client's frames, in order: the number of each, and its index.
     received: Vec<(u64, usize)>,
@@ -69,7 +69,7 @@ pub struct Conversation {
     /// The agent processes, in the order that they started.
     pub processes: Vec<Process>,
 
-    /// How many frames and events have been let go.
+    /// How many frames and events have been dropped to save memory.
     forgotten: usize,
 }
 
@@ -138,12 +138,12 @@ impl Conversation {
         &self.frames[start..self.frames.partition_point(|frame| frame.pos < to).max(start)]
     }
 
-    /// The first event after `from` that `fits`.
+    /// The first event after position `from` for which `fits` is true.
     pub fn event_after(&self, from: usize, fits: impl Fn(&TimedEvent) -> bool) -> Option<&TimedEvent> {
         self.events[self.events.partition_point(|timed| timed.pos <= from)..].iter().find(|timed| fits(timed))
     }
 
-    /// The first event whose event `fits`.
+    /// The first event for which `fits` is true.
     pub fn first(&self, fits: impl Fn(&Event) -> bool) -> Option<&TimedEvent> {
         self.events.iter().find(|timed| fits(&timed.event))
     }
@@ -181,7 +181,7 @@ impl Conversation {
         frame.side == Side::Agent && frame.calls(&self.processes[frame.process].wake.method)
     }
 
-    /// Whether it is one, and the client has.
+    /// Whether a frame is a wake to a client that has opted in.
     pub fn is_wanted_wake(&self, frame: &Frame) -> bool {
         self.is_wake(frame) && self.processes[frame.process].wake.opted_in(self.client_capabilities(frame.process))
     }

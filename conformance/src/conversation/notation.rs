@@ -57,7 +57,7 @@ pub(crate) fn whole(frame: &Frame) -> String {
     frame.garbage.as_deref().map_or_else(|| message(&frame.json), garbage)
 }
 
-/// A frame in a sentence.
+/// A short description of a frame, for use in a sentence.
 pub(crate) fn brief(frame: &Frame) -> String {
     wire::shorten(&whole(frame), 200)
 }
@@ -65,7 +65,7 @@ pub(crate) fn brief(frame: &Frame) -> String {
 /// A frame's line: its direction, its place in a write, `text`, and how it was cut.
 pub(crate) fn line(conversation: &Conversation, index: usize, text: &str) -> String {
     let frame = &conversation.frames[index];
-    // How a client's bytes fall into the agent's reads is chance, and so are the writes of a burst.
+    // Boundaries are left out where timing decides them: in the agent's reads, and in a burst.
     let chosen = frame.side == Side::Agent && !frame.burst;
     let neighbour = |other: Option<usize>| {
         other
@@ -148,7 +148,7 @@ enum Item {
     Event(String),
 }
 
-/// The places and times of everything that is worth a row, up to the runner's stop.
+/// The positions and times of the frames and events that get a row, up to the runner's stop.
 fn items(conversation: &Conversation) -> Vec<(usize, f64, Item)> {
     let start = conversation
         .events
@@ -182,21 +182,22 @@ pub(crate) fn overview(conversation: &Conversation, places: &[usize]) -> Vec<Row
     let marks: Vec<_> = places.iter().map(|&pos| row_at(&items, pos)).collect();
     let is_near = |index: usize| marks.iter().chain(&[0, items.len()]).any(|at| at.abs_diff(index) <= NEAR);
     let indices: Vec<_> = (0..items.len()).collect();
-    let rows = |run: &[usize]| match is_near(run[0]) {
-        true => run.iter().map(|index| row(conversation, &items[*index], 600, marks.contains(index))).collect(),
-        false => {
+    let rows = |run: &[usize]| {
+        if is_near(run[0]) {
+            run.iter().map(|index| row(conversation, &items[*index], 600, marks.contains(index))).collect()
+        } else {
             vec![Row { ms: items[run[0]].1, text: format!("      (rows left out: {})", run.len()), marked: false }]
         }
     };
     indices.chunk_by(|a, b| is_near(*a) == is_near(*b)).flat_map(rows).collect()
 }
 
-/// The last row at or before a place.
+/// The last row at or before a position.
 fn row_at(items: &[(usize, f64, Item)], pos: usize) -> usize {
     items.partition_point(|(own, ..)| *own <= pos).saturating_sub(1)
 }
 
-/// The few rows around a place.
+/// The few rows around a position.
 pub fn excerpt(conversation: &Conversation, pos: usize) -> Vec<Row> {
     let items = items(conversation);
     let at = row_at(&items, pos);

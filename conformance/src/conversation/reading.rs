@@ -74,8 +74,8 @@ impl Conversation {
         self.events.push(TimedEvent { pos: self.next_pos(), at, process, event: record.event });
     }
 
-    /// Lets go of all but the frames and events at some positions, which stay what they were. A request and its response
-    /// stay together if either does.
+    /// Drops all frames and events but those at the given positions. No position changes. A request and its response
+    /// are both kept if either is.
     pub(crate) fn retain(&mut self, keep: impl Fn(usize) -> bool) {
         let (places, mut count) = (self.next_pos(), 0);
         let renumber = |frame: &Frame| {
@@ -168,7 +168,7 @@ impl Conversation {
         match (method.as_str(), side, kind) {
             ("initialize", Side::Client, Kind::Request) => *named = json["params"]["protocolVersion"].as_u64(),
             ("initialize", Side::Agent, _) => {
-                // There is no version 0 for the client to follow the agent to.
+                // An answer of 0 names no version of ACP, so the client cannot fall back to it.
                 let chosen = json["result"]["protocolVersion"].as_u64().filter(|&version| version > 0);
                 *named = named.iter().copied().chain(chosen).min();
             }
@@ -221,7 +221,7 @@ fn read_dialect(frame: &mut Frame, dialect: Option<&Dialect>) {
     frame.is_idle_signal = match (frame.version, dialect.filter(|dialect| !dialect.idle.is_empty())) {
         (Version::V2, _) => frame.state() == Some("idle"),
         (Version::V1, Some(dialect)) => frame.update().is_some_and(|update| dialect.is_idle_signal(update)),
-        // Clients take this for the signal, so a script can send it for an agent that has none of its own.
+        // Clients take this update for the idle signal, so it counts even in a dialect that has no signal.
         (Version::V1, None) => frame.is_update("session_info_update"),
     };
 }

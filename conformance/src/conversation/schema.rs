@@ -190,7 +190,7 @@ fn find_strays<'a>(root: &'a Value, mut schemas: Vec<&'a Value>, value: &Value, 
     }
 }
 
-/// Whether a value has each constant that a variant is told by.
+/// Whether a value has each constant that identifies a variant.
 fn has_tag_of(variant: &Value, value: &Value) -> bool {
     let mut properties = variant["properties"].as_object().into_iter().flatten();
     properties.all(|(key, property)| property.get("const").is_none_or(|tag| value[key] == *tag))

@@ -34,14 +34,14 @@ struct Rejection {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Idle {
-    /// In the next write.
+    /// The idle signal comes in the next write.
     Next,
     Absent,
     Late,
     Coalesced,
     Early,
     Repeated,
-    /// Late, and until then the agent rejects whatever comes.
+    /// The idle signal comes late, and until then the agent rejects every prompt.
     EndsBusyPeriod,
 }
 
@@ -130,7 +130,7 @@ fn script(submissions: &[Submission]) -> Scenario {
 }
 
 impl Rejection {
-    /// Without the busy period and the cancel. A handler runs beside the script, where both would hit the user's next prompt.
+    /// Leaves out the busy period and the cancel. In a handler, both could hit the user's next prompt.
     fn without_blocking(self) -> Self {
         Self { idle: if self.idle == Idle::EndsBusyPeriod { Idle::Late } else { self.idle }, cancel: false, ..self }
     }

@@ -64,7 +64,7 @@ fn writes(step: &Step) -> bool {
 /// What becomes of one step that writes.
 #[derive(Clone, Copy, Debug, Default)]
 struct Choice {
-    /// It shares a write with the step before.
+    /// The step shares a write with the step before it.
     joins: bool,
     cut: Option<Cut>,
 }
@@ -79,7 +79,7 @@ enum Cut {
 /// The ways to cut one scenario, each held to what the client did when it was not cut.
 #[derive(Clone, Debug)]
 pub(crate) struct Chunking {
-    /// Uncut, and with the client's behaviour under `then`.
+    /// The uncut scenario, with what the client did in it added under `then`.
     pub base: Scenario,
     /// For each step that writes: whether it can join the one before, and its characters of several bytes.
     units: Vec<(bool, Vec<char>)>,
@@ -105,7 +105,7 @@ impl Chunking {
         (0..self.units.len()).filter(|&unit| self.units[unit].0).collect()
     }
 
-    /// How many of the first cases are the groupings of the frames, all of them. It is 0 if there are too many.
+    /// The number of ways to group the frames, which are the first cases. It is 0 if there are too many to try all.
     pub fn groupings(&self) -> u64 {
         Some(self.seams().len()).filter(|&seams| seams <= FEW_SEAMS).map_or(0, |seams| 1 << seams)
     }
@@ -147,7 +147,7 @@ impl Chunking {
     }
 }
 
-/// What the client sent and showed, as outcomes. They hold it to the same under `run`, which has no run to compare with.
+/// What the client sent and showed, as outcomes. With these, `run` can judge a saved case without the uncut run.
 fn observed(model: &Model) -> Vec<Outcome> {
     let conversation = &model.conversation;
     let (shown, mut from, mut text) = (model.shown(..), 0, Vec::new());

@@ -128,7 +128,7 @@ const SEVERAL_PROMPTS: Feature =
     ("several prompts of the user's", |model| user_did(model, |action| matches!(action, Action::Prompt(_))) > 1);
 const CANCEL: Feature = ("a cancel", |model| user_did(model, |action| matches!(action, Action::Cancel(_))) > 0);
 
-/// Less than a schedule's shortest pause.
+/// A gap below this is shorter than any pause in a schedule.
 const PAUSE: Duration = Duration::from_millis(90);
 
 /// A rejected prompt, up to the session's next one.

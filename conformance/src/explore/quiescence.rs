@@ -13,12 +13,12 @@ use super::{Schedule, Scope, script::*};
 struct Subagent {
     settles: Settles,
     status: Option<&'static str>,
-    /// What comes while it is live after the result.
+    /// A misleading signal that is sent after the result, while the subagent is still live.
     decoy: Decoy,
     pause: u64,
 }
 
-/// When, relative to the result.
+/// When a subagent settles, relative to the turn's result.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Settles {
     Before,
@@ -77,7 +77,9 @@ pub fn quiescence(scope: Scope) -> impl Strategy<Value = Schedule> + Clone {
 /// `started` counts the session's subagents up to this turn's last.
 fn turn(script: &mut Vec<Step>, subagents: &[Subagent], (generation, started): (Quiescence, usize), cancels: bool) {
     let settling = |when| subagents.iter().filter(move |subagent| subagent.settles == when);
-    script.extend((!subagents.is_empty()).then(|| Step::StartSubagents(work(subagents.len() as u64))));
+    if !subagents.is_empty() {
+        script.push(Step::StartSubagents(work(subagents.len() as u64)));
+    }
     script.extend(settling(Settles::Before).map(Subagent::settle));
     script.push(match settling(Settles::With).next() {
         Some(_) => together([end_turn()].into_iter().chain(settling(Settles::With).map(Subagent::settle))),
@@ -86,7 +88,7 @@ fn turn(script: &mut Vec<Step>, subagents: &[Subagent], (generation, started): (
     let late: Vec<_> = settling(Settles::After).collect();
     if cancels && !late.is_empty() {
         script.extend(cancel(None));
-        // A client that sends no cancel leaves them running.
+        // If the client sends no cancel, the subagents are still running and have to be settled here.
         return script.extend([wait(late[0].pause), Step::SettleSubagents(Settle::default())]);
     }
     for (index, subagent) in late.iter().enumerate() {

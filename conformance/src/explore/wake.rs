@@ -112,9 +112,11 @@ fn script(batches: &[Batch], race: Race) -> Scenario {
             Race::Elsewhere => script.extend([Step::User(Action::NewSession), wait(100), settle]),
         }
         script.push(any_prompt());
-        script.extend((race == Race::DuringTurn).then_some(Step::SettleJobs));
+        if race == Race::DuringTurn {
+            script.push(Step::SettleJobs);
+        }
     }
-    // The wait is for a prompt too many.
+    // The wait gives a client time to send an extra prompt, which would be a fault.
     script.extend([end_turn(), wait(200)]);
     let jobs = batches.iter().map(|batch| batch.jobs + u64::from(batch.also_in_turn)).sum::<u64>();
     let last_job = format!("job-{}-done", jobs + u64::from(has_last_wake));
@@ -141,7 +143,9 @@ impl Batch {
                 script.extend(stray.into_iter().chain([Step::Wake(Wake::default()), end_turn()]))
             }
         }
-        script.extend((self.repeat == Repeat::AtOnce).then(again));
+        if self.repeat == Repeat::AtOnce {
+            script.push(again());
+        }
         script.push(any_prompt());
         match self.fetch {
             Fetch::Accepted => {}
@@ -149,7 +153,11 @@ impl Batch {
             Fetch::IdleCoalesced => script.extend([together([Step::reject_busy(), Step::Idle]), any_prompt()]),
             Fetch::IdleEarly => script.extend([Step::Idle, Step::reject_busy(), any_prompt()]),
         }
-        script.extend((self.settles == Settles::AnnouncedInTurn).then_some(Step::SettleJobs));
-        script.extend((self.repeat == Repeat::WhileFetching).then(again));
+        if self.settles == Settles::AnnouncedInTurn {
+            script.push(Step::SettleJobs);
+        }
+        if self.repeat == Repeat::WhileFetching {
+            script.push(again());
+        }
     }
 }

@@ -60,7 +60,7 @@ use crate::{
     run::control,
 };
 
-/// What the user does. It ends when the user quits.
+/// The user's actions. The channel closes when the user quits.
 pub type Commands = UnboundedReceiver<Command>;
 /// What the client would show its user.
 pub type Reports = UnboundedSender<Report>;
@@ -69,7 +69,7 @@ type Start<'a> = dyn Fn(Stream, Commands, Reports) -> Pin<Box<dyn Future<Output 
 
 /// A client under test. Each run starts it afresh, on a runtime of its own.
 ///
-/// It may spawn tasks, local ones too, and must keep time with `tokio::time`. Making one and running one both block, so
+/// The client may spawn tasks, local ones too, and must keep time with `tokio::time`. Constructors and runs block, so
 /// use a plain `#[test]`, not an async one.
 pub struct Client<'a> {
     start: Box<Start<'a>>,
@@ -112,7 +112,7 @@ impl<'a> Client<'a> {
 
     /// A function that takes the [driver protocol](crate::client::driver) on channels, and returns when its commands end.
     ///
-    /// That opens up several prompts, a second session and cancel, and has the text that it reports judged.
+    /// With a driver, schedules can have several prompts, a second session and a cancel, and reported text is judged.
     pub fn driver<F: Future + 'a>(policy: Policy, drive: impl Fn(Stream, Commands, Reports) -> F + 'a) -> Self {
         // A login on a terminal needs a process.
         let actions = Actions { login: None, ..Profile::find("reference").expect("it is built in").actions };
@@ -122,7 +122,9 @@ impl<'a> Client<'a> {
     fn new<F: Future + 'a>(profile: Profile, start: impl Fn(Stream, Commands, Reports) -> F + 'a) -> Self {
         let start = Box::new(move |stream, commands, reports| -> Pin<Box<dyn Future<Output = ()>>> {
             let running = start(stream, commands, reports);
-            Box::pin(async { drop(running.await) })
+            Box::pin(async {
+                running.await;
+            })
         });
         let traits = ClientTraits { paused_clock: true, ..ClientTraits::assumed(&profile) };
         let mut client = Self { start, opening: traits.run_event("", &profile), traits, profile };
@@ -159,8 +161,8 @@ impl<'a> Client<'a> {
 
     /// Runs a scenario as the body of a property.
     ///
-    /// It fails on a `must` or `resilience` finding. A case that decides nothing is rejected, so proptest does not count
-    /// it, and gives up if all are like that.
+    /// The case fails on a `must` or `resilience` finding. A case that decides nothing is rejected, so proptest does
+    /// not count it, and gives up if all are like that.
     pub fn check(&self, scenario: &Scenario) -> TestCaseResult {
         let run = self.run(scenario);
         match run.verdict.status(&Level::FAILING) {
@@ -185,7 +187,8 @@ impl fmt::Display for Run {
         }
         for finding in self.verdict.findings.iter().filter(|finding| Level::FAILING.contains(&finding.level)) {
             writeln!(f, "{}: {}", finding.rule, notation::printable(&finding.message))?;
-            for row in finding.pos.iter().flat_map(|&pos| notation::excerpt(self.model.conversation(), pos)) {
+            let Some(pos) = finding.pos else { continue };
+            for row in notation::excerpt(self.model.conversation(), pos) {
                 writeln!(f, "{}", notation::printable(&row.to_string()))?;
             }
         }

@@ -126,13 +126,13 @@ impl RunState<'_> {
     fn send(&mut self, action: &Action) {
         self.record(None, Event::User(action.clone()));
         match (Command::of(action), &self.commands) {
-            // A client that has dropped its end shows that by what it does not do.
+            // If the client has dropped the channel, the judge sees that the command had no effect.
             (Some(command), Some(commands)) => commands.send(command).unwrap_or_default(),
             _ => self.commands = None,
         }
     }
 
-    /// Lets the client and the agent run until `done`, for `most` at the longest, and says whether it is.
+    /// Runs the client and the agent until `done` is true or `most` has passed. Returns whether `done` is true.
     async fn run_for(&mut self, most: Duration, done: impl Fn(&Self) -> bool) -> bool {
         let end = Instant::now() + most;
         let mut timer = pin!(sleep_until(end));
@@ -153,7 +153,7 @@ impl RunState<'_> {
         .await
     }
 
-    /// The client does what it can, and then the agent. Says whether either did anything.
+    /// Polls the client and then the agent. Returns whether either made progress.
     fn take_turns(&mut self, now: Duration, cx: &mut Context) -> bool {
         let entries = self.model.conversation.next_pos();
         let has_returned = self.client.take_if(|client| client.as_mut().poll(cx).is_ready()).is_some();

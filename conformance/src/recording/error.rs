@@ -30,13 +30,13 @@ impl Error {
 /// Why a log's frames are no conversation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Incomplete {
-    /// It has only the agent's side, or another protocol's frames.
+    /// The log has only the agent's side, or another protocol's frames.
     #[error("this has no ACP message from a client; it needs both directions")]
     NoClient,
-    /// It has only the client's side.
+    /// The log has only the client's side.
     #[error("this has no ACP message from an agent; it needs both directions")]
     NoAgent,
-    /// It has the client's side, and then the agent's.
+    /// The log has the client's side, and then the agent's.
     #[error("this has the client's frames and then the agent's; it needs both directions in the order they were sent")]
     OutOfOrder,
 }

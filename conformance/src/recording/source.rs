@@ -61,7 +61,7 @@ impl Source {
         Self { run_allowance: Some(MAX_RUN_WEIGHT), ..self }
     }
 
-    /// What kind of file it is.
+    /// Whether the file is a trace or a log.
     pub fn origin(&self) -> Origin {
         match self.records {
             Records::Trace(_) => Origin::Trace,

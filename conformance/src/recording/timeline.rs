@@ -15,7 +15,7 @@ use crate::conversation::{
     notation::{self, printable},
 };
 
-/// So many rows of a stream stay at either end of its fold.
+/// How many rows stay visible at each end of a folded stream.
 const EDGE: usize = 2;
 /// A silence of this length gets a row, and ends a fold.
 const SILENCE: Duration = Duration::from_secs(2);
@@ -111,7 +111,7 @@ impl<P: FnMut(&str) -> bool> Timeline<P> {
         if self.conversation.next_pos() - self.next < BATCH.0 && self.bytes < BATCH.1 {
             return true;
         }
-        // A frame's bracket depends on its neighbours, so the last one waits and the one before it stays.
+        // A frame's bracket depends on its neighbours, so the last frame is held back, and the one before is kept.
         let waits =
             self.conversation.frames.last().filter(|last| last.pos + BATCH.0 / 2 > self.conversation.next_pos());
         self.rows_until(waits.map_or(self.conversation.next_pos(), |last| last.pos));

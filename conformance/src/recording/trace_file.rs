@@ -75,7 +75,7 @@ impl<R: BufRead> TraceFile<R> {
         Ok(())
     }
 
-    /// A cut line does not tell whose it was, so each running launch gets the mark.
+    /// A cut line does not say which launch it was about, so every running launch gets an [`Event::Lost`].
     fn mark_cut_line(&mut self) {
         let Some((t, last_pid)) = self.last else { return };
         let pids = if self.running.is_empty() { vec![last_pid] } else { self.running.iter().copied().collect() };

@@ -20,7 +20,7 @@ fn group<'a, K: PartialEq>(pairs: impl Iterator<Item = (K, &'a Outcome)>) -> Vec
     groups
 }
 
-/// A rule that was broken. It is shown by its first occurrence.
+/// A broken rule, with its first occurrence as the example.
 pub(super) struct Cause<'a> {
     pub outcome: &'a Outcome,
     pub reported: &'a ReportedFinding,
@@ -29,7 +29,7 @@ pub(super) struct Cause<'a> {
 }
 
 impl Report {
-    /// The broken rules, the lightest first. Those with different reasons in the baseline are different causes.
+    /// The broken rules, the least severe first. A rule is listed once for each reason that the baseline gives it.
     pub(super) fn causes(&self) -> Vec<Cause<'_>> {
         let keys = self.results.iter().flat_map(|outcome| {
             outcome.findings.iter().map(move |reported| ((&reported.finding.rule, &reported.known), outcome))
@@ -64,7 +64,7 @@ impl Report {
         groups
     }
 
-    /// The snapshots that drifted, together if the same lines came and went.
+    /// The snapshots that drifted, grouped by the lines that were added and removed.
     pub(super) fn drift(&self) -> Vec<Group<'_, (State, Vec<&str>)>> {
         group(self.results.iter().filter(|outcome| outcome.has_drift()).filter_map(|outcome| {
             let snapshot = outcome.snapshot.as_ref()?;

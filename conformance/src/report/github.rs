@@ -21,7 +21,7 @@ struct Notice<'a> {
     outcome: &'a Outcome,
 }
 
-/// What fails the run first, because GitHub shows only the first ten annotations of each kind.
+/// The causes, with those that fail the run first, because GitHub shows only the first ten annotations of each kind.
 fn notices(report: &Report) -> Vec<Notice<'_>> {
     let title = |what: &str, outcome: &Outcome, others: usize| match others {
         0 => format!("{what} in {}", outcome.scenario),
@@ -74,7 +74,7 @@ pub(crate) fn annotations(report: &Report) -> String {
     notices(report).iter().map(command).collect()
 }
 
-/// Markdown that is all HTML blocks. Those end at a blank line, and nothing inside one is read as Markdown.
+/// The job summary. It has only HTML blocks, which end at a blank line, so no client's text is read as Markdown.
 pub(crate) fn summary(report: &Report) -> String {
     let text = |text: &str| {
         text.lines().map(|line| HtmlEscape(&printable(line)).to_string()).collect::<Vec<_>>().join("&#10;")

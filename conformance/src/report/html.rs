@@ -29,7 +29,7 @@ pub(crate) fn render(report: &Report) -> String {
     template.and_then(|template| template.render(Serde(page))).expect("a test renders the templates")
 }
 
-/// Escaping leaves control and direction characters as they are.
+/// Makes every string printable, because HTML escaping leaves control and direction characters as they are.
 fn make_printable(value: &mut Value) {
     match value {
         Value::String(text) => *text = text.lines().map(printable).collect::<Vec<_>>().join("\n"),

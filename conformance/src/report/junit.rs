@@ -57,7 +57,7 @@ fn case(class: &str, outcome: &Outcome) -> TestCase {
     case
 }
 
-/// XML has no way to write most control characters, nor these two.
+/// Makes text legal in XML, which has no way to write most control characters, U+FFFE or U+FFFF.
 fn text(text: &str) -> String {
     let lines: Vec<_> = text.trim().lines().map(printable).collect();
     lines.join("\n").replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")

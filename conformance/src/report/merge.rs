@@ -1,11 +1,11 @@
 //! Joins the reports of a run's shards.
 
-use crate::judge::{Decision, Status};
 use std::{collections::BTreeMap, fs, path::Path};
 
 use serde::Deserialize;
 
 use super::{FORMAT, Outcome, Report, SkipKind};
+use crate::judge::{Decision, Status};
 
 #[derive(Deserialize)]
 struct Head {
@@ -37,18 +37,18 @@ impl Report {
         Self { shard: self.shard, ..Self::new(self.client, self.control, self.results) }
     }
 
-    /// The report of the whole run, from each shard's file name and report. One unsharded report is its own whole.
+    /// The report of the whole run, from each shard's file name and report. An unsharded report is returned as it is.
     pub(crate) fn merge(mut parts: Vec<(String, Self)>) -> Result<Self, String> {
         if let [(_, Self { shard: None, .. })] = parts[..] {
             return Ok(parts.remove(0).1);
         }
         check(&parts)?;
         parts.sort_by_key(|(_, report)| report.shard.as_ref().map(|shard| shard.part.index()));
-        let (_, introduced) = parts.iter().find(|(_, report)| report.has_met()).unwrap_or(&parts[0]);
+        let (_, introduced) = parts.iter().find(|(_, report)| report.has_initialize()).unwrap_or(&parts[0]);
         let (client, control) = (introduced.client.clone(), introduced.control.clone());
         let mut results: BTreeMap<String, Outcome> = BTreeMap::new();
         for outcome in parts.into_iter().flat_map(|(_, report)| report.results) {
-            // Each shard runs the control turn, and lists it if it found something. The worst stands for all.
+            // Each shard runs the control turn, and lists it if it has a finding. The worst outcome is kept.
             let kept = results.entry(outcome.scenario.clone()).or_insert_with(|| outcome.clone());
             let unselected = kept.unselected && outcome.unselected;
             if outcome.outweighs(kept) {
@@ -59,13 +59,13 @@ impl Report {
         Ok(Self::new(client, control, results.into_values().collect()))
     }
 
-    /// Whether the client got as far as saying who it is.
-    fn has_met(&self) -> bool {
+    /// Whether the client sent `initialize` in the control turn.
+    fn has_initialize(&self) -> bool {
         !self.control.initialize.is_null()
     }
 }
 
-/// Each shard of one run must be there, once.
+/// Checks that the reports are the shards of one run, and that each shard is there exactly once.
 fn check(parts: &[(String, Report)]) -> Result<(), String> {
     let mut shards = BTreeMap::new();
     let mut whole = None;
@@ -83,7 +83,7 @@ fn check(parts: &[(String, Report)]) -> Result<(), String> {
             return Err(format!("{twin} and {file} are both shard {}", shard.part));
         }
     }
-    let mut met = parts.iter().filter(|(_, report)| report.has_met());
+    let mut met = parts.iter().filter(|(_, report)| report.has_initialize());
     let identity = |report: &Report| format!("{} {}", report.title(), report.control.info());
     if let Some((first, expected)) = met.next()
         && let Some((file, other)) = met.find(|(_, report)| identity(report) != identity(expected))

@@ -19,7 +19,10 @@ use serde::{Deserialize, Serialize};
 
 use self::outcome::Label;
 pub use self::outcome::{Outcome, ReportedFinding, SkipKind};
-use crate::judge::{self, Level, Status};
+use crate::{
+    client::traits::CONTROL_SCENARIO,
+    judge::{self, Level, Status},
+};
 pub use crate::{
     client::traits::ClientTraits,
     conversation::notation::Row,
@@ -41,13 +44,13 @@ pub struct Report {
     pub format: u32,
     /// The client's name.
     pub client: String,
-    /// The version of ACP that it was judged by.
+    /// The version of ACP that the client was judged by.
     #[serde(default)]
     pub protocol: Version,
     /// The spec of that version may still change, and the verdicts with it.
     #[serde(default)]
     pub preview: bool,
-    /// What the control turn showed of it.
+    /// What the control turn showed of the client.
     pub control: ClientTraits,
     /// With `--shard`, which part of the run this is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -67,7 +70,7 @@ pub struct Summary {
     pub fail: usize,
     pub skip: usize,
     pub error: usize,
-    /// The two kinds of `skip`.
+    /// The skips that do not apply to this client. The others are `undecided`.
     #[serde(default)]
     pub not_applicable: usize,
     #[serde(default)]
@@ -106,11 +109,13 @@ impl Report {
         let tally = |level| {
             let mut tally = Tally::default();
             for rule in judge::rules().filter(|rule| rule.binds(protocol) && rule.level_in(protocol) == level) {
-                *match (broken.contains(rule.id), held.contains(rule.id)) {
-                    (true, _) => &mut tally.broken,
-                    (_, true) => &mut tally.held,
-                    _ => &mut tally.unexercised,
-                } += 1;
+                if broken.contains(rule.id) {
+                    tally.broken += 1;
+                } else if held.contains(rule.id) {
+                    tally.held += 1;
+                } else {
+                    tally.unexercised += 1;
+                }
             }
             tally
         };
@@ -194,12 +199,14 @@ impl Report {
             (summary.drift, "with snapshot drift"),
             (summary.stale, "with a stale baseline"),
         ] {
-            scenarios.extend((count > 0).then(|| format!(", {count} {what}")));
+            if count > 0 {
+                scenarios += &format!(", {count} {what}");
+            }
         }
         let blocked = self.results.iter().filter(|outcome| outcome.is_blocked).count();
-        scenarios.extend(
-            (blocked > 0).then(|| format!(" ({blocked} blocked by {})", crate::client::traits::CONTROL_SCENARIO)),
-        );
+        if blocked > 0 {
+            scenarios += &format!(" ({blocked} blocked by {CONTROL_SCENARIO})");
+        }
         [
             ("spec (must)", rules(summary.must)),
             ("spec (should)", rules(summary.should)),

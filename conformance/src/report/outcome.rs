@@ -19,23 +19,23 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// Its name.
+    /// The scenario's name.
     pub scenario: String,
-    /// What happens in it.
+    /// The scenario's description.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub about: String,
-    /// Its status.
+    /// Whether the scenario passed, failed, was skipped or had an error.
     pub status: Status,
-    /// Which kind of skip it is.
+    /// The kind of skip, if the status is `skip`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skip: Option<SkipKind>,
-    /// It was not run, because the control turn did not get through.
+    /// The scenario was not run, because the control turn did not get through.
     #[serde(default, rename = "blocked", skip_serializing_if = "std::ops::Not::not")]
     pub is_blocked: bool,
-    /// Why it is a skip or an error.
+    /// The reason for a skip or an error.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// The skip that it would be if it had no finding.
+    /// The kind and reason of the skip that this outcome would be without its findings.
     #[serde(skip)]
     pub(crate) unless_failed: Option<(SkipKind, String)>,
     /// From `check`, what the trace cannot show or leaves open.
@@ -53,24 +53,24 @@ pub struct Outcome {
     /// The command that runs this scenario alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reproduce: Option<String>,
-    /// With `--snapshots`, how it compares.
+    /// With `--snapshots`, how the run compares with its snapshot.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub snapshot: Option<Comparison>,
-    /// With `--traces`, its trace.
+    /// With `--traces`, the path of the trace.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trace: Option<PathBuf>,
-    /// With `--baseline`, where that is out of date.
+    /// With `--baseline`, the ways in which the baseline is out of date for this scenario.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stale: Vec<Stale>,
-    /// How often it was run.
+    /// How often the scenario was run.
     pub runs: usize,
     /// How many of those runs decided nothing.
     pub skipped_runs: usize,
-    /// It is undecided by a deadline or by a finding that a second run did not confirm, which may be the machine's load.
+    /// The skip may be due to the machine's load: a deadline passed, or a second run did not confirm a finding.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     #[serde(rename = "doubtful")]
     pub timing_dependent: bool,
-    /// It is the control turn, which was not selected and is listed for what it found.
+    /// This is the control turn, which was not selected and is listed only because it has a finding.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unselected: bool,
     /// The conversation. Of a long one, only the two ends and the rows around each finding.
@@ -82,9 +82,9 @@ pub struct Outcome {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SkipKind {
-    /// It is about a version, a capability or an action that this client does not have.
+    /// The scenario is about a version, a capability or an action that this client does not have.
     NotApplicable,
-    /// It ran, or should have, and could not be judged.
+    /// The scenario ran, or should have, and could not be judged.
     Undecided,
 }
 
@@ -107,20 +107,20 @@ pub struct ReportedFinding {
     /// The scenario's file and the text of the finding's line.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<(String, String)>,
-    /// The frames around it.
+    /// The frames around the finding.
     #[serde(default)]
     pub frames: Vec<Row>,
-    /// Its level is one that fails the run, unless the baseline lists it.
+    /// The finding's level fails the run, unless the baseline lists the finding.
     pub gates: bool,
-    /// In how many of the scenario's runs it was found.
+    /// How many of the scenario's runs had the finding.
     pub seen: usize,
-    /// The baseline's reason, if it is listed there.
+    /// The baseline's reason, if the baseline lists the finding.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<String>,
     /// The control turn has the same finding, so it is not about this scenario.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub in_control: bool,
-    /// This run's `--update` put it there, so it is news to the reader.
+    /// This run's `--update` added the finding to the baseline, so the report still shows it in full.
     #[serde(skip)]
     pub(crate) just_accepted: bool,
 }
@@ -210,22 +210,22 @@ impl Outcome {
         }
     }
 
-    /// Whether its snapshot fails the run.
+    /// Whether the scenario's snapshot fails the run.
     pub fn has_drift(&self) -> bool {
         self.snapshot.as_ref().is_some_and(|snapshot| snapshot.state.is_drift())
     }
 
-    /// Whether it fails the run, by a finding, its snapshot or its baseline.
+    /// Whether the scenario fails the run, by a finding, snapshot drift or a stale baseline.
     pub fn fails(&self) -> bool {
         self.status == Status::Fail || self.has_drift() || !self.stale.is_empty()
     }
 
-    /// Whether it would be a skip without the findings that it shares with the control turn.
+    /// Whether the scenario would be a skip without the findings that it shares with the control turn.
     pub(crate) fn is_skip_but_for_control(&self) -> bool {
         self.unless_failed.is_some() && self.findings.iter().all(|reported| reported.in_control || !reported.gates)
     }
 
-    /// Gives it the status that it has when the baseline lists all of its findings.
+    /// Sets the status for a scenario whose findings are all in the baseline.
     pub(crate) fn excuse_findings(&mut self) {
         self.status = Status::Pass;
         if self.is_skip_but_for_control() {
@@ -234,7 +234,7 @@ impl Outcome {
         }
     }
 
-    /// Whether all that there is to say of it has been said of the control turn.
+    /// Whether the scenario has nothing to report but findings that the control turn has too.
     pub(crate) fn only_repeats_control(&self) -> bool {
         let is_quiet = !self.has_drift() && self.stale.is_empty() && self.status != Status::Error;
         is_quiet && !self.findings.is_empty() && self.findings.iter().all(|reported| reported.in_control)
@@ -262,7 +262,7 @@ impl Outcome {
         if self.runs > 1 { format!(" ({}/{} runs)", reported.seen, self.runs) } else { String::new() }
     }
 
-    /// What there is to say of it, in one line.
+    /// A one-line summary of the outcome.
     pub(crate) fn note(&self) -> String {
         let own = self.findings.iter().filter(|reported| !reported.in_control || self.only_repeats_control());
         let rules = own.map(|reported| format!("{}{}", reported.finding.rule, self.rate(reported)));
@@ -282,7 +282,7 @@ impl Outcome {
         (self.label(), other.findings.len()) < (other.label(), self.findings.len())
     }
 
-    /// Adds another run of the same scenario. The gravest run's status and evidence stand for all.
+    /// Adds another run of the same scenario. The status and evidence of the worst run are kept.
     pub(crate) fn add(&mut self, mut other: Self) {
         if other.outweighs(self) {
             std::mem::swap(self, &mut other);
@@ -302,12 +302,12 @@ impl Outcome {
     }
 }
 
-/// The scenario line that the script had got to by a place.
+/// The scenario line that the script had reached at a position.
 fn last_line(conversation: &Conversation, pos: usize) -> Option<u32> {
     conversation.between(0, pos.saturating_add(1)).iter().rev().map(|frame| frame.line).find(|&line| line > 0)
 }
 
-/// A client on a terminal has no stderr of its own, and one that failed to start may have said why on stdout.
+/// The last lines of the client's stderr. If there are none and no frame was sent, stdout may say why it did not start.
 fn stderr_tail(model: &Model) -> String {
     let (conversation, stop) = (&model.conversation, model.forced_stop_pos());
     let mut text = display::printed(conversation, Stream::Stderr, &..stop);

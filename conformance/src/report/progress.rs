@@ -30,7 +30,7 @@ impl Progress {
         self.0.suspend(|| print(text));
     }
 
-    /// Counts one more as done, and says what is left.
+    /// Counts one more scenario as done, and shows what is left.
     pub fn advance(&self, message: String) {
         self.0.inc(1);
         self.0.set_message(message);

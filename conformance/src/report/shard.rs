@@ -13,7 +13,7 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// Whether the item at this position, from 0, is in this part. Items are dealt in turn, which spreads slow areas.
+    /// Whether the item at this position, from 0, is in this part. Round-robin order spreads the slow areas.
     pub fn takes(self, position: usize) -> bool {
         position % self.count + 1 == self.index
     }
@@ -64,7 +64,7 @@ impl fmt::Display for Shard {
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct Part {
-    /// Which part it is.
+    /// Which shard wrote the report.
     pub part: Shard,
     /// A fingerprint of the whole run: the release, all that was selected, and the options that change a verdict.
     pub plan: String,

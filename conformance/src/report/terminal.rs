@@ -21,7 +21,7 @@ pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
 pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default();
 const CYAN: Style = AnsiColor::Cyan.on_default();
 
-/// The room for a list of names.
+/// The width of a line in a list of names.
 const LIST_WIDTH: usize = 88;
 
 /// Writes to stdout, with colours if it is a terminal. A reader that has left, such as `head`, is no error.
@@ -126,16 +126,17 @@ pub(crate) fn details(outcome: &Outcome) -> String {
     strip_str(text.trim_start()).to_string()
 }
 
-/// The names of one or two, or else how many each area has.
+/// The scenarios' names if there are at most two, or else the number in each area.
 fn digest(outcomes: &[&Outcome]) -> String {
     let names = outcomes.iter().map(|outcome| outcome.scenario.as_str()).collect::<Vec<_>>().join(", ");
     let count = |area: &[&Outcome]| match area {
         [only] => only.scenario.clone(),
         _ => format!("{} in {}", area.len(), area[0].area()),
     };
-    match outcomes.len() <= 2 {
-        true => names,
-        false => outcomes.chunk_by(|a, b| a.area() == b.area()).map(count).collect::<Vec<_>>().join(", "),
+    if outcomes.len() <= 2 {
+        names
+    } else {
+        outcomes.chunk_by(|a, b| a.area() == b.area()).map(count).collect::<Vec<_>>().join(", ")
     }
 }
 

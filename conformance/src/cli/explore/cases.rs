@@ -52,7 +52,7 @@ impl Family {
 
 pub(super) enum Cases {
     Generated(BoxedStrategy<Schedule>, Scope),
-    /// The scenarios take turns.
+    /// Cases are taken from each scenario in turn.
     Cut(Vec<Chunking>),
 }
 
@@ -83,7 +83,9 @@ impl Cases {
 
     async fn cut(named: Vec<Entry>, runner: &Rc<Runner>, findings: &mut Findings<'_>) -> Result<Option<Self>, Failure> {
         let mut bases: Vec<_> = named.into_iter().map(|entry| (entry.name, entry.scenario)).collect();
-        bases.extend(bases.is_empty().then(|| ("chunking/streamed-turn".into(), explore::streamed_turn())));
+        if bases.is_empty() {
+            bases.push(("chunking/streamed-turn".into(), explore::streamed_turn()));
+        }
         let bases = bases.iter().map(|(name, scenario)| shrink::entry(name, &uncut(scenario)));
         let bases: Vec<_> = bases.collect::<Result<_, _>>()?;
         let mut chunkings = Vec::new();
@@ -122,7 +124,7 @@ impl Cases {
     }
 }
 
-/// Finds out what the client does when nothing is cut. That must pass, and be the same each time.
+/// Runs each scenario uncut, to learn what the client does. Those runs must pass, and agree with each other.
 async fn baseline(entry: Entry, runner: Rc<Runner>) -> Result<Chunking, Box<(Entry, RunResult)>> {
     let passes = |result: &RunResult| result.verdict.status(&Level::FAILING) == Status::Pass;
     let result = runner.run(&entry).await;

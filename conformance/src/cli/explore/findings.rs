@@ -18,7 +18,7 @@ use crate::{
 
 pub(super) struct Findings<'a> {
     args: &'a Args,
-    /// What is listed beside the cases.
+    /// The outcomes that are reported in addition to the cases.
     others: Vec<Outcome>,
     cases: BTreeMap<u64, Outcome>,
     /// For each of the family's features, the judged cases that had it.
@@ -45,7 +45,7 @@ impl<'a> Findings<'a> {
         self.others.push(self.outcome(entry, &result));
     }
 
-    /// Takes a case, and returns its line if it is the first to break some rule.
+    /// Records a case. Returns a line to print if the case is the first to break some rule.
     pub fn add(&mut self, index: u64, entry: Entry, result: RunResult) -> Option<String> {
         let (args, mut outcome) = (self.args, self.outcome(&entry, &result));
         if let (Status::Pass | Status::Fail, Some(trace)) = (outcome.status, &result.trace) {
@@ -106,7 +106,7 @@ impl<'a> Findings<'a> {
         cases.remarks().iter().fold(text, |text, remark| text + remark + "\n")
     }
 
-    /// Shrinks the first case for each rule and writes its file. That takes the case's place in the report.
+    /// Shrinks the first case for each rule and writes its file. The shrunk scenario replaces the case in the report.
     pub async fn shrink(&mut self, runner: &Rc<Runner>, progress: &Progress) -> Result<(), Failure> {
         if self.first.is_empty() {
             return Ok(());

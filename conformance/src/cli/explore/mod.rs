@@ -136,7 +136,7 @@ pub(super) async fn explore(args: Args) -> Result<u8, Failure> {
     failure.map_or(Ok(code), Err)
 }
 
-/// A case that has begun is seen through: the slow ones are the likeliest to fail.
+/// A case that has begun is run to its end even after `--time`, because slow cases are the likeliest to fail.
 async fn run_cases(
     args: &Args,
     cases: &Cases,

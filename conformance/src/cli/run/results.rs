@@ -1,4 +1,4 @@
-//! What a run keeps of each trial.
+//! Collects the outcome, trace and snapshot of each scenario's runs.
 
 use std::collections::BTreeMap;
 
@@ -17,15 +17,15 @@ use crate::{
     },
 };
 
-/// Turns trials into outcomes, and keeps their files.
+/// Turns runs into outcomes, and writes their traces and snapshots.
 pub(super) struct Results<'a> {
     pub args: &'a Args,
     pub runner: &'a Runner,
     pub client: &'a str,
     pub baseline: Option<Baseline>,
-    /// By the scenario's place in the run.
+    /// The outcomes so far, by the scenario's index in the run.
     pub results: BTreeMap<usize, Outcome>,
-    /// A file could not be kept. The run goes on.
+    /// A file could not be written. The run goes on.
     pub failure: Option<String>,
 }
 
@@ -82,7 +82,7 @@ impl Results<'_> {
         self.results.entry(index).or_insert(outcome)
     }
 
-    /// Holds a scenario against the baseline, once all its runs are in.
+    /// Compares a scenario with the baseline, once all its runs have ended.
     pub fn close(&mut self, index: usize) -> &Outcome {
         let (outcome, failing) = (self.results.get_mut(&index).expect("it was entered"), &self.args.report.fail_on);
         if let Some(baseline) = self.baseline.as_mut().filter(|_| !self.runner.is_blocked()) {

@@ -1,4 +1,4 @@
-//! The ways to make a scenario smaller. Steps are named by number, so edits that were tried apart can be made together.
+//! The ways to make a scenario smaller. Steps keep their numbers, so separately tested edits can be combined.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -24,7 +24,7 @@ pub(super) enum Edit {
     Other(reduce::Other),
 }
 
-/// What is removed in bulk, in the order tried.
+/// The kinds of unit that are removed in bulk, in the order tried.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Unit {
     /// A step that nothing waits for. Without it the run does not stall, so such trials are quick.

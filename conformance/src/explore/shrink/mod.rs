@@ -132,13 +132,15 @@ impl Runners {
     }
 
     async fn oracle_for(&self, scenario: &Scenario) -> Oracle {
-        let is_personal = scenario.then.iter().any(|outcome| matches!(outcome.value, Outcome::Sends(_)));
-        for oracle in [Oracle::Reference, Oracle::Uncut].into_iter().skip(is_personal.into()) {
-            if self.is_fair(scenario, oracle).await {
-                return oracle;
-            }
+        // `sends` lists this client's own messages, which the reference client need not send.
+        let has_sends = scenario.then.iter().any(|outcome| matches!(outcome.value, Outcome::Sends(_)));
+        if !has_sends && self.is_fair(scenario, Oracle::Reference).await {
+            Oracle::Reference
+        } else if self.is_fair(scenario, Oracle::Uncut).await {
+            Oracle::Uncut
+        } else {
+            Oracle::None
         }
-        Oracle::None
     }
 
     async fn is_fair(&self, scenario: &Scenario, oracle: Oracle) -> bool {
@@ -182,7 +184,11 @@ impl Test {
     async fn rerun(&self, scenario: &Scenario, runs: usize) -> Vec<RunResult> {
         let entry = Rc::new(entry("shrunk", scenario).expect("it has been run"));
         let mut failures = Vec::new();
-        let keep = |_, result: RunResult| failures.extend(result.verdict.broke(&self.finding.rule).then_some(result));
+        let keep = |_, result: RunResult| {
+            if result.verdict.broke(&self.finding.rule) {
+                failures.push(result);
+            }
+        };
         self.runners.client.run_all(&vec![entry; runs], keep).await;
         failures
     }

@@ -5,10 +5,10 @@ use serde_json::Value;
 
 use super::edit::texts;
 
-/// A text of up to this many characters is left as it is. Cut shorter, it would soon equal another.
+/// A text of up to this many characters is not shortened, because shorter texts would soon equal each other.
 const SHORT: usize = 16;
 
-/// Round delays. Below the first, whether the client has acted by its end would be left to chance.
+/// The delays to shrink to. With a shorter one, timing would decide whether the client acts before it ends.
 fn delays(span: Span) -> impl Iterator<Item = Span> {
     [100, 500, 1000, 2000, 5000, 30_000].map(Span::millis).into_iter().filter(move |less| *less < span)
 }

@@ -1,4 +1,4 @@
-//! Delta debugging with trials side by side, since a trial of a hang is all waiting.
+//! Delta debugging with trials side by side, since a trial of a hang spends its time waiting.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -16,7 +16,7 @@ pub(super) struct Search<'a, T> {
     pub best: &'a mut Scenario,
     draft: Draft,
     test: T,
-    /// By the scenario's text.
+    /// The results of earlier trials, by the scenario's text.
     known: HashMap<String, bool>,
 }
 
@@ -116,7 +116,7 @@ impl<'a, T: AsyncFnMut(Vec<Scenario>) -> Vec<bool>> Search<'a, T> {
         texts.iter().map(|text| self.known[text]).collect()
     }
 
-    /// A scenario that has been the best is no progress when an edit leads to it again.
+    /// Takes a new best scenario. An edit that leads back to an earlier best does not count as progress.
     fn adopt(&mut self, draft: Draft) {
         self.known.insert(draft.scenario.to_yaml(), false);
         self.best.clone_from(&draft.scenario);

@@ -17,7 +17,7 @@ use crate::{client::profile::Policy, conversation::notation::Row, judge::Verdict
 pub const WINDOW: usize = 1000;
 /// How many launches are followed at once. One that is killed leaves no sign of its end.
 const MOST_LAUNCHES: usize = 200;
-/// The [`Launch::weight`] of them all.
+/// The most [`Launch::weight`] of all followed launches together.
 const MOST_WEIGHT: usize = 48 << 20;
 
 const ABOUT_RECORDINGS: &str = "this trace cannot show what the user did or saw, so lost text and a turn that never ends \
@@ -40,7 +40,7 @@ pub struct Checked {
     pub scenario: Option<String>,
 }
 
-/// Judges a file. `window` is [`WINDOW`], unless it is to be shown that its size makes no difference.
+/// Judges a file. `window` is [`WINDOW`], except in tests that show that the size makes no difference.
 pub fn check(mut source: Source, policy: &Policy, window: usize) -> Result<Checked, Error> {
     let mut summary = Summary::default();
     let kind = if source.origin() == Origin::Log { TraceKind::Log } else { TraceKind::Recording };
@@ -67,7 +67,7 @@ pub fn check(mut source: Source, policy: &Policy, window: usize) -> Result<Check
 }
 
 struct Launches<'a> {
-    /// By pid, with the number of each one's last record.
+    /// The launches being followed, by pid, each with the number of its last record.
     open: HashMap<u32, (u64, Launch)>,
     kind: TraceKind,
     policy: &'a Policy,

@@ -17,9 +17,9 @@ pub(super) struct Summary {
     checked: Checked,
     /// The remarks so far without their numbers, so that each kind is made once.
     remark_kinds: BTreeSet<String>,
-    /// The client sent a message of ACP's, or the runner has seen to that.
+    /// The client sent a message of ACP's, or the trace is from the runner, which checks that itself.
     has_client: bool,
-    /// Some launch's script took a frame, so that the other launches were spares.
+    /// Some launch's script took a frame, so a launch whose script never began does not count.
     has_script: bool,
     /// Why a launch whose script never began is undecided.
     unbegun: Option<Decision>,

@@ -23,7 +23,7 @@ const MAX_BYTES: usize = 24 << 20;
 const MAX_VALUES: usize = 500_000;
 
 pub(super) struct ChosenLaunch {
-    /// From 1.
+    /// The launch's number, from 1.
     pub number: usize,
     /// How many launches the file has.
     pub total: usize,
@@ -105,7 +105,7 @@ impl Candidate {
         if let Some(turns) = turns {
             self.drop_other_turns(turns);
         }
-        // Without room to spare, each of the next records would have the frames gone through again.
+        // Some room must be left, or each later record would cause another pass over all frames.
         if !others.plus(self.size).plus(Size { bytes: MAX_BYTES / 50, values: MAX_VALUES / 50 }).fits() {
             *self = Self { prompts: self.prompts, is_too_large: true, ..Self::default() };
         }

@@ -32,7 +32,7 @@ pub(super) enum Role {
 
 #[derive(Debug)]
 pub(super) struct ReplayPlan<'a> {
-    /// By index of frame.
+    /// Each frame's role, by the frame's index.
     pub roles: Vec<Role>,
     /// The sessions that are prompted, in that order, with the request that opened each.
     pub sessions: Vec<(&'a str, Option<&'a Frame>)>,
@@ -105,7 +105,9 @@ impl<'a> ReplayPlan<'a> {
                     };
                 }
                 current = Some(frame);
-                running.extend(frame.is_prompt().then(|| (frame.session(), frame)));
+                if frame.is_prompt() {
+                    running.insert(frame.session(), frame);
+                }
             }
             plan.roles.push(role);
         }

@@ -25,7 +25,7 @@ use crate::{
 
 /// How long a retry or a wake's prompt is waited for before the user goes on.
 const GRACE: Span = Span::millis(1000);
-/// For each method. A client that polls makes thousands of calls.
+/// The most handlers for one method. A client that polls makes thousands of calls.
 const MOST_HANDLERS: u64 = 20;
 
 pub(super) struct Writer<'a> {
@@ -99,7 +99,9 @@ impl<'a> Writer<'a> {
     }
 
     fn close_optional(&mut self) {
-        self.scenario.steps.extend(self.optional.take().map(|block| Step::Optional(block).into()));
+        if let Some(block) = self.optional.take() {
+            self.scenario.steps.push(Step::Optional(block).into());
+        }
     }
 
     fn user(&mut self, action: Action) {

@@ -24,7 +24,7 @@ pub(super) enum Trust {
     Plain,
     /// Only ACP's own vocabulary.
     Vocabulary,
-    /// The same, in a place where any JSON may stand, so that a number under a known key is not ACP's either.
+    /// Only ACP's vocabulary, inside free-form JSON. There, even a number under a known key may be the user's data.
     Opaque,
 }
 
@@ -56,7 +56,7 @@ impl<'a> Scrubber<'a> {
         self.field("", value, self.trust)
     }
 
-    /// For what a client might act on in ways that are not known here.
+    /// Scrubs a value that a client might act on in unknown ways.
     pub fn distrusted(&mut self, value: &Value) -> Value {
         self.field("", value, Trust::Opaque)
     }

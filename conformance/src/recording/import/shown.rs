@@ -28,7 +28,9 @@ impl Shown {
         });
         let runs = outside_references.flat_map(|role| role.split(|c: char| !c.is_alphanumeric() && !" -".contains(c)));
         let runs = runs.map(|run| run.trim_matches([' ', '-'])).filter(|run| !run.is_empty());
-        self.0.extend(runs.max_by_key(|run| run.len()).map(|run| (session, risk, run.chars().take(LONGEST).collect())));
+        if let Some(run) = runs.max_by_key(|run| run.len()) {
+            self.0.push((session, risk, run.chars().take(LONGEST).collect()));
+        }
     }
 
     /// One outcome for each session, since a client need not keep the order between them.

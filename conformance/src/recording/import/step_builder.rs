@@ -103,7 +103,9 @@ impl<'a> StepBuilder<'a> {
             (Kind::Notification, _) => self.notification(frame, &mut built),
             (Kind::Response, Some(request)) => {
                 if self.current != request.pos {
-                    built.steps.extend(self.names.get(&request.pos).cloned().map(Step::ReturnTo));
+                    if let Some(name) = self.names.get(&request.pos) {
+                        built.steps.push(Step::ReturnTo(name.clone()));
+                    }
                     self.make_current(request);
                 }
                 self.answer(request, frame)
@@ -121,7 +123,9 @@ impl<'a> StepBuilder<'a> {
 
     fn garbage(&mut self, bytes: &[u8], terminated: bool) -> Step {
         let mut bytes = self.scrubber.garbage(bytes);
-        bytes.extend(terminated.then_some(b'\n'));
+        if terminated {
+            bytes.push(b'\n');
+        }
         let text = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
         Step::Raw(Raw { text: Some(escape(text)), bytes: bytes[text.len()..].to_vec() })
     }
@@ -205,7 +209,9 @@ impl<'a> StepBuilder<'a> {
             (Purpose::ReadFile, Some(answer)) => {
                 if let Some((path, text)) = vocabulary::file_path(&params).zip(vocabulary::file_text(answer)) {
                     let file = WriteFile { path: path.into(), text: self.scrubber.prose(text), link: false };
-                    built.before.extend((path != "${dir}").then_some(Step::WriteFile(file)));
+                    if path != "${dir}" {
+                        built.before.push(Step::WriteFile(file));
+                    }
                 }
             }
             (Purpose::CreateTerminal, Some(answer)) => {

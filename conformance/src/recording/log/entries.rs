@@ -42,7 +42,7 @@ pub(super) enum Direction {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Flaw {
-    /// It is cut short, over a limit, or not JSON.
+    /// The frame is cut short, over a limit, or not JSON.
     Unreadable,
     /// The frame is inside other text or other JSON.
     Quoted,

@@ -13,7 +13,7 @@ const DIRECTIONS: &str = "send sent sending tx out outgoing outbound write wrote
 const NEUTRAL: &str = "trace debug info log verbose acp rpc json jsonrpc stdio wire raw data line frame message msg \
                        request response notification am pm utc gmt mon tue wed thu fri sat sun \
                        jan feb mar apr may jun jul aug sep oct nov dec";
-/// A warning or an error quotes a frame that the log most often has elsewhere too.
+/// A frame in a warning or an error is usually a quotation of one that the log has elsewhere.
 const COMPLAINTS: &str = "error err warn warning failed";
 const OTHER_PROTOCOLS: &str = "mcp lsp";
 
@@ -27,7 +27,7 @@ static WORDS_AND_ARROWS: LazyLock<Regex> =
 pub(super) enum Prefix {
     /// Nothing, or a time, a level, tags and a direction. It holds the words and arrows of the direction, if any.
     Known(String),
-    /// It names another protocol that uses JSON-RPC.
+    /// The prefix names another protocol that uses JSON-RPC.
     OtherProtocol,
     /// Other text, which may only quote the frame.
     Unknown,

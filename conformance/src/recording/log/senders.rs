@@ -83,7 +83,7 @@ impl Senders {
         *side
     }
 
-    /// Where nothing tells, the caller is the agent, so that the client is not blamed for a frame that it may not have sent.
+    /// A call whose sender is unknown counts as the agent's, so that the client is not wrongly blamed for it.
     fn caller(&mut self, frame: &Value, method: &str, known: Option<Side>) -> Side {
         let id = frame["id"].as_i64();
         let follows =

@@ -1,4 +1,4 @@
-//! The recorder's trace. One that cannot be written is given up, with a word on stderr, and the conversation goes on.
+//! The recorder's trace. If it cannot be written, a line on stderr says so, and the conversation goes on.
 
 use std::{
     ffi::OsString,

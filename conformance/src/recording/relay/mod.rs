@@ -35,16 +35,16 @@ pub(crate) fn run(out: &Path, words: &[OsString]) -> io::Result<u8> {
     command.args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     platform::die_together(&mut command);
     let mut child = command.spawn()?;
-    // Only now, so that the agent inherits which signals are ignored.
+    // Handlers are installed after the spawn, so that the agent inherits which signals are ignored.
     let mut signals = Signals::new(ENDING.into_iter().chain([SIGUSR1, SIGUSR2]))?;
-    // A limit on file size is to end the trace, not this process.
+    // Reaching a limit on file size must end only the trace, and not this process.
     signal_hook::flag::register(SIGXFSZ, Arc::new(AtomicBool::new(false)))?;
     let (pid, (exit, exited)) = (Pid::from_child(&child), Exit::new()?);
     let (Some(stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
     else {
         unreachable!("each stream is piped")
     };
-    // Some threads are blocked for good by the time that the process ends.
+    // Some threads are still blocked when the process ends.
     let (journal, exit): (&_, &_) = (Box::leak(Box::new(Journal::open(out, words))), Box::leak(Box::new(exit)));
 
     thread::spawn(move || streams::to_agent(stdin, journal));

@@ -23,7 +23,7 @@ use super::journal::Journal;
 const BUFFER: usize = 256 << 10;
 /// A write of this size to a pipe that has room never blocks.
 const ATOMIC: usize = 512;
-/// How long a client that does not read holds up the agent's exit for the sake of a boundary, or of the log.
+/// Once the agent has exited, how long the recorder waits for the client to read the last write or the agent's log.
 const GRACE: Duration = Duration::from_secs(1);
 
 /// The agent's exit, as something to poll for.

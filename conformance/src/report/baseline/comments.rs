@@ -9,7 +9,7 @@ use serde::{
 };
 use serde_json::Value;
 
-/// `new` with the comments of `file`, each above or behind the same key or item. If that has gone, they come last.
+/// Copies the comments of `file` into `new`, each at its own key or item. Comments on a removed item go to the end.
 pub(super) fn carry(file: &str, new: &str) -> String {
     let file: Vec<_> = file.trim_start_matches('\u{feff}').lines().map(str::trim_end).collect();
     let (data, old_places) = (read(&file), places(&file.join("\n")));
@@ -30,7 +30,7 @@ pub(super) fn carry(file: &str, new: &str) -> String {
     lines.chain(loose).map(|line| line + "\n").collect()
 }
 
-/// One line's content, and its comment with the space before it. A comment is what can go without changing the data.
+/// One line's content, and its comment with the space before it. Text is a comment if the data does not need it.
 fn split<'a>(file: &[&'a str], index: usize, data: &Option<Value>) -> Option<(&'a str, &'a str)> {
     let line = file[index];
     let opens_comment = |&at: &usize| read(&[&file[..index], &[&line[..at]], &file[index + 1..]].concat()) == *data;
@@ -42,7 +42,7 @@ fn read(lines: &[&str]) -> Option<Value> {
     yaml::parse(&lines.join("\n"), "").ok()
 }
 
-/// The line of each key and item, from 0 and in order, and a name for it that no layout changes.
+/// The line of each key and item, from 0 and in order, with a name that does not depend on the file's layout.
 fn places(text: &str) -> Vec<(usize, String)> {
     let mut all = Vec::new();
     yaml::parse::<Node>(text, "").iter().for_each(|root| root.list("", &mut all));
@@ -69,7 +69,7 @@ impl Node {
         }
     }
 
-    /// An entry is known by its rule and its reason.
+    /// An entry is identified by its rule and its reason.
     fn name(&self) -> String {
         match self {
             Self::Map(fields) => ["rule", "reason"]

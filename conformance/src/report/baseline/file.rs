@@ -24,7 +24,7 @@ struct Head {
 }
 
 impl Baseline {
-    /// Reads a baseline. It is `None` if there is no file, or nothing in it.
+    /// Reads a baseline. Returns `None` if the file is missing or empty.
     pub fn read(path: &Path) -> Result<Option<Self>, String> {
         Self::parse(&text_of(path)?, &path.display().to_string())
     }
@@ -56,7 +56,7 @@ fn text_of(path: &Path) -> Result<String, String> {
     }
 }
 
-/// Makes the file accept these outcomes, and says whether that changed it.
+/// Makes the file accept these outcomes, and says whether the file changed.
 ///
 /// The file is read again under a lock, so that neither another shard's update nor an edit made during the run is lost.
 pub(crate) fn update(path: &Path, outcomes: &[Outcome], failing: &[Level]) -> Result<bool, String> {

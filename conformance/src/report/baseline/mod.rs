@@ -43,12 +43,12 @@ pub(crate) struct Baseline {
 struct Entry {
     /// The rule's id.
     rule: String,
-    /// Why the project lives with it.
+    /// Why the project accepts the finding.
     reason: String,
-    /// It may or may not occur in any one run.
+    /// The finding may or may not occur in any one run.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     flaky: bool,
-    /// Where it occurs.
+    /// The scenarios in which the finding occurs.
     scenarios: BTreeSet<String>,
 }
 
@@ -59,7 +59,7 @@ struct Entry {
 pub enum Stale {
     /// A known finding did not occur.
     Fixed {
-        /// Its rule.
+        /// The finding's rule.
         rule: String,
     },
     /// The scenario used to be judged.
@@ -82,7 +82,7 @@ impl Default for Baseline {
 }
 
 impl Entry {
-    /// Whether it should have been found in this outcome and was not. A rule that cannot fail the run is let be.
+    /// Whether the outcome lacks this known finding. A rule whose level does not fail the run is ignored.
     fn is_fixed(&self, outcome: &Outcome, failing: &[Level]) -> bool {
         self.scenarios.contains(&outcome.scenario)
             && !self.flaky
@@ -91,8 +91,8 @@ impl Entry {
     }
 }
 
-/// Whether an outcome shows what the client does. One that the set-up, the control turn or load spoiled does not.
-fn is_telling(outcome: &Outcome) -> bool {
+/// Whether an outcome shows what the client does. An error, a blocked run or a skip due to load does not.
+fn is_conclusive(outcome: &Outcome) -> bool {
     outcome.status != Status::Error && !outcome.is_blocked && !outcome.timing_dependent
 }
 
@@ -119,7 +119,7 @@ impl Baseline {
         }
         let entries = || self.known.iter().filter(|entry| entry.scenarios.contains(name));
         outcome.stale = match outcome.status {
-            _ if !is_telling(outcome) => Vec::new(),
+            _ if !is_conclusive(outcome) => Vec::new(),
             Status::Skip => {
                 let was_judged = self.judged.contains(name) || entries().any(|entry| entry.is_fixed(outcome, failing));
                 let may_skip = self.sometimes_skipped.contains(name) || entries().any(|entry| entry.flaky);
@@ -132,7 +132,7 @@ impl Baseline {
         };
     }
 
-    /// Changes as little as it takes for this outcome to pass.
+    /// Makes the smallest change to the baseline that lets this outcome pass.
     pub fn accept(&mut self, outcome: &Outcome, failing: &[Level]) {
         let name = &outcome.scenario;
         if outcome.status != Status::Error {
@@ -142,17 +142,18 @@ impl Baseline {
             }
         }
         let is_skip = outcome.status == Status::Skip || outcome.is_skip_but_for_control();
-        if is_telling(outcome) && !(is_skip && self.sometimes_skipped.contains(name)) {
+        if is_conclusive(outcome) && !(is_skip && self.sometimes_skipped.contains(name)) {
             for entry in self.known.iter_mut().filter(|entry| entry.is_fixed(outcome, failing)) {
                 entry.scenarios.remove(name);
             }
             if (1..outcome.runs).contains(&outcome.skipped_runs) {
                 self.sometimes_skipped.insert(name.clone());
             }
-            match is_skip || self.sometimes_skipped.contains(name) {
-                true => self.judged.remove(name),
-                false => self.judged.insert(name.clone()),
-            };
+            if is_skip || self.sometimes_skipped.contains(name) {
+                self.judged.remove(name);
+            } else {
+                self.judged.insert(name.clone());
+            }
         }
         self.known.retain(|entry| !entry.scenarios.is_empty());
     }

@@ -29,11 +29,11 @@ pub(crate) struct Store {
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// The outcome.
+    /// Whether the run matched the snapshot.
     pub state: State,
     /// The `.snap` file.
     pub path: PathBuf,
-    /// From the file to this run, if they differ.
+    /// The diff from the snapshot to this run, if they differ.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub diff: String,
 }
@@ -43,11 +43,11 @@ pub struct Comparison {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum State {
-    /// They are the same.
+    /// The run matches the snapshot.
     Matched,
-    /// `--update` has made them the same.
+    /// `--update` has written this run to the snapshot.
     Updated,
-    /// They differ. This run is in a `.snap.new`.
+    /// The run differs from the snapshot. This run is in a `.snap.new`.
     Changed,
     /// There is no snapshot. This run is in a `.snap.new`.
     Missing,
@@ -56,13 +56,13 @@ pub enum State {
 }
 
 impl State {
-    /// Whether it fails the run.
+    /// Whether this state fails the run.
     pub fn is_drift(self) -> bool {
         !matches!(self, Self::Matched | Self::Updated)
     }
 }
 
-/// A client's name, kept apart from the same client's under another version.
+/// A client's name, with the protocol version added where that is needed to tell two runs apart.
 pub(crate) fn label(client: &str, version: Version) -> String {
     version.pick(client.to_owned(), format!("{client}@v{version}"))
 }

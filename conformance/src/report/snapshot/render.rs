@@ -68,7 +68,7 @@ fn line(conversation: &Conversation, index: usize, symbols: &mut Symbols) -> Str
     notation::line(conversation, index, &text)
 }
 
-/// The last position that every run reaches. What a client that is leaving still gets to see is a race.
+/// The last position that every run reaches. After it, timing decides what an exiting client still reads.
 fn end(model: &Model) -> usize {
     let (conversation, teardown) = (&model.conversation, model.teardown_pos());
     let exit = conversation.first(|event| matches!(event, Event::ClientExit(_)));

@@ -17,7 +17,7 @@ const LONGEST: usize = 200;
 /// Each group is named for the symbol that replaces it.
 static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
     let groups = [
-        // No part of it is `..`, so a path that climbs to it keeps its way there.
+        // The scratch path has no `..` in it, so a path that reaches it through `..` keeps that part.
         format!(r"(?<scratch>(?:/\.?[\w+-][\w.+-]*)*?/{}\w+)", SCRATCH_PREFIX),
         format!(r"(?<dir>{FOLDER_PREFIX}[0-9a-f]{{8}})"),
         format!(r"(?<url>http://127\.0\.0\.1:\d+/{FOLDER_PREFIX}[0-9a-f]{{8}})"),
@@ -51,9 +51,9 @@ impl Symbols {
         let own = std::env::current_dir().ok().map(|cwd| cwd.display().to_string());
         for cwd in sent.chain(own).filter(|cwd| cwd.len() > 1 && cwd.starts_with('/') && !cwd.contains(SCRATCH_PREFIX))
         {
-            let in_uri = cwd.bytes().map(|byte| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-                true => char::from(byte).to_string(),
-                false => format!("%{byte:02X}"),
+            let in_uri = cwd.bytes().map(|byte| {
+                let is_unreserved = byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte);
+                if is_unreserved { char::from(byte).to_string() } else { format!("%{byte:02X}") }
             });
             symbols.known.extend([in_uri.collect(), cwd.clone()].map(|text| (text, "<cwd>".into())));
         }
@@ -98,7 +98,7 @@ impl Symbols {
         json
     }
 
-    /// With `sort`, keys are put in order, since some clients have none.
+    /// With `sort`, keys are sorted, because some clients write them in a random order.
     fn value(&mut self, key: &str, value: &Value, sort: bool) -> Value {
         const MILLISECONDS_SINCE_1970: std::ops::Range<f64> = 1.5e12..4e12;
         match value {

@@ -1,6 +1,5 @@
 //! One command of a client's, under its supervisor.
 
-use crate::platform;
 use std::{
     env, future, io,
     os::fd::{AsFd, OwnedFd},
@@ -25,6 +24,10 @@ use super::{
     supervisor::SupervisorEvent,
     terminal::{COLUMNS, ROWS},
 };
+use crate::platform;
+
+/// Without this limit, a daemon that keeps printing would hold back the report of a command's exit.
+const MOST_READS_AT_EXIT: usize = 64;
 
 /// What a command's stdin is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,12 +44,12 @@ pub(super) struct Process {
     pid: u32,
     stdin: Option<mpsc::UnboundedSender<Vec<u8>>>,
     watcher: JoinHandle<()>,
-    /// The exit code, once it has ended.
+    /// The exit code, once the command has ended. The inner `None` means that a signal ended it.
     pub exit: Option<Option<i32>>,
 }
 
 impl Process {
-    /// Starts a command. Its output and exit are sent as happenings of command `number`.
+    /// Starts a command. Its output and its exit are sent to `events`, marked with `number`.
     pub async fn spawn(
         words: &[String],
         input: Input,
@@ -54,29 +57,34 @@ impl Process {
         (number, events): (usize, mpsc::Sender<ProcessEvent>),
     ) -> io::Result<Self> {
         let mut command = Command::new(env::current_exe()?);
-        command
-            .arg(crate::run::process::SUPERVISOR)
-            .arg(&scratch.path)
-            .args((input == Input::Terminal).then_some("--terminal"));
+        command.arg(super::SUPERVISOR).arg(&scratch.path);
+        if input == Input::Terminal {
+            command.arg("--terminal");
+        }
         command.env("TERM", if input == Input::Terminal { "xterm-256color" } else { "dumb" });
         command.arg("--").args(words).envs(scratch.env.iter().cloned());
         let (stdin, outputs) = connect(&mut command, input)?;
         let mut supervisor = command.spawn()?;
+        // The command holds the client's ends of the pipes, which would otherwise never reach their end.
         drop(command);
 
         let accepted = tokio::time::timeout(std::time::Duration::from_secs(60), supervisors.accept()).await;
-        let (from_supervisor, to_supervisor) =
-            accepted.inspect_err(|_| drop(supervisor.kill().and(supervisor.wait())))??.0.into_split();
+        if accepted.is_err() {
+            let _ = supervisor.kill();
+            let _ = supervisor.wait();
+        }
+        let (socket, _address) = accepted??;
+        let (from_supervisor, to_supervisor) = socket.into_split();
         let mut message = BufReader::new(from_supervisor).lines();
         let pid = match next(&mut message).await {
             Some(SupervisorEvent::Started(pid)) => pid,
             failure => {
                 supervisor.wait()?;
-                return Err(io::Error::other(if let Some(SupervisorEvent::Failed(cause)) = failure {
-                    cause
-                } else {
-                    "its supervisor died".into()
-                }));
+                let cause = match failure {
+                    Some(SupervisorEvent::Failed(cause)) => cause,
+                    _ => "its supervisor died".into(),
+                };
+                return Err(io::Error::other(cause));
             }
         };
         let watcher = task::spawn_local(watch(message, outputs, number, events));
@@ -92,8 +100,10 @@ impl Process {
     }
 
     pub fn write(&self, bytes: impl Into<Vec<u8>>) {
-        // A client that has closed its stdin shows that by what it does not do.
-        let _ = self.stdin.as_ref().map(|stdin| stdin.send(bytes.into()));
+        // If the client has closed its stdin, the judge sees that the input had no effect.
+        if let Some(stdin) = &self.stdin {
+            let _ = stdin.send(bytes.into());
+        }
     }
 
     pub fn close_stdin(&mut self) {
@@ -198,18 +208,21 @@ async fn watch(
     number: usize,
     events: mpsc::Sender<ProcessEvent>,
 ) {
-    let send = async |event| drop(events.send(event).await);
+    // The receiver is gone only when the run is over.
+    let send = async |event| {
+        let _ = events.send(event).await;
+    };
     loop {
         let message = tokio::select! {
             bytes = read(&mut stdout) => { send(ProcessEvent::Output(number, Stream::Stdout, bytes)).await; continue }
             bytes = read(&mut stderr) => { send(ProcessEvent::Output(number, Stream::Stderr, bytes)).await; continue }
             message = next(&mut message) => message,
         };
-        // What it printed comes before its exit. The pipes may stay open, held by a daemon, so their end is not awaited.
+        // Output is reported before the exit. A daemon may hold the pipes open, so only what is there now is read.
         for (stream, pipe) in [(Stream::Stdout, &stdout), (Stream::Stderr, &stderr)] {
-            let rest =
-                pipe.iter().cycle().take(64).map_while(|pipe| read_now(pipe).ok().filter(|bytes| !bytes.is_empty()));
-            for bytes in rest {
+            let Some(pipe) = pipe else { continue };
+            for _ in 0..MOST_READS_AT_EXIT {
+                let Some(bytes) = read_now(pipe).ok().filter(|bytes| !bytes.is_empty()) else { break };
                 send(ProcessEvent::Output(number, stream, bytes)).await;
             }
         }

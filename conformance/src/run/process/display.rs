@@ -10,17 +10,24 @@ use acp_fake_agent::{
 use super::terminal::{Terminal, TextWatcher};
 use crate::client::{driver::Report, profile::Profile};
 
-/// How much is kept of what the client prints on stdout, in bytes and in events. The rest is read and dropped.
-const MOST_STDOUT: (usize, usize) = (24 << 20, 250_000);
-/// The same for stderr, where an agent's log often ends up.
-const MOST_STDERR: (usize, usize) = (4 << 20, 100_000);
+/// An amount of output.
+#[derive(Clone, Copy, Default)]
+struct Amount {
+    bytes: usize,
+    events: usize,
+}
+
+/// How much is kept of what the client prints on stdout. The rest is read and dropped.
+const MOST_STDOUT: Amount = Amount { bytes: 24 << 20, events: 250_000 };
+/// The same limits for stderr, where an agent's log often ends up.
+const MOST_STDERR: Amount = Amount { bytes: 4 << 20, events: 100_000 };
 
 /// A text that the user looks out for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum WatchedText {
     /// The profile's `ready_text`.
     Ready,
-    /// Its `permission_text`.
+    /// The profile's `permission_text`.
     Question,
     /// What the user has just typed.
     Echo,
@@ -30,15 +37,15 @@ pub(super) struct Display {
     driver_lines: Option<Lines>,
     terminal: Option<Terminal>,
     watchers: HashMap<WatchedText, TextWatcher>,
-    stdout: (usize, usize),
-    stderr: (usize, usize),
+    stdout: Amount,
+    stderr: Amount,
     is_cut: bool,
 }
 
 pub(super) enum Seen {
     Event(Event),
 
-    /// The terminal's answer to a question of the client's.
+    /// The terminal's reply to a query from the client, such as for the cursor position.
     Reply(Vec<u8>),
 }
 
@@ -52,8 +59,8 @@ impl Display {
                 .into_iter()
                 .filter_map(|(watched, text)| Some((watched, TextWatcher::new(text.as_ref()?, None))))
                 .collect(),
-            stdout: (0, 0),
-            stderr: (0, 0),
+            stdout: Amount::default(),
+            stderr: Amount::default(),
             is_cut: false,
         }
     }
@@ -69,7 +76,10 @@ impl Display {
                 None => output.extend([line, b"\n"].concat()),
             }),
             (_, Some(terminal)) if main => {
-                seen.extend(Some(terminal.draw(&bytes)).filter(|reply| !reply.is_empty()).map(Seen::Reply));
+                let reply = terminal.draw(&bytes);
+                if !reply.is_empty() {
+                    seen.push(Seen::Reply(reply));
+                }
                 output = bytes;
             }
             _ => output = bytes,
@@ -79,8 +89,9 @@ impl Display {
             seen.insert(0, Seen::Event(Event::Output { stream, data: Bytes(output) }));
         }
         let (total, most) = if is_stderr { (&mut self.stderr, MOST_STDERR) } else { (&mut self.stdout, MOST_STDOUT) };
-        *total = (total.0 + length, total.1 + seen.len());
-        let is_full = total.0 > most.0 || total.1 > most.1;
+        total.bytes += length;
+        total.events += seen.len();
+        let is_full = total.bytes > most.bytes || total.events > most.events;
         if is_full {
             seen.retain(|seen| !matches!(seen, Seen::Event(Event::Output { .. } | Event::Shown { .. })));
         }
@@ -114,10 +125,12 @@ impl Display {
     }
 }
 
-/// A line that names one of the protocol's events and does not fit it is a fault of the driver's, not of the client's.
+/// Reads a driver's event. One with a missing or mistyped field is the driver's fault, and not the client's.
 fn parse(line: &[u8]) -> Option<Seen> {
-    let object = line.trim_ascii_start().starts_with(b"{").then_some(line)?;
-    let value: serde_json::Value = serde_json::from_slice(object).ok()?;
+    if !line.trim_ascii_start().starts_with(b"{") {
+        return None;
+    }
+    let value: serde_json::Value = serde_json::from_slice(line).ok()?;
     let event = *["text", "turn_end", "permission", "done"].iter().find(|name| value["event"] == **name)?;
     Some(match serde_json::from_value(value) {
         Ok(report) => Seen::Event(Report::into(report)),

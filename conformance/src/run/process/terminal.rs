@@ -1,9 +1,10 @@
 //! A terminal emulator, and the texts on it that tell a user when to act.
 
-use crate::model::display::squeeze;
 use std::{collections::HashMap, num::NonZeroU16};
 
 use vt100::{Callbacks, Parser, Screen};
+
+use crate::model::display::squeeze;
 
 /// The terminal is tall, so that a full-screen client has room for a turn's text.
 pub(super) const ROWS: NonZeroU16 = NonZeroU16::new(200).unwrap();
@@ -17,7 +18,7 @@ pub(super) struct Terminal {
     read: HashMap<String, usize>,
 }
 
-/// The answers to a client's questions. Line editors and TUI libraries wait for them before they draw anything.
+/// The replies to a client's terminal queries. Line editors and TUI libraries wait for them before they draw anything.
 #[derive(Default)]
 struct Replies(Vec<u8>);
 
@@ -101,9 +102,9 @@ impl Terminal {
 /// Watches for a text to appear anew. The screen may still show it from the last time, which does not count.
 pub(super) struct TextWatcher {
     text: String,
-    /// Has only what was drawn since the watch began. This finds a text that is drawn over itself.
+    /// A second screen with only what was drawn since the watch began. It finds a text that is drawn over itself.
     blank: Parser,
-    /// The fewest times that the real screen has had the text. This finds one of which only changed cells are drawn.
+    /// The lowest count of the text on the real screen. A rise finds a text of which only the changed cells are drawn.
     fewest: usize,
     pub seen: bool,
 }
