@@ -64,7 +64,7 @@ pub(super) enum Cause {
     #[error("no frame in it can be read: line {0} is cut short, is not JSON, or is over {LIMITS}. {FORMS}")]
     OnlyUnreadable(u64),
     #[error(
-        "this trace from `run` is over 256 MiB or about 100,000 frames, which is too much to judge at once. \
+        "this trace from `run` is over 256 MiB or about 160,000 chunks, which is too much to judge at once. \
          `show` reads it."
     )]
     LongRun,

@@ -16,9 +16,11 @@ use super::{
 };
 
 /// About how much memory a trace from `run` may take once it is parsed.
-const MAX_RUN_WEIGHT: usize = 512 << 20;
-/// About how much memory a record, or a JSON value in a frame, takes once it is parsed.
-const VALUE_WEIGHT: usize = 500;
+const MAX_RUN_WEIGHT: usize = 768 << 20;
+/// The most memory that a record, a frame, or a JSON object or array with its first value takes once it is parsed.
+const CONTAINER_WEIGHT: usize = 500;
+/// The same for each further value in an object or array.
+const VALUE_WEIGHT: usize = 250;
 
 /// What kind of file the records come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -156,15 +158,18 @@ fn open_records(path: &Path) -> Result<Records, Cause> {
 /// An upper estimate of the memory that a record takes in a conversation. A record can begin inside a string, so each
 /// comma is taken to start a value.
 fn weight(record: &Record) -> usize {
+    let weight_of_syntax = |byte: &u8| match byte {
+        b'{' | b'[' | b'\n' => CONTAINER_WEIGHT,
+        b',' => VALUE_WEIGHT,
+        _ => 0,
+    };
     let (bytes, values) = match &record.event {
-        Event::Read(data) | Event::Write { data, .. } => {
-            (data.0.len(), data.0.iter().filter(|byte| b"{[,\n".contains(byte)).count())
-        }
+        Event::Read(data) | Event::Write { data, .. } => (data.0.len(), data.0.iter().map(weight_of_syntax).sum()),
         Event::Output { data, .. } | Event::Log(data) => (data.0.len(), 0),
         Event::Shown { text, .. } => (text.len(), 0),
         _ => (0, 0),
     };
-    2 * bytes + VALUE_WEIGHT * (1 + values)
+    CONTAINER_WEIGHT + 3 * bytes + values
 }
 
 impl Iterator for Source {

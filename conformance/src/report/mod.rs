@@ -28,7 +28,7 @@ pub use crate::{
     conversation::notation::Row,
     report::{
         baseline::Stale,
-        shard::{Part, Shard},
+        shard::{InvalidShard, Part, Shard},
         snapshot::{Comparison, State},
     },
 };

@@ -29,19 +29,25 @@ impl Shard {
     }
 }
 
+/// A text that names no shard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a shard is written I/N, with I from 1 to N, as in 2/4")]
+#[non_exhaustive]
+pub struct InvalidShard;
+
 impl FromStr for Shard {
-    type Err = &'static str;
+    type Err = InvalidShard;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         text.split_once('/')
             .and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }))
             .filter(|shard| (1..=shard.count).contains(&shard.index))
-            .ok_or("a shard is written I/N, with I from 1 to N, as in 2/4")
+            .ok_or(InvalidShard)
     }
 }
 
 impl TryFrom<String> for Shard {
-    type Error = &'static str;
+    type Error = InvalidShard;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         text.parse()

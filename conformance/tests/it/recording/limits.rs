@@ -1,5 +1,6 @@
 //! Past each limit comes a note or a refusal, and never an abort, with 1 GiB of address space.
 
+use acp_conformance::recording::Source;
 use serde_json::json;
 
 use super::tape::Tape;
@@ -53,11 +54,25 @@ fn a_launch_too_large_to_import_is_refused_and_a_turn_of_it_is_not() {
 }
 
 #[test]
+fn a_trace_from_run_with_as_many_chunks_as_a_run_allows_is_read() {
+    let (project, mut tape) = (Project::new(), Tape::new());
+    let run = json!({"t": 1, "pid": 0, "event": {"run": {"format": 1, "scenario": "flood", "control": {}}}});
+    let chunk = json!({"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": "word "}});
+    let thousand = format!("{}\n", tape.update_frame(chunk)).repeat(1000);
+    for _ in 0..150 {
+        tape.write(thousand.as_bytes());
+    }
+    project.write("t.jsonl", format!("{run}\n{}", tape.text()));
+    let source = Source::open(&project.path("t.jsonl")).unwrap().with_run_limit();
+    assert!(source.map(Result::unwrap).count() > 150);
+}
+
+#[test]
 fn a_trace_from_run_that_is_too_long_to_hold_is_refused() {
     let project = Project::new();
     let run = json!({"t": 1, "pid": 0, "event": {"run": {"format": 1, "scenario": "flood", "control": {}}}});
     let mut tape = Tape::new();
-    tape.say(&",".repeat(1_100_000));
+    tape.say(&",".repeat(3_300_000));
     project.write("t.jsonl", format!("{run}\n{}", tape.text()));
     assert!(run_capped(&project, "check t.jsonl", 2).contains("too much to judge at once"));
     run_capped(&project, "show t.jsonl", 0);
