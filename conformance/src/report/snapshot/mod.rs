@@ -77,7 +77,7 @@ impl Store {
     /// Compares a run with its snapshot. `model` is `None` for a scenario that was skipped without a launch.
     pub fn compare(&self, scenario: &str, model: Option<&Model>) -> Result<Option<Comparison>, String> {
         let path = self.folder.join(format!("{scenario}.snap"));
-        let actual = model.map(|model| render::render(model));
+        let actual = model.map(render::render);
         self.settle(&path, scenario, actual).map_err(|cause| format!("{}: {cause}", path.display()))
     }
 
