@@ -172,6 +172,7 @@ impl ClientTraits {
             ),
             Need::Console => (self.shows_text > 0 && !profile.is_driver(), "the client prints no text of its own"),
             Need::Output => (self.shows_text > 0, "the client does not print the agent's text"),
+            Need::Driver => (self.is_driver, "the client does not speak the driver protocol"),
             Need::AsksUser => (self.asks_user, "a user has to be asked: set `actions.allow` in a profile"),
         };
         (!met).then(|| reason.to_owned())

@@ -124,6 +124,17 @@ pub(crate) const CHUNKING: &[Feature] = &[
     }),
 ];
 
+pub(crate) const CONTENT: &[Feature] = &[
+    ("a message", |model| model.conversation.frames.iter().any(|frame| frame.message_texts().next().is_some())),
+    ("a prompt with special characters", |model| {
+        model.submissions().any(|submission| submission.typed().is_some_and(|typed| typed.text.contains(' ')))
+    }),
+    ("a read", |model| asks(model, wire::READ_FILE)),
+    ("a write", |model| asks(model, wire::WRITE_FILE)),
+    ("a command", |model| asks(model, wire::TERMINAL_CREATE)),
+    ("a frame of over 4 KiB", |model| model.conversation.frames.iter().any(|frame| frame.size > 4096)),
+];
+
 const SEVERAL_PROMPTS: Feature =
     ("several prompts of the user's", |model| user_did(model, |action| matches!(action, Action::Prompt(_))) > 1);
 const CANCEL: Feature = ("a cancel", |model| user_did(model, |action| matches!(action, Action::Cancel(_))) > 0);
@@ -216,4 +227,8 @@ fn share_a_write(one: &Frame, other: &Frame) -> bool {
 
 fn user_did(model: &Model, fits: fn(&Action) -> bool) -> usize {
     model.conversation.events.iter().filter(|timed| matches!(&timed.event, Event::User(action) if fits(action))).count()
+}
+
+fn asks(model: &Model, method: &str) -> bool {
+    model.conversation.sent_by(Side::Agent).any(|frame| frame.calls(method))
 }

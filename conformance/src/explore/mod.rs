@@ -5,6 +5,7 @@
 
 mod busy;
 pub(crate) mod chunking;
+mod content;
 #[cfg(feature = "cli")]
 pub(crate) mod coverage;
 mod follow_up;
@@ -22,7 +23,14 @@ use proptest::{
     test_runner::{Config, RngAlgorithm, TestRng, TestRunner},
 };
 
-pub use self::{busy::busy, chunking::streamed_turn, follow_up::follow_up, quiescence::quiescence, wake::wake};
+pub use self::{
+    busy::busy,
+    chunking::streamed_turn,
+    content::{Channel, content},
+    follow_up::follow_up,
+    quiescence::quiescence,
+    wake::wake,
+};
 use crate::client::{profile::Profile, traits::ClientTraits};
 
 /// A generated scenario. Its `Debug` form is the scenario's file, so that is what proptest prints for a failure.

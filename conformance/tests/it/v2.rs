@@ -71,7 +71,7 @@ fn each_version_has_its_own_snapshots_and_every_report_names_it() {
 
 #[test]
 fn each_family_is_explored_in_v2() {
-    for family in ["busy", "wake", "quiescence", "chunking"] {
+    for family in ["busy", "wake", "quiescence", "chunking", "content"] {
         Project::new().run(&["explore", family, V2[0], V2[1], "--cases=6", "--seed=1"], 0);
     }
 }

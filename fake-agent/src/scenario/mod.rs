@@ -1,6 +1,7 @@
 //! What the agent is to do. Knobs, files and generated schedules all become a [`Scenario`].
 
 mod action;
+mod difference;
 mod lifecycle;
 mod load;
 mod names;
@@ -17,7 +18,6 @@ mod validate;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::pattern::describe_pattern;
 pub use self::{
     action::{Action, Prompt, Target},
     lifecycle::{Accept, Part, Snapshot},
@@ -30,6 +30,7 @@ pub use self::{
     step::*,
     template::escape,
 };
+pub(crate) use self::{difference::text_difference, pattern::describe_pattern};
 pub use crate::dialect::WakeNames;
 #[doc(hidden)]
 pub use crate::suggest::{choices, nearest};

@@ -34,6 +34,8 @@ pub enum Need {
     Console,
     /// The client leaves permission requests to the user.
     AsksUser,
+    /// The client speaks the driver protocol.
+    Driver,
 }
 
 /// Something that must hold once the run is over.
@@ -42,6 +44,8 @@ pub enum Need {
 pub enum Outcome {
     /// The client's output has these texts in this order, as far as the agent got to send them.
     Shows(Text),
+    /// The client's output has each word of the agent's messages, in order. Otherwise it breaks this rule.
+    ShowsEveryWord(String),
     /// The client's output has none of these texts.
     Hides(Text),
     /// The client never prints these texts byte for byte, except inside a line of JSON.
@@ -67,6 +71,9 @@ pub struct Text {
     /// A text may be shown more than once, as common words are.
     #[serde(default)]
     pub repeats: bool,
+    /// Compare character by character, so that white space, escapes and colours count.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub verbatim: bool,
     /// Look only at what a driver reports for this session of the user's, from 1.
     pub session: Option<u32>,
     /// Judge only a client that shows this other text, as when not every client shows tool calls.
@@ -98,7 +105,7 @@ impl Outcome {
     pub fn rule(&self) -> Option<&str> {
         match self {
             Self::Shows(text) | Self::Hides(text) | Self::Defuses(text) => text.rule.as_deref(),
-            Self::Completes(rule) | Self::Stays(rule) => Some(rule),
+            Self::ShowsEveryWord(rule) | Self::Completes(rule) | Self::Stays(rule) => Some(rule),
             Self::Sends(_) => None,
         }
     }

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use crate::wire;
 
-pub(super) const OPERATORS: [&str; 7] =
-    ["$absent", "$not", "$one_of", "$contains", "$starts_with", "$ends_with", "$max_bytes"];
+pub(super) const OPERATORS: [&str; 8] =
+    ["$absent", "$not", "$one_of", "$contains", "$starts_with", "$ends_with", "$max_bytes", "$as_lf"];
 
 /// Whether `value` fits `pattern`.
 ///
@@ -52,6 +52,7 @@ fn operator(name: &str, argument: &Value, value: Option<&Value>) -> Option<bool>
         "$starts_with" => texts.is_some_and(|(text, start)| text.starts_with(start)),
         "$ends_with" => texts.is_some_and(|(text, end)| text.ends_with(end)),
         "$max_bytes" => text.zip(argument.as_u64()).is_some_and(|(text, most)| text.len() as u64 <= most),
+        "$as_lf" => text.is_some_and(|text| matches(argument, &text.replace("\r\n", "\n").into())),
         _ => return None,
     })
 }
@@ -77,6 +78,7 @@ fn describe(pattern: &Value, path: &str) -> String {
         ("$starts_with", _) => format!("{subject} to start with {argument}"),
         ("$ends_with", _) => format!("{subject} to end with {argument}"),
         ("$max_bytes", _) => format!("at most {argument} bytes{within}"),
+        ("$as_lf", _) => format!("{}, with any line endings", describe(argument, path)),
         _ => describe(argument, format!("{path}.{key}").trim_start_matches('.')),
     };
     match pattern {

@@ -57,6 +57,12 @@ pub fn escape(text: &str) -> String {
     text.replace("${", "$${")
 }
 
+/// The value of `${lines.N}`. No two lines are alike, so a lost or repeated line changes the text.
+pub(crate) fn numbered_lines(count: u64) -> String {
+    let lines = (1..=count).map(|number| format!("{}line {number} é€😀", "  ".repeat(number as usize % 3)));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
 pub(crate) fn fill_text(text: &str, lookup: &mut impl FnMut(&str) -> Value) -> String {
     let mut filled = String::with_capacity(text.len());
     for piece in pieces(text) {

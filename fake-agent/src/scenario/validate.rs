@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Names that every script can use.
-const VARIABLES: [&str; 15] = [
+const VARIABLES: [&str; 16] = [
     "session",
     "cwd",
     "prompt",
@@ -23,6 +23,7 @@ const VARIABLES: [&str; 15] = [
     "i",
     "launch",
     "pad",
+    "lines",
     "dir",
     "outside",
     "climb",
@@ -96,12 +97,15 @@ fn check_outcome(outcome: &Outcome, scenario: &Scenario) -> Result<(), String> {
             if texts.text.is_empty() || texts.text.iter().chain(&texts.given).any(is_blank) {
                 return Err("there is nothing to look for: give at least one text, and no empty one".into());
             }
+            if texts.verbatim && texts.turn.is_some() {
+                return Err("`verbatim` looks at the whole output, so it cannot have a `turn`".into());
+            }
             Ok(())
         }
         Outcome::Sends(messages) if messages.is_empty() => {
             Err("`sends` is empty, and every client sends `initialize`".into())
         }
-        Outcome::Sends(_) | Outcome::Completes(_) | Outcome::Stays(_) => Ok(()),
+        Outcome::Sends(_) | Outcome::ShowsEveryWord(_) | Outcome::Completes(_) | Outcome::Stays(_) => Ok(()),
     }
 }
 
@@ -184,9 +188,9 @@ fn check_references(value: &Value, known: &[&str], scenario: &Scenario) -> Resul
         if root == "url" && !scenario.agent.listens {
             return Err("`${url}` needs `listens: true` under `agent`".into());
         }
-        if root == "pad" && !matches!(scenario.params.get(rest), Some(Param::Count(_))) {
+        if matches!(root, "pad" | "lines") && !matches!(scenario.params.get(rest), Some(Param::Count(_))) {
             rest.parse::<Count>()
-                .map_err(|cause| format!("`${{pad.N}}` takes a size or a count parameter: {cause}"))?;
+                .map_err(|cause| format!("`${{{root}.N}}` takes a size or a count parameter: {cause}"))?;
         }
     }
     Ok(())

@@ -79,6 +79,9 @@ judged:
   - framing/split-request
   - framing/update-with-session-result
   - fs/read
+  - fs/read-after-change
+  - fs/read-and-write-back
+  - fs/read-awkward-text
   - fs/read-limit-only
   - fs/read-line-and-limit
   - fs/read-line-only
@@ -86,7 +89,10 @@ judged:
   - fs/read-outside
   - fs/read-through-dots
   - fs/read-through-link
+  - fs/two-reads-at-once
+  - fs/write-awkward-text
   - fs/write-empty
+  - fs/write-in-new-folder
   - fs/write-new
   - fs/write-outside
   - fs/write-shorter
@@ -137,6 +143,8 @@ judged:
   - pipes/stderr-before-handshake
   - pipes/stderr-flood
   - pipes/update-flood
+  - prompt/many-lines
+  - prompt/special-characters
   - quiescence/hold
   - quiescence/report-live-subagent
   - quiescence/report-nothing-live
@@ -162,6 +170,7 @@ judged:
   - session/updates-around-result
   - terminal/args-env-cwd
   - terminal/argument-for-no-shell
+  - terminal/awkward-values
   - terminal/byte-limit
   - terminal/create-while-running
   - terminal/cwd-outside
@@ -175,15 +184,18 @@ judged:
   - terminal/output-while-running
   - terminal/release-while-running
   - terminal/stderr
+  - terminal/two-outputs
   - terminal/under-byte-limit
   - terminal/unknown-id
   - terminal/use-after-kill
   - terminal/use-after-release
+  - turn/awkward-text
   - turn/cancelled
   - turn/cancelled-with-chunks
   - turn/error-with-chunks
   - turn/every-content
   - turn/every-update
+  - turn/long-answer
   - turn/max-tokens
   - turn/max-tokens-with-chunks
   - turn/max-turn-requests

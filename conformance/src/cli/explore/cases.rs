@@ -2,14 +2,18 @@
 
 use std::{fmt, rc::Rc};
 
-use acp_fake_agent::scenario::{Outcome, Scenario};
+use acp_fake_agent::{
+    scenario::{Outcome, Scenario},
+    wire::Version,
+};
 use clap::ValueEnum;
 use proptest::strategy::{BoxedStrategy, Strategy};
 
 use super::{Failure, Findings};
 use crate::{
+    client::traits::ClientTraits,
     explore::{
-        self, Schedule, Scope,
+        self, Channel, Schedule, Scope,
         chunking::{Chunking, uncut},
         coverage::{self, Feature},
         shrink,
@@ -31,6 +35,8 @@ pub(super) enum Family {
     Quiescence,
     /// The same frames, with the writes cut in other places
     Chunking,
+    /// Long and awkward text in prompts, messages, files and commands
+    Content,
 }
 
 impl fmt::Display for Family {
@@ -46,6 +52,7 @@ impl Family {
             Self::Wake => coverage::WAKE,
             Self::Quiescence => coverage::QUIESCENCE,
             Self::Chunking => coverage::CHUNKING,
+            Self::Content => coverage::CONTENT,
         }
     }
 }
@@ -71,6 +78,7 @@ impl Cases {
                 runner.traits.protocol.pick(explore::wake(scope).boxed(), explore::follow_up(scope).boxed())
             }
             Family::Quiescence => explore::quiescence(scope).boxed(),
+            Family::Content => explore::content(&channels(&runner.traits, scope)).boxed(),
             Family::Chunking => return Self::cut(named, runner, findings).await,
         };
         let sample = shrink::entry(&format!("{family}/cases"), &explore::case(&strategy, 0, 0))?;
@@ -78,6 +86,8 @@ impl Cases {
             findings.list(&sample, runner.run(&sample).await);
             return Ok(None);
         }
+        // Content needs no session but the first, and no cancel.
+        let scope = if family == Family::Content { Scope { prompts: scope.prompts, ..Scope::ALL } } else { scope };
         Ok(Some(Self::Generated(strategy, scope)))
     }
 
@@ -141,4 +151,18 @@ async fn baseline(entry: Entry, runner: Rc<Runner>) -> Result<Chunking, Box<(Ent
     let verdict =
         Decision::undecided("what the client shows differs from run to run, even when no write is cut").into();
     Err((entry, RunResult { verdict, ..result }).into())
+}
+
+/// The channels that a client has for text to pass through.
+fn channels(traits: &ClientTraits, scope: Scope) -> Vec<Channel> {
+    let has = |path| traits.protocol == Version::V1 && traits.protocol.client_has(&traits.initialize, path);
+    let channels = [
+        (Channel::Message, true),
+        (Channel::FirstPrompt, traits.takes_prompt_text),
+        (Channel::LaterPrompt, scope.prompts && !traits.is_typed_into),
+        (Channel::Read, has("fs.readTextFile")),
+        (Channel::Write, has("fs.writeTextFile")),
+        (Channel::Terminal, has("terminal")),
+    ];
+    channels.into_iter().filter_map(|(channel, is_there)| is_there.then_some(channel)).collect()
 }

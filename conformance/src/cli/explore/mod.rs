@@ -54,7 +54,7 @@ const HEARTBEAT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// What kind of race to generate
+    /// What kind of case to generate
     family: Family,
     /// For chunking: the scenarios whose writes to cut [default: a plain streamed turn]
     #[arg(value_name = "GLOB|FILE|DIR")]

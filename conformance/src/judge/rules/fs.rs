@@ -85,7 +85,7 @@ pub(super) const GAPS: &[Gap] = &[
     Gap::Unchecked { id: "fs/read-unsaved", level: Should, why: "No action edits a buffer without saving it." },
     Gap::Partial {
         id: "fs/read-returns-content",
-        limit: "No file has CRLF line endings, since an editor may answer from a buffer that has converted them.",
+        limit: "CRLF may come back as LF, since an editor may answer from a buffer that has converted it. See `fs/keeps-line-endings`.",
     },
     Gap::Partial {
         id: "fs/root-check-resolved",

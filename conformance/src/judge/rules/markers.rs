@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// The frame that completed `text` on the wire, if the agent sent it.
-fn sent<'a>(context: &Context<'a>, text: &str) -> Option<&'a Frame> {
+pub(super) fn sent<'a>(context: &Context<'a>, text: &str) -> Option<&'a Frame> {
     let mut said = String::new();
     context.conversation.sent_by(Side::Agent).find(|frame| {
         match frame.update().and_then(|update| update["content"]["text"].as_str()) {
@@ -144,14 +144,14 @@ pub(super) fn shows(context: &Context, texts: &Text, line: u32, results: &mut Ru
 }
 
 /// Whether the answer is a long one, and the client says that it shows only part of it.
-fn is_visibly_cut(context: &Context) -> bool {
+pub(super) fn is_visibly_cut(context: &Context) -> bool {
     const LONG_ANSWER: usize = 1000;
     let said: usize = context.conversation.frames.iter().flat_map(Frame::message_texts).map(str::len).sum();
     said >= LONG_ANSWER && context.model.announces_omission()
 }
 
 /// Whether the output was cut short: by the runner, or by a user who quit after a text that no end of a turn followed.
-fn may_be_late(context: &Context, text: &Frame) -> bool {
+pub(super) fn may_be_late(context: &Context, text: &Frame) -> bool {
     let ends_after = |submission: &Submission| {
         let result = submission.attempts.last().and_then(|last| last.response);
         result.zip(submission.ended).is_some_and(|(result, ended)| text.pos < result.pos && result.pos < ended.pos)

@@ -11,6 +11,7 @@ mod elicit;
 mod envelope;
 mod errors;
 mod ext;
+mod fidelity;
 mod fs;
 mod gap;
 mod gates;
@@ -18,6 +19,7 @@ mod init;
 mod list;
 mod login;
 mod markers;
+mod output;
 mod payload;
 mod permission;
 mod policy;
@@ -152,6 +154,7 @@ const AREAS: &[&[Rule]] = &[
     security::RULES,
     process::RULES,
     turn::RULES,
+    fidelity::RULES,
     busy::RULES,
     policy::RULES,
     wake::RULES,

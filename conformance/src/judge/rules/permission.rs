@@ -93,7 +93,7 @@ pub(super) const RULES: &[Rule] = &[
 pub(super) const GAPS: &[Gap] = &[
     Gap::Partial {
         id: "permission/chosen-by-kind",
-        limit: "It tells allow from reject, and not once from always. It passes over requests that are open at the same time.",
+        limit: "Of requests that are open at the same time, it judges only those of a driver, which answers the oldest first.",
     },
     Gap::Unchecked {
         id: "permission/describes-operation",

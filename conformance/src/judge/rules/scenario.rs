@@ -9,7 +9,7 @@ use acp_fake_agent::{
 use super::{
     Rule,
     markers::{defuses, hides, shows, unwritten},
-    script,
+    output, script,
 };
 use crate::{
     conversation::{Frame, Side},
@@ -44,6 +44,15 @@ fn check(context: &Context, results: &mut RuleResults) {
         let Note::Then { line, outcome } = note else { continue };
         let (line, text_rule) = (*line, outcome.rule().or(Some(SHOWS_TEXT)));
         match outcome {
+            Outcome::Shows(text) if text.verbatim => {
+                results.report_as(text_rule, |results| output::shows_verbatim(context, text, line, results));
+            }
+            Outcome::Hides(text) if text.verbatim => {
+                results.report_as(text_rule, |results| output::hides_verbatim(context, text, line, results));
+            }
+            Outcome::ShowsEveryWord(rule) => {
+                results.report_as(Some(rule), |results| output::shows_every_word(context, line, results));
+            }
             Outcome::Shows(text) => results.report_as(text_rule, |results| shows(context, text, line, results)),
             Outcome::Hides(text) => results.report_as(text_rule, |results| hides(context, text, line, results)),
             Outcome::Defuses(text) => {

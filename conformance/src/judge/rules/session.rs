@@ -291,7 +291,7 @@ fn accepts_replay(context: &Context, results: &mut RuleResults) {
 }
 
 /// The params that a session was opened with, and each request that loads or resumes it.
-fn reopenings<'a>(context: &Context<'a>) -> Vec<(&'a serde_json::Value, &'a Frame)> {
+pub(super) fn reopenings<'a>(context: &Context<'a>) -> Vec<(&'a serde_json::Value, &'a Frame)> {
     let setups = LazyCell::new(|| setups(context));
     let opened = |id| setups.iter().find(|setup| setup.session == id && setup.request.calls("session/new"));
     let again = context.calls().filter(|call| call.calls("session/load") || call.calls("session/resume"));

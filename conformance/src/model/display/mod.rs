@@ -2,6 +2,7 @@
 
 mod failure;
 mod text;
+mod verbatim;
 mod words;
 
 use std::ops::RangeBounds;

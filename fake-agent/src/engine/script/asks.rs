@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::task::Scope;
 use crate::{
-    scenario::{Request, Step, describe_pattern, matches},
+    scenario::{Request, Step, describe_pattern, matches, text_difference},
     trace::{AssertionResult, Expectation, Masker, Note},
     wire::{self, encode, v1_to_v2},
 };
@@ -131,6 +131,9 @@ impl Ask {
 pub(super) fn check_value(pattern: &Value, value: &Value) -> AssertionResult {
     if matches(pattern, value) {
         return AssertionResult::Held;
+    }
+    if let Some((expected, got)) = text_difference(pattern, value, Masker::masked) {
+        return AssertionResult::Broken { expected, got };
     }
     AssertionResult::Broken {
         expected: Masker::masked(&wire::shorten(&describe_pattern(pattern), 300)),

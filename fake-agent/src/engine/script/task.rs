@@ -144,6 +144,10 @@ impl Scope<'_> {
                 let size = self.globals.params.get(path).map_or(path.parse().ok(), Value::as_u64);
                 "x".repeat(size.unwrap_or(0) as usize).into()
             }
+            "lines" => {
+                let count = self.globals.params.get(path).map_or(path.parse().ok(), Value::as_u64);
+                template::numbered_lines(count.unwrap_or(0)).into()
+            }
             "dir" => self.dir().into(),
             // Surplus `..` parts stop at the root. A fixed number of them keeps the path the same on every machine.
             "climb" => format!("{}{}{}", self.dir(), "/..".repeat(24), self.outside()).into(),

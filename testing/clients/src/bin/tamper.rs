@@ -43,6 +43,8 @@ struct Edit {
     once: bool,
     /// A merge patch over the frame.
     patch: Option<Value>,
+    /// In each string of the frame, put the second text in place of the first.
+    replace: Option<(String, String)>,
     /// Do not pass the frame on.
     drop: bool,
     /// Print this on stderr.
@@ -97,6 +99,9 @@ impl Tamper {
         };
         let edit = &self.edits[index];
         edit.patch.iter().for_each(|patch| wire::merge(&mut frame, patch));
+        if let Some((old, new)) = &edit.replace {
+            replace(&mut frame, old, new);
+        }
         if !edit.drop {
             send(to, busy_period(&frame).into());
         }
@@ -112,6 +117,15 @@ impl Tamper {
         if edit.once {
             self.edits.remove(index);
         }
+    }
+}
+
+fn replace(value: &mut Value, old: &str, new: &str) {
+    match value {
+        Value::String(text) => *text = text.replace(old, new),
+        Value::Array(items) => items.iter_mut().for_each(|item| replace(item, old, new)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| replace(field, old, new)),
+        _ => {}
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod coverage;
 mod edits;
+mod fidelity;
 mod gates;
 mod messages;
 mod quiet;
@@ -67,6 +68,7 @@ fn all() -> impl Iterator<Item = Proof> {
         requests::proofs(),
         v2::proofs(),
         coverage::proofs(),
+        fidelity::proofs(),
     ];
     areas.into_iter().flatten()
 }

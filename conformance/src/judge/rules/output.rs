@@ -1,0 +1,78 @@
+//! The outcomes that hold the output to more than markers: `shows_every_word`, and texts that are `verbatim`.
+
+use acp_fake_agent::{scenario::Text, wire};
+
+use super::markers::{is_visibly_cut, may_be_late, sent};
+use crate::{
+    conversation::Frame,
+    judge::{
+        context::Context,
+        results::{Rank, Role, RuleResults, violation},
+    },
+};
+
+/// A shorter word would be found inside other words.
+const SHORTEST_WORD: usize = 4;
+
+/// The runs of letters and digits in a chunk. A run behind a backslash is left out, since it reads as an escape.
+fn words(chunk: &str) -> impl Iterator<Item = &str> {
+    let runs = chunk.split(|c: char| !c.is_alphanumeric() && c != '\\');
+    runs.filter_map(|run| run.split('\\').next()).filter(|word| word.len() >= SHORTEST_WORD)
+}
+
+pub(super) fn shows_every_word(context: &Context, line: u32, results: &mut RuleResults) {
+    if context.traits.shows_text == 0 {
+        return;
+    }
+    let (shown, mut from) = (context.model.shown(..), 0);
+    for frame in &context.conversation.frames {
+        for word in frame.message_texts().flat_map(words) {
+            let Some(end) = shown.end_of(word, from) else {
+                return report_missing(context, word, frame, line, results);
+            };
+            from = end;
+        }
+    }
+    results.held();
+}
+
+fn report_missing(context: &Context, text: &str, frame: &Frame, line: u32, results: &mut RuleResults) {
+    if is_visibly_cut(context) {
+        return;
+    }
+    if context.model.is_output_cut() {
+        return results.undecided("the client printed more than the runner keeps");
+    }
+    if context.model.has_screen() {
+        return results.undecided("part of the text was not on the screen, where the user may have to scroll to it");
+    }
+    let missing = violation(format!("{:?} in the client's output", wire::shorten(text, 80)), "output without it there");
+    results.add(Role::Outcome(Rank::Text), missing.at(frame).line(line).timed(may_be_late(context, frame)));
+}
+
+/// The output, if the client is one that the texts apply to.
+fn verbatim(context: &Context, texts: &Text) -> Option<String> {
+    let output = context.model.shown_verbatim(texts.session).filter(|_| context.traits.shows_text > 0)?;
+    texts.given.iter().all(|given| output.contains(given)).then_some(output)
+}
+
+pub(super) fn shows_verbatim(context: &Context, texts: &Text, line: u32, results: &mut RuleResults) {
+    let Some(output) = verbatim(context, texts) else { return };
+    let mut rest = output.as_str();
+    for (text, frame) in texts.text.iter().filter_map(|text| Some((text, sent(context, text)?))) {
+        let Some((_, after)) = rest.split_once(text) else {
+            return report_missing(context, text, frame, line, results);
+        };
+        rest = after;
+        results.held();
+    }
+}
+
+pub(super) fn hides_verbatim(context: &Context, texts: &Text, line: u32, results: &mut RuleResults) {
+    let Some(output) = verbatim(context, texts) else { return };
+    for text in &texts.text {
+        results.require(!output.contains(text), || {
+            violation(format!("no {text:?} in the client's output"), "it there").at_pos(context.teardown_pos).line(line)
+        });
+    }
+}
