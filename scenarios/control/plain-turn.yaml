@@ -7,6 +7,4 @@ steps:
   - end_turn
 then:
   - completes: turn/completes
-  - shows: PLAIN-START
-  - shows: PLAIN-MIDDLE
-  - shows: PLAIN-ANSWER
+  - shows: [PLAIN-START, PLAIN-MIDDLE, PLAIN-ANSWER]

@@ -66,8 +66,8 @@ pub struct ClientTraits {
     /// The runner chooses the text of its prompts.
     pub takes_prompt_text: bool,
     /// The profile's `error_text`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error_text: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub error_texts: Vec<String>,
 
     /// This run is the control turn, so the observed traits are only assumed.
     #[serde(skip_serializing_if = "is_default")]
@@ -106,7 +106,7 @@ impl ClientTraits {
             is_driver: profile.is_driver(),
             is_typed_into: matches!(prompt, Some(Delivery::Line(_) | Delivery::Keys(_))),
             takes_prompt_text: profile.takes_prompt_text(),
-            error_text: profile.error_text.clone(),
+            error_texts: profile.error_text.as_ref().map(|texts| texts.as_slice().to_vec()).unwrap_or_default(),
             ..Self::default()
         }
     }

@@ -59,6 +59,7 @@ pub(super) fn verdict(model: &Model, mut results: RuleResults) -> Verdict {
     };
     verdict.remarks = results.remarks;
     verdict.has_unexplained_output = results.has_unexplained_output;
+    verdict.blames_lost_text = results.blames_lost_text;
     verdict
 }
 

@@ -15,7 +15,7 @@ mod verdict;
 
 use acp_fake_agent::trace::{Event, Note};
 
-pub(crate) use self::rules::{MOST_RESTARTS, capabilities_used, sent_messages};
+pub(crate) use self::rules::{MOST_RESTARTS, SHOWS_TEXT, capabilities_used, sent_messages};
 use self::{context::Context, results::RuleResults};
 pub use self::{
     rules::{Gap, Rule, gaps, rule, rules},
@@ -83,6 +83,9 @@ fn harness_error(model: &Model, verdict: &Verdict) -> Option<String> {
     }
     let cause = conversation.events.iter().find_map(|timed| match &timed.event {
         Event::TurnEnded { error: Some(cause), .. } | Event::Abandoned(cause) => Some(format!(": {cause}")),
+        Event::ClientExit(_) if timed.pos < model.teardown_pos() && model.prompts().next().is_none() => {
+            Some(": it exited before it sent one".into())
+        }
         _ => None,
     });
     Some(format!("the client reached the agent, but completed no prompt{}", cause.unwrap_or_default()))

@@ -119,9 +119,10 @@ fn expected(context: &Context, obligation: &Obligation) -> String {
             Some(Event::Stderr(length)) => format!("the client to take {length} bytes of stderr"),
             _ => "the client to take the agent's stderr".into(),
         },
+        Owed::GetReady => "the client to get ready for a prompt, or to exit".into(),
         Owed::SendPrompt => "the user's prompt to be sent, or to fail".into(),
         Owed::FinishAction => "the driver's `done` for the user's action".into(),
-        Owed::Cancel => "`session/cancel`, or the end of the turn".into(),
+        Owed::Cancel => "`session/cancel`, or the end of the connection".into(),
         Owed::EndTurn if frame.is_none() => "the turn to end once the client had dropped the agent".into(),
         Owed::EndTurn => "the turn to go on or end after the agent's answer".into(),
         Owed::EndFailedTurn => "the turn to go on or end after the agent's error".into(),
@@ -186,7 +187,9 @@ fn excuse(context: &Context, overdue: &Overdue) -> Option<Decision> {
             Decision::undecided("the client may be waiting for its user: set `actions.allow` in a profile")
         }
         Wait::Decision => Decision::undecided("the client asks its user more than the scenario has answers for"),
-        Wait::Login => Decision::undecided("the client may be waiting for its user to log in"),
+        Wait::Login => {
+            Decision::undecided("the client has not ended its turn, and what it shows may ask its user to log in")
+        }
         Wait::Command => Decision::undecided("the client may be waiting for a command to end"),
         Wait::Input => Decision::undecided("the prompt that the user typed had no effect"),
         Wait::Setup => patient(&format!("the answer to `{}`", frame.map_or("", |frame| &frame.method))),

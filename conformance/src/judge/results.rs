@@ -88,6 +88,7 @@ pub(super) struct RuleResults {
     pub excuse: Option<Decision>,
     pub remarks: Vec<String>,
     pub has_unexplained_output: bool,
+    pub blames_lost_text: bool,
 }
 
 impl RuleResults {
@@ -101,6 +102,7 @@ impl RuleResults {
             excuse: None,
             remarks: Vec::new(),
             has_unexplained_output: false,
+            blames_lost_text: false,
         }
     }
 
@@ -146,7 +148,7 @@ impl RuleResults {
             Some(Visibility::Unknown(line)) => {
                 self.has_unexplained_output = true;
                 self.undecided(format!(
-                    "the client printed {:?}, which may be how it reports a failure: set `error_text` in a profile",
+                    "the client printed {:?}, which may be how it reports a failure: if so, list it under `error_text` in a profile",
                     wire::shorten(&line, 60)
                 ));
             }

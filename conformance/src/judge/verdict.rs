@@ -138,6 +138,8 @@ pub struct Verdict {
     pub remarks: Vec<String>,
     /// A rule is undecided for a line of output that may be an error message, or may differ in each run.
     pub(crate) has_unexplained_output: bool,
+    /// A lost text is put down to what the scenario is about, which is wrong if the client loses text in any turn.
+    pub(crate) blames_lost_text: bool,
 }
 
 impl Decision {

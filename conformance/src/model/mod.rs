@@ -38,7 +38,7 @@ pub(crate) use self::{
 use self::{keys::Keys, origin::Submissions, progress::Progress, retention::Retention, user::UserState};
 use crate::{
     client::{profile::Policy, traits::ClientTraits},
-    conversation::Conversation,
+    conversation::{Conversation, TimedEvent},
 };
 
 /// A position after every frame and event, for a range that has no end.
@@ -136,6 +136,7 @@ impl Model {
     }
 
     fn see_frame(&mut self, index: usize) {
+        self.user.was_login_demanded |= self.conversation.frames[index].demands_login();
         self.follow_submissions(index);
         self.follow_reading(index);
         self.follow_keys(index);
@@ -197,6 +198,12 @@ impl Model {
     /// Whether the run cannot go on, for a reason that the trace gives.
     pub(crate) fn is_abandoned(&self) -> bool {
         self.abandoned.is_some() || self.harness_error.is_some()
+    }
+
+    /// The client's exit, unless it is the runner that ended the client.
+    pub(crate) fn client_exit(&self) -> Option<&TimedEvent> {
+        let exit = self.conversation.first(|event| matches!(event, Event::ClientExit(_)));
+        exit.filter(|exit| exit.pos < self.forced_stop_pos())
     }
 
     /// The position at which the run is over: from there on, the user or the runner is ending it.

@@ -23,11 +23,13 @@ pub(crate) enum Owed {
     Answer,
     /// Take what the agent writes to stderr.
     ReadStderr,
+    /// Get ready for the user's first prompt, or exit.
+    GetReady,
     /// Send the user's prompt, or fail it.
     SendPrompt,
     /// Report that the user's other action is done.
     FinishAction,
-    /// Pass on the user's cancel, or end the turn.
+    /// Pass on the user's cancel, or disconnect from the agent.
     Cancel,
     /// End the turn, which the agent has answered.
     EndTurn,
@@ -109,7 +111,15 @@ impl Owed {
         use Owed::*;
         !matches!(
             self,
-            Answer | ReadStderr | SendPrompt | FinishAction | RetryTimeout | SetupTimeout | ExpectedFrame | ByOthers(_)
+            Answer
+                | ReadStderr
+                | GetReady
+                | SendPrompt
+                | FinishAction
+                | RetryTimeout
+                | SetupTimeout
+                | ExpectedFrame
+                | ByOthers(_)
         )
     }
 }
@@ -124,11 +134,16 @@ impl Stall {
 impl Model {
     /// Marks everything that is open when the runner gives up.
     pub(super) fn note_stall(&mut self, stall: Stall) {
-        for obligation in self.obligations() {
+        let mut open = self.obligations();
+        open.retain(|obligation| {
             let is_given_up = self.conversation.frame_at(obligation.opened).is_some_and(|it| self.is_given_up(it));
-            if obligation.owed == Owed::Answer && is_given_up {
-                continue;
-            }
+            !(obligation.owed == Owed::Answer && is_given_up)
+        });
+        // An agent that waits for an answer itself is not what the client waits for.
+        if open.iter().any(|it| matches!(it.owed, Owed::Answer | Owed::ByOthers(Wait::Decision | Wait::Command))) {
+            open.retain(|it| !matches!(it.owed, Owed::ByOthers(Wait::Agent | Wait::Setup)));
+        }
+        for obligation in open {
             let lapse = Lapse::Stalled { is_last_step: self.progress.client_step <= obligation.opened };
             self.mark_overdue(Overdue { obligation, lapse, waited: stall.quiet });
         }

@@ -66,6 +66,12 @@ impl Submissions {
         self.add(Origin::User, Some(asked));
     }
 
+    /// The client has exited before the user could type the first prompt, and so has ended that prompt unsent.
+    pub fn add_failed_launch(&mut self, launch: usize, exit: usize) {
+        let index = self.add(Origin::User, Some(launch));
+        self.entries[index].ended = Some(exit);
+    }
+
     fn add(&mut self, origin: Origin, asked: Option<usize>) -> usize {
         self.next_id += 1;
         self.entries.push(Entry { id: self.next_id, origin, asked, ended: None, attempts: Vec::new() });
@@ -105,6 +111,11 @@ impl Model {
     /// Every submission, in the order in which they began.
     pub(crate) fn submissions(&self) -> impl DoubleEndedIterator<Item = Submission<'_>> {
         (0..self.submissions.entries.len()).map(|index| self.submission(index))
+    }
+
+    /// Whether the user has made any submission.
+    pub(crate) fn has_users_submission(&self) -> bool {
+        self.submissions.entries.iter().any(|entry| entry.asked.is_some())
     }
 
     /// The user's submissions that the client has not called over.

@@ -35,13 +35,18 @@ impl Model {
             if !later_sessions.contains(&session) {
                 later_sessions.push(session);
             }
-            let owed = if submission.ended.is_some() || is_superseded { None } else { self.owed_for(&submission) };
+            let owed = match submission.ended {
+                _ if is_superseded => None,
+                // Calling a turn over does not stop the agent.
+                Some(_) => self.owed_cancel(&submission),
+                None => self.owed_for(&submission),
+            };
             if let Some((owed, opened)) = owed.filter(|(owed, _)| !(has_other_work && *owed == Owed::EndTurn)) {
                 has_other_work |= submission.asked.is_none();
                 open.push(Obligation { owed, opened, submission: Some(submission.id) });
             }
         }
-        open.extend(self.owed_for_action().map(plain));
+        open.extend(self.owed_at_launch().into_iter().chain(self.owed_for_action()).map(plain));
         if !self.has(Evidence::User) {
             open.extend(self.unanswered_calls().map(|call| plain((Owed::ByOthers(Wait::Agent), call.pos))));
             open.extend(self.owed_to_script().map(plain));
@@ -91,7 +96,10 @@ impl Model {
         let is_settled = since(|action| matches!(action, Action::Cancel(_)))
             || (!is_asking && since(|action| matches!(action, Action::Allow | Action::Deny)));
         // A driver reports each question that it shows, so without a report nobody has been asked.
-        let is_unasked = !is_asking && self.traits.is_driver && self.traits.asks_user;
+        let is_unreported = self.traits.is_driver && self.traits.asks_user;
+        // A client may show one question at a time.
+        let oldest = self.open_requests().find(|open| open.is_question()).unwrap_or(request);
+        let is_unasked = !is_asking && (is_unreported || self.has_asked_nothing_since(oldest.pos));
         (!is_demanded && !is_settled && !is_unasked).then_some(Wait::Decision)
     }
 
@@ -143,7 +151,7 @@ impl Model {
         };
         let end = self.connections[last.request.process].end;
         match (last.response, end) {
-            (None, None) => Some(self.owed_while_working(last)),
+            (None, None) => self.owed_cancel(submission).or(Some((Owed::ByOthers(Wait::Agent), last.request.pos))),
             (Some(rejection), _) if last.error().is_some() => self.owed_after_error(submission, last, rejection),
             (None, _) if !sees_end => unseen,
             _ if !sees_end => None,
@@ -177,36 +185,54 @@ impl Model {
         if self.open_prompts().any(|open| self.is_connected(open)) || self.open_turns().next()?.id != submission.id {
             return None;
         }
-        let mut ends = self.connections.iter().enumerate().filter(|(process, _)| self.is_primary(*process));
-        let crash = ends.next_back().and_then(|(_, connection)| connection.end).filter(|end| end.by == EndedBy::Agent);
-        let last_word = self.conversation.sent_by(Side::Agent).rfind(|frame| frame.is_setup());
-        let failure = last_word.filter(|frame| frame.error().is_some());
-        Some(match (crash, failure) {
-            (_, Some(demand)) if demand.demands_login() && self.is_connected(demand) => {
-                (Owed::ByOthers(Wait::Login), demand.pos)
-            }
-            _ if self.traits.is_typed_into && self.progress.client_step < asked && self.prompts().next().is_some() => {
-                (Owed::ByOthers(Wait::Input), asked)
-            }
-            (Some(crash), _) => (Owed::EndAfterCrash, crash.pos),
-            (None, Some(failure)) => (Owed::EndFailedTurn, failure.pos),
-            (None, None) => (Owed::SendPrompt, asked.max(last_word.map_or(0, |frame| frame.pos))),
+        let has_no_effect = self.traits.is_typed_into && self.progress.client_step < asked;
+        Some(match self.owed_for_failed_setup() {
+            Some(login @ (Owed::ByOthers(Wait::Login), _)) => login,
+            _ if has_no_effect && self.prompts().next().is_some() => (Owed::ByOthers(Wait::Input), asked),
+            Some(owed) => owed,
+            None => (Owed::SendPrompt, asked.max(self.last_setup_answer().map_or(0, |answer| answer.pos))),
         })
     }
 
-    fn owed_while_working(&self, last: Attempt) -> Open {
-        let cancel = self.action_after(last.request.pos, |action| matches!(action, Action::Cancel(_)));
-        // Any call may be the client's way to stop a turn, and so may the end of another turn.
-        let is_heard = |cancel: usize| {
-            let since = self.conversation.between(cancel, END);
-            let has_called =
-                since.iter().any(|frame| frame.side == Side::Client && !self.is_routine_call(frame, cancel));
-            has_called || self.submissions().any(|other| other.ended.is_some_and(|ended| ended.pos > cancel))
-        };
-        match cancel {
-            Some(cancel) if self.traits.tells_turn_end && !is_heard(cancel.pos) => (Owed::Cancel, cancel.pos),
-            _ => (Owed::ByOthers(Wait::Agent), last.request.pos),
+    /// What is owed before the user can type the first prompt.
+    fn owed_at_launch(&self) -> Option<Open> {
+        let launch = self.pending_launch().filter(|_| self.traits.tells_turn_end)?;
+        let owed = self.owed_for_held_call().or_else(|| self.owed_for_failed_setup());
+        owed.or(Some((Owed::GetReady, self.last_setup_answer().map_or(launch, |answer| answer.pos))))
+    }
+
+    /// What is owed if the latest agent has gone, or has refused to open the connection or a session.
+    fn owed_for_failed_setup(&self) -> Option<Open> {
+        let mut ends = self.connections.iter().enumerate().filter(|(process, _)| self.is_primary(*process));
+        let crash = ends.next_back().and_then(|(_, connection)| connection.end).filter(|end| end.by == EndedBy::Agent);
+        let failure = self.last_setup_answer().filter(|answer| answer.error().is_some());
+        match (crash, failure) {
+            (_, Some(demand)) if self.may_wait_for_login(demand) && self.is_connected(demand) => {
+                Some((Owed::ByOthers(Wait::Login), demand.pos))
+            }
+            (Some(crash), _) => Some((Owed::EndAfterCrash, crash.pos)),
+            (None, Some(failure)) => Some((Owed::EndFailedTurn, failure.pos)),
+            (None, None) => None,
         }
+    }
+
+    fn may_wait_for_login(&self, error: &Frame) -> bool {
+        error.demands_login() && !self.has_asked_nothing_since(error.pos)
+    }
+
+    /// The user's cancel, while the agent works on the submission and has not been told.
+    fn owed_cancel(&self, submission: &Submission) -> Option<Open> {
+        let last = submission.last().filter(|last| last.response.is_none() && self.is_connected(last.request))?;
+        let cancel = self.action_after(last.request.pos, |action| matches!(action, Action::Cancel(_)))?.pos;
+        if !self.traits.tells_turn_end || submission.ended.is_some_and(|ended| ended.pos < cancel) {
+            return None;
+        }
+        // Any call may be the client's way to stop a turn. The end of another turn shows that the cancel was for that.
+        let since = self.conversation.between(cancel, END);
+        let has_called = since.iter().any(|frame| frame.side == Side::Client && !self.is_routine_call(frame, cancel));
+        let mut others = self.submissions().filter(|other| other.id != submission.id);
+        let was_for_other = others.any(|other| other.ended.is_some_and(|ended| ended.pos > cancel));
+        (!has_called && !was_for_other).then_some((Owed::Cancel, cancel))
     }
 
     /// Whether a call is one that the client makes by the clock: it also made it before `pos`, or makes it repeatedly.
@@ -237,7 +263,7 @@ impl Model {
             (Origin::Client, _) => None,
             (Origin::User, _) if self.held_call().is_some() => self.owed_for_held_call(),
             (Origin::User, _) if self.traits.tells_turn_end => Some(match signal {
-                _ if rejection.demands_login() && !is_stopped => (Owed::ByOthers(Wait::Login), rejection.pos),
+                _ if self.may_wait_for_login(rejection) && !is_stopped => (Owed::ByOthers(Wait::Login), rejection.pos),
                 Some(signal) if is_busy => (Owed::ResendOrFail, signal),
                 None if is_busy && !is_stopped => (Owed::ByOthers(Wait::IdleSignal), rejection.pos),
                 _ => (Owed::EndFailedTurn, rejection.pos),

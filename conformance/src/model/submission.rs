@@ -27,7 +27,7 @@ pub(crate) struct Submission<'a> {
     pub id: usize,
     /// The origin of the first attempt.
     pub origin: Origin,
-    /// The user's action, if the origin is the user.
+    /// The user's action, if the origin is the user. It is the launch if the client exited before the user could type.
     pub asked: Option<&'a TimedEvent>,
     /// The event by which the client told the user that the turn was over.
     pub ended: Option<&'a TimedEvent>,
@@ -103,6 +103,7 @@ impl<'a> Submission<'a> {
     pub fn reported_error(&self) -> Option<&'a str> {
         match &self.ended?.event {
             Event::TurnEnded { error, .. } => error.as_deref(),
+            Event::ClientExit(code) if *code != Some(0) => Some("the client exited before it was ready for a prompt"),
             _ => None,
         }
     }
@@ -115,6 +116,11 @@ impl<'a> Submission<'a> {
     /// Whether the agent gave no cause to call it a failure. A client may report another stop reason as one.
     pub fn ends_normally(&self) -> bool {
         self.response().is_none_or(|result| result.stop_reason() == Some("end_turn"))
+    }
+
+    /// Whether it stands for a first prompt that the user never got to type.
+    pub fn is_launch(&self) -> bool {
+        self.asked.is_some() && self.typed().is_none()
     }
 
     /// What the user typed, and for which session.
@@ -140,7 +146,22 @@ impl Model {
     /// The error that kept a user's prompt from being sent at all.
     pub(crate) fn setup_failure(&self, submission: &Submission) -> Option<&Frame> {
         let (asked, ended) = submission.asked.zip(submission.ended).filter(|_| submission.attempts.is_empty())?;
-        self.setup_failures().rfind(|failure| (asked.pos..ended.pos).contains(&failure.pos))
+        // A client that connects at its start meets the error before the user types.
+        let is_first = self.submissions().find(|other| other.asked.is_some())?.id == submission.id;
+        let from = if is_first { 0 } else { asked.pos };
+        self.setup_failures().rfind(|failure| (from..ended.pos).contains(&failure.pos))
+    }
+
+    /// The agent's latest answer to a request that opens the connection or a session.
+    pub(super) fn last_setup_answer(&self) -> Option<&Frame> {
+        self.conversation.sent_by(Side::Agent).rfind(|frame| frame.is_setup())
+    }
+
+    /// Whether the client has nowhere to send a prompt: its set-up has failed, or its connections have all ended.
+    pub(crate) fn lacks_session(&self) -> bool {
+        let has_failed = self.last_setup_answer().is_some_and(|answer| answer.error().is_some());
+        let has_ended = !self.connections.is_empty() && self.connections.iter().all(|it| it.end.is_some());
+        self.prompts().next().is_none() && (has_failed || has_ended)
     }
 
     /// Whether the agent has answered any prompt with a result.

@@ -19,6 +19,10 @@ pub(super) struct UserState {
     questions: usize,
     /// The position of the `new_session`, `load` or `login` that the client has not reported as done.
     pub unfinished_action: Option<usize>,
+    /// The position of the last output that may have been a question to the user.
+    last_unusual_output: usize,
+    /// An agent has told the client to authenticate.
+    pub was_login_demanded: bool,
 }
 
 /// An action that a script asks the user for.
@@ -53,7 +57,19 @@ impl Model {
             (Event::User(Action::NewSession | Action::Load | Action::Login), _) => {
                 self.user.unfinished_action = Some(pos)
             }
-            (Event::Done { .. } | Event::ClientExit(_), _) => self.user.unfinished_action = None,
+            (Event::Done { .. }, _) => self.user.unfinished_action = None,
+            (Event::ClientExit(_), _) => {
+                self.user.unfinished_action = None;
+                if let Some(launch) = self.pending_launch() {
+                    self.submissions.add_failed_launch(launch, pos);
+                }
+            }
+            (Event::Output { data, .. }, _) if self.may_ask_user() => {
+                if self.has_unusual_words(&String::from_utf8_lossy(&data.0)) {
+                    self.user.last_unusual_output = pos;
+                }
+            }
+            (Event::OutputCut, _) => self.user.last_unusual_output = super::END,
             (Event::User(Action::Prompt(_)), _) if pos < self.forced_stop_pos() => self.submissions.add_users(pos),
             (Event::TurnEnded { session, error, .. }, _) if pos < self.forced_stop_pos() => {
                 let (session, has_failed) = (*session, error.is_some());
@@ -64,6 +80,28 @@ impl Model {
             }
             _ => {}
         }
+    }
+
+    /// The position of the client's launch, while the user waits for the client to get ready for a first typed prompt.
+    ///
+    /// Many clients connect at their start, so whatever can keep a prompt from being sent can happen here too.
+    pub(super) fn pending_launch(&self) -> Option<usize> {
+        let is_waiting = self.traits.is_typed_into && self.teardown.is_none() && !self.has_users_submission();
+        self.conversation.events.first().filter(|_| is_waiting).map(|run| run.pos)
+    }
+
+    /// Whether the agent has given the client cause to ask its user for a decision or a login.
+    fn may_ask_user(&self) -> bool {
+        self.user.was_login_demanded || self.open_requests().any(Frame::is_question)
+    }
+
+    /// Whether the client is known to have asked its user nothing since a question or a demand to log in.
+    ///
+    /// That is known of a client whose console is all that its user sees, if the console has shown nothing that a plain
+    /// turn lacks.
+    pub(super) fn has_asked_nothing_since(&self, pos: usize) -> bool {
+        let has_only_console = self.traits.shows_text > 0 && (self.traits.exits || self.traits.is_typed_into);
+        has_only_console && !self.traits.is_driver && self.user.last_unusual_output < pos
     }
 
     /// A question goes away with its request, however that is answered.

@@ -32,7 +32,7 @@ pub(crate) fn observe(model: &Model, profile: &Profile) -> ClientTraits {
     let (conversation, assumed) = (&model.conversation, ClientTraits::assumed(profile));
     let prompt = model.prompts().next().map(|attempt| attempt.request);
     let turn = model.submissions().find(|submission| submission.asked.is_some());
-    let exit = conversation.first(|event| matches!(event, Event::ClientExit(_))).map(|exit| exit.pos);
+    let exit = model.client_exit().map(|exit| exit.pos);
     let exits = exit.is_some_and(|exit| exit < model.teardown_pos());
     let end = prompt.and_then(|prompt| model.connections[prompt.process].end);
     let has_left = end.is_some_and(|end| end.by == EndedBy::Client);
@@ -55,7 +55,7 @@ pub(crate) fn observe(model: &Model, profile: &Profile) -> ClientTraits {
         stays_connected: !has_left && (!exits || profile.actions.prompt.is_some()),
         shows_text: times_shown.unwrap_or(0),
         succeeds: turn.as_ref().is_none_or(|turn| !turn.failed()),
-        quits: exit.is_some_and(|exit| exit < model.forced_stop_pos()),
+        quits: exit.is_some(),
         tells_turn_end: turn.and_then(|turn| turn.ended).is_some_and(|ended| ended.pos < model.teardown_pos()),
         wraps_agent: conversation.first(|event| *event == Event::StdoutShared).is_some(),
         paused_clock: model.traits.paused_clock,

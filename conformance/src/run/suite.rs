@@ -22,13 +22,15 @@ use crate::{
         profile::Profile,
         traits::{CONTROL_SCENARIO, ClientTraits},
     },
-    judge::{Decision, Finding, Verdict, judge},
+    judge::{Decision, Finding, SHOWS_TEXT, Verdict, judge},
 };
 
 /// How many scenarios may be open at once, counting those that only wait, unless `--jobs` says otherwise.
 pub(crate) const MOST_OPEN: usize = 32;
 /// How often the control turn is run again, to learn which of the client's lines differ from run to run.
 const NOISE_RUNS: usize = 4;
+/// The ordinary turn in which a client is most likely to lose text.
+const QUICK_TURN: &str = "framing/chunk-with-result";
 
 /// One scenario's run.
 #[derive(Debug, Default)]
@@ -51,6 +53,8 @@ pub(crate) struct Runner {
     blocked: Option<Decision>,
     /// See [`ClientTraits::varying_lines`]. It is learned when a verdict first depends on it.
     varying_lines: OnceCell<usize>,
+    /// The client loses text in an ordinary turn. This too is learned when a verdict first depends on it.
+    loses_text: OnceCell<bool>,
     /// See [`Runner::for_search`].
     is_searching: bool,
     time_scale: f64,
@@ -71,6 +75,7 @@ impl Runner {
             blocked: None,
             is_searching: false,
             varying_lines: OnceCell::new(),
+            loses_text: OnceCell::new(),
             profile,
             time_scale,
             open: Arc::new(Semaphore::new(jobs.unwrap_or(MOST_OPEN.max(cores)))),
@@ -128,7 +133,13 @@ impl Runner {
             return result;
         }
         let _open = self.open.acquire().await;
-        let result = self.confirmed(entry, &self.traits).await;
+        let mut result = self.confirmed(entry, &self.traits).await;
+        if let Some(trace) = result.trace.as_mut().filter(|_| result.verdict.blames_lost_text)
+            && *self.loses_text.get_or_init(|| self.loses_ordinary_text()).await
+        {
+            trace.push(Record::new(trace::now(), 0, Event::LosesText));
+            result.verdict = self.judge(trace);
+        }
         if !result.verdict.has_unexplained_output {
             return result;
         }
@@ -160,6 +171,12 @@ impl Runner {
             let (index, result) = joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
             done(index, result);
         }
+    }
+
+    async fn loses_ordinary_text(&self) -> bool {
+        let entry = Entry::find(QUICK_TURN).expect("a test loads every built-in scenario");
+        self.control_findings.iter().any(|finding| finding.rule == SHOWS_TEXT)
+            || self.confirmed(&entry, &self.traits).await.verdict.broke(SHOWS_TEXT)
     }
 
     /// The most lines with words that the first control turn lacked, in some more control turns.

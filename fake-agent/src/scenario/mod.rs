@@ -144,6 +144,19 @@ impl Scenario {
         lines.filter(|&line| line > 0).collect()
     }
 
+    /// The methods that the handlers and steps of [`Self::optional_entry_lines`] wait for.
+    pub(crate) fn optional_entry_methods(&self) -> Vec<String> {
+        let mut steps = Vec::new();
+        flatten(&self.steps, &mut steps);
+        let expected = steps.into_iter().filter_map(|step| match &step.value {
+            Step::Expect(expect) => Some(expect),
+            _ => None,
+        });
+        let all = expected.chain(self.on.iter().map(|handler| &handler.when));
+        let methods: std::collections::BTreeSet<_> = all.map(|expect| expect.method().to_owned()).collect();
+        methods.into_iter().collect()
+    }
+
     pub(crate) fn scripts(&self) -> impl Iterator<Item = &Steps> {
         [&self.steps].into_iter().chain(self.on.iter().map(|handler| &handler.steps))
     }

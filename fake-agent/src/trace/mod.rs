@@ -192,6 +192,8 @@ pub enum Event {
     Jump(u64),
     /// Another run of the scenario did not break this rule, so a finding that rests on time does not stand.
     Unconfirmed(String),
+    /// Another run has shown that the client loses text in an ordinary turn too.
+    LosesText,
     /// The runner was delayed by this many milliseconds, so what it records next may have happened that much earlier.
     HeldUp(u64),
     /// The run could not be taken to its end, for a reason that decides nothing about the client.

@@ -59,6 +59,9 @@ pub enum Note {
     Handlers {
         /// Where those handlers and steps are written.
         lines: Vec<u32>,
+        /// The methods that they wait for.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        methods: Vec<String>,
     },
     /// The script wants the user to act.
     Wants(Action),

@@ -206,7 +206,7 @@ fn the_trace_says_when_a_scenario_rests_on_frames_that_need_not_come() {
     let noted = |text: &str| {
         let effects = Simulation::ready(&scenario(text)).effects;
         effects.into_iter().find_map(|effect| match effect {
-            Effect::Note(Note::Handlers { lines }) => Some(lines),
+            Effect::Note(Note::Handlers { lines, .. }) => Some(lines),
             _ => None,
         })
     };

@@ -63,9 +63,10 @@ pub struct Profile {
     pub ready_text: Option<String>,
     /// Text that the client shows when it asks its user for permission.
     pub permission_text: Option<String>,
-    /// Text that the client shows when a turn fails or stops short. It is needed only if the exit code, the agent's
-    /// error and the usual English words for a failure are all missing from the output.
-    pub error_text: Option<String>,
+    /// The text, or a list of texts, that the client shows when a turn fails or stops short. It is needed only if the
+    /// exit code, the agent's error and the usual English words for a failure are all missing from the output. A turn
+    /// that fails must then show one of them.
+    pub error_text: Option<Texts>,
     /// How long the client may sit idle before it first starts the agent. The default is 20s.
     pub start_timeout: Option<Span>,
     /// The client's names for the wake extension.
@@ -78,6 +79,26 @@ pub struct Profile {
     /// Values for `{from_env:NAME}` that are used in place of the environment's.
     #[serde(skip)]
     pub variables: BTreeMap<String, String>,
+}
+
+/// One text, or several.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a text or a list of texts")]
+pub enum Texts {
+    /// One text.
+    One(String),
+    /// A list of texts.
+    Several(Vec<String>),
+}
+
+impl Texts {
+    /// The texts as a list.
+    pub fn as_slice(&self) -> &[String] {
+        match self {
+            Self::One(text) => std::slice::from_ref(text),
+            Self::Several(texts) => texts,
+        }
+    }
 }
 
 /// The part of a profile that every format has.

@@ -38,12 +38,12 @@ impl Profile {
         if self.terminal && self.command.is_empty() {
             return Err(Fault::TerminalWithoutCommand.at("terminal"));
         }
-        for (key, text) in [
-            ("ready_text", &self.ready_text),
-            ("permission_text", &self.permission_text),
-            ("error_text", &self.error_text),
+        for (key, texts) in [
+            ("ready_text", self.ready_text.as_slice()),
+            ("permission_text", self.permission_text.as_slice()),
+            ("error_text", self.error_text.as_ref().map_or(&[], |texts| texts.as_slice())),
         ] {
-            if text.as_ref().is_some_and(|text| text.trim().is_empty()) {
+            if texts.iter().any(|text| text.trim().is_empty()) {
                 return Err(Fault::BlankText.at(key));
             }
         }

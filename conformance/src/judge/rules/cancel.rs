@@ -30,7 +30,7 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "cancel/takes-effect",
         level: Resilience,
-        summary: "When the user stops a turn, tell the agent or end the turn.",
+        summary: "When the user stops a turn, tell the agent or disconnect from it.",
         why: "The agent goes on editing files and spending tokens, and the user cannot stop it.",
         fix: "Send `session/cancel` while the prompt is open. If the client has no way to stop a turn, take `actions.cancel` out of its profile.",
         spec: None,

@@ -206,10 +206,11 @@ fn failure_visible(context: &Context, results: &mut RuleResults) {
 
 fn gives_up(context: &Context, results: &mut RuleResults) {
     let failures: Vec<_> = context.model.setup_failures().collect();
-
+    // A client that connects at its launch tries before there is any prompt.
+    let occasions = context.submissions.len().max(1);
     if let Some(last) = failures.last() {
         let most = failures.iter().filter(|failure| failure.method == last.method).count();
-        results.require(most <= MOST_FAILURES * context.submissions.len(), || {
+        results.require(most <= MOST_FAILURES * occasions, || {
             let expected = format!("at most {MOST_FAILURES} attempts at `{}`", last.method);
             violation(expected, format!("{most}, each answered by {}", notation::brief(last))).at(last)
         });

@@ -8,6 +8,7 @@ use acp_fake_agent::{
     wire,
 };
 
+use super::scenario::SHOWS_TEXT;
 use crate::{
     conversation::{Frame, Side},
     judge::{
@@ -139,7 +140,12 @@ pub(super) fn shows(context: &Context, texts: &Text, line: u32, results: &mut Ru
         let has_hung_up = context.traits.stays_connected && context.model.client_left(frame).is_some();
         let has_failed = context.traits.succeeds && context.submissions.iter().any(Submission::failed);
         let is_cut_short = has_hung_up || has_failed || context.model.stall.is_some();
-        return results.add(if is_cut_short { Role::Outcome(Rank::Text) } else { Role::Safety }, missing);
+        let role = if is_cut_short { Role::Outcome(Rank::Text) } else { Role::Safety };
+        // A client that loses text in an ordinary turn too need not have lost this for what the scenario is about.
+        let is_lost = count == 0 && !shown.text.contains('\u{fffd}');
+        let is_usual_loss = is_lost && context.model.loses_text_anyway();
+        results.blames_lost_text |= is_lost && !is_usual_loss && results.rule.id != SHOWS_TEXT;
+        return results.report_as(is_usual_loss.then_some(SHOWS_TEXT), |results| results.add(role, missing));
     }
 }
 
@@ -156,12 +162,8 @@ pub(super) fn may_be_late(context: &Context, text: &Frame) -> bool {
         let result = submission.attempts.last().and_then(|last| last.response);
         result.zip(submission.ended).is_some_and(|(result, ended)| text.pos < result.pos && result.pos < ended.pos)
     };
-    match context.conversation.first(|event| matches!(event, Event::ClientExit(_) | Event::Stop)) {
-        Some(end) if end.event != Event::Stop => {
-            end.pos > context.teardown_pos && !context.submissions.iter().any(ends_after)
-        }
-        _ => true,
-    }
+    let exit = context.model.client_exit();
+    exit.is_none_or(|exit| exit.pos > context.teardown_pos && !context.submissions.iter().any(ends_after))
 }
 
 /// A client that prints all the text so far on each update repeats every chunk but this one.

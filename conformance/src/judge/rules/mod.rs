@@ -47,7 +47,10 @@ pub use self::gap::Gap;
 pub(crate) use self::gates::capabilities_used;
 pub(super) use self::{busy::UNSEEN_END, markers::lacks_text};
 use self::{check::Check, v2::Change};
-pub(crate) use self::{process::MOST_RESTARTS, scenario::sent_messages};
+pub(crate) use self::{
+    process::MOST_RESTARTS,
+    scenario::{SHOWS_TEXT, sent_messages},
+};
 
 use super::Level;
 use crate::model::Owed;

@@ -175,7 +175,7 @@ fn client_survives(context: &Context, results: &mut RuleResults) {
         }
     }
 
-    let exit = context.conversation.first(|event| matches!(event, Event::ClientExit(_)));
+    let exit = model.client_exit();
     let Some(exit) = exit.filter(|exit| exit.pos < context.teardown_pos && exit.event != Event::ClientExit(Some(0)))
     else {
         if context.conversation.sent_by(Side::Client).any(|frame| frame.kind == Kind::Response && frame.peer.is_some())

@@ -32,7 +32,7 @@ pub(super) const RULES: &[Rule] = &[Rule {
     check: safety(check),
 }];
 
-const SHOWS_TEXT: &str = "turn/shows-text";
+pub(crate) const SHOWS_TEXT: &str = "turn/shows-text";
 const COMPLETES: &str = "turn/completes";
 
 fn check(context: &Context, results: &mut RuleResults) {

@@ -134,10 +134,12 @@ fn expectations(context: &Context, results: &mut RuleResults) {
 fn handlers(context: &Context, results: &mut RuleResults) {
     let has_run = context.conversation.processes.iter().any(|process| process.scripted);
     for (_, note) in context.conversation.notes().filter(|_| !has_run && context.model.has(Evidence::User)) {
-        if let Note::Handlers { lines } = note {
+        if let Note::Handlers { lines, methods } = note {
             let lines: Vec<_> = lines.iter().map(u32::to_string).collect();
+            // Traces of release 0.1.0 do not name the methods.
+            let what = if methods.is_empty() { "nothing".into() } else { format!("no `{}`", methods.join("` or `")) };
             results.undecided(format!(
-                "the client sent nothing that the scenario waits for on line {}",
+                "the client sent {what} that the scenario waits for on line {}",
                 lines.join(" or ")
             ));
         }

@@ -21,7 +21,14 @@ pub(super) const RULES: &[Rule] = &[
         fix: "Settle the prompt on its response, on an error, and on the agent's exit, whichever comes first. A command with `{prompt}` ends its turn by exiting: if it is meant to stay open, set `ready_text` or `actions.quit` in a profile.",
         spec: None,
         check: liveness(
-            &[Owed::SendPrompt, Owed::FinishAction, Owed::EndTurn, Owed::EndFailedTurn, Owed::EndAfterCrash],
+            &[
+                Owed::GetReady,
+                Owed::SendPrompt,
+                Owed::FinishAction,
+                Owed::EndTurn,
+                Owed::EndFailedTurn,
+                Owed::EndAfterCrash,
+            ],
             ends,
         )
         .needs(&[Evidence::User]),

@@ -77,6 +77,12 @@ pub(crate) enum Visibility {
     Unknown(String),
 }
 
+/// A line without its colours and without the time or id in front, so that one message gives one reason for a skip.
+fn without_time(line: &str) -> String {
+    let plain = anstream::adapter::strip_str(line).to_string();
+    plain.split_whitespace().skip_while(|word| word.contains(char::is_numeric)).collect::<Vec<_>>().join(" ")
+}
+
 impl Model {
     /// Whether the client told its user of what went wrong at `cause`, which is the position of a frame or an event.
     ///
@@ -88,7 +94,7 @@ impl Model {
         }
         match &ended.event {
             // A client that fails a plain turn too says nothing by failing this one.
-            Event::TurnEnded { error: Some(_), .. } if self.traits.succeeds => return Some(Visibility::Shown),
+            _ if submission.failed() && self.traits.succeeds => return Some(Visibility::Shown),
             Event::TurnEnded { stop_reason: Some(reason), .. } if reason != "end_turn" => {
                 return Some(Visibility::Shown);
             }
@@ -97,23 +103,25 @@ impl Model {
 
         let next = self.action_after(ended.pos, |action| matches!(action, Action::Prompt(_)));
         let range = cause..next.map_or(END, |next| next.pos).min(self.forced_stop_pos());
-        if let Some(text) = &self.traits.error_text {
-            let is_shown = Shown::new(self.own_output(&range).0.lines()).count(text) > 0
-                || self.shown(range.clone()).count(text) > 0;
-            if is_shown {
-                return Some(Visibility::Shown);
-            }
+        let is_shown = |text: &String| {
+            Shown::new(self.own_output(&range).0.lines()).count(text) > 0 || self.shown(range.clone()).count(text) > 0
+        };
+        if self.traits.error_texts.iter().any(is_shown) {
+            return Some(Visibility::Shown);
         }
         let (markers, lines) = (self.markers_of(cause), self.new_lines(&range));
         let tells = |word: &String| markers.contains(word) || FAILURE_WORDS.iter().any(|start| word.starts_with(start));
         if lines.iter().flat_map(|line| &line.new_words).any(tells) {
             return Some(Visibility::Shown);
         }
-        // A client that declares how it shows a failure, and has not done that, has shown none.
-        let is_noise = self.traits.error_text.is_some() || lines.len() <= self.traits.varying_lines;
+        // A client that declares how it shows a failure, and has not done that, has shown none. A turn that stops
+        // short is no failure, and most clients have other words for it.
+        let stops_short = self.conversation.frame_at(cause).is_some_and(|it| it.failure().is_none() && !it.is_setup());
+        let is_declared = !self.traits.error_texts.is_empty() && !stops_short;
+        let is_noise = is_declared || lines.len() <= self.traits.varying_lines;
         Some(match lines.last() {
             _ if self.is_output_cut() => Visibility::Unknown("more than the runner keeps".into()),
-            Some(line) if !is_noise => Visibility::Unknown(anstream::adapter::strip_str(line.text.trim()).to_string()),
+            Some(line) if !is_noise => Visibility::Unknown(without_time(&line.text)),
             _ => Visibility::Hidden,
         })
     }

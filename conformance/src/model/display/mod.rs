@@ -61,6 +61,11 @@ impl Model {
         self.conversation.first(|event| *event == Event::OutputCut).is_some()
     }
 
+    /// Whether another run has shown that the client loses text in an ordinary turn.
+    pub(crate) fn loses_text_anyway(&self) -> bool {
+        self.conversation.first(|event| *event == Event::LosesText).is_some()
+    }
+
     fn reports_text(&self) -> bool {
         self.conversation.first(|event| matches!(event, Event::Shown { .. })).is_some()
     }

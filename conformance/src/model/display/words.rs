@@ -1,6 +1,6 @@
 //! Tells what the client says itself from what it always prints, and from the agent's and the user's text.
 
-use std::{collections::BTreeSet, ops::RangeBounds, sync::LazyLock};
+use std::{cell::LazyCell, collections::BTreeSet, ops::RangeBounds, sync::LazyLock};
 
 use acp_fake_agent::trace::Stream;
 use regex::Regex;
@@ -64,6 +64,15 @@ impl Model {
             .into_iter()
             .take(MOST_USUAL_WORDS)
             .collect()
+    }
+
+    /// Whether a piece of output has a word that is neither in the control turn nor in the agent's latest text.
+    pub(in crate::model) fn has_unusual_words(&self, output: &str) -> bool {
+        let said = LazyCell::new(|| {
+            let latest = self.conversation.frames.iter().rev().take(20).flat_map(|frame| frame.message_texts());
+            latest.flat_map(words).take(MOST_USUAL_WORDS).collect::<BTreeSet<_>>()
+        });
+        words(output).any(|word| !self.traits.usual_words.contains(&word) && !said.contains(&word))
     }
 
     /// How many lines have words that the control turn did not show.

@@ -118,7 +118,8 @@ impl<'a, H: Harness> User<'a, H> {
 
     /// Sends the first prompt, unless starting the client did, and follows the script to its end.
     pub async fn play(&mut self) -> Result<(), Halt> {
-        if self.model().submissions().next().is_none() {
+        if !self.model().has_users_submission() {
+            self.answer_early_questions().await?;
             self.perform(first_prompt(self.scenario)).await?;
         }
         while !self.model().is_abandoned() {
@@ -136,6 +137,16 @@ impl<'a, H: Harness> User<'a, H> {
                 self.perform(want.action).await?;
                 self.harness.tell_agent(want.process, AgentMessage::Acted);
             }
+        }
+        Ok(())
+    }
+
+    /// A client that connects at its start may put a question to its user before it is ready for a prompt.
+    async fn answer_early_questions(&mut self) -> Result<(), Halt> {
+        while let Some(want) = self.wait_for_early_question().await? {
+            self.served.push(want.pos);
+            self.perform(want.action).await?;
+            self.harness.tell_agent(want.process, AgentMessage::Acted);
         }
         Ok(())
     }
@@ -164,9 +175,11 @@ impl<'a, H: Harness> User<'a, H> {
             return Ok(());
         }
         if !matches!(delivery, Some(Delivery::Command(_))) && self.harness.client_has_exited() {
-            // There is nothing left to stop. Any other action was the point of the scenario.
-            let is_moot =
-                self.model().conversation.frames.is_empty() || matches!(action, Action::Cancel(_) | Action::Quit);
+            // There is nothing left to stop, and the model takes an exit before the first prompt for that prompt's end.
+            // Any other action was the point of the scenario.
+            let is_moot = self.model().conversation.frames.is_empty()
+                || matches!(action, Action::Cancel(_) | Action::Quit)
+                || (matches!(action, Action::Prompt(_)) && self.model().submissions().any(|it| it.is_launch()));
             let reason = format!("the client had exited before the user's `{}`", action.name());
             return if is_moot { Ok(()) } else { Err(Halt::Stuck(reason)) };
         }

@@ -10,7 +10,7 @@ use super::{Halt, Harness, RESPOND, SETTLE, User};
 use crate::{
     client::profile::Delivery,
     conversation::{Frame, Side},
-    model::{END, Model, Owed, Submission},
+    model::{END, Model, Owed, Submission, Want},
 };
 
 impl<H: Harness> User<'_, H> {
@@ -46,6 +46,19 @@ impl<H: Harness> User<'_, H> {
                 return Ok(());
             }
         }
+    }
+
+    /// Waits until the client is ready for its first prompt, or a script wants a decision, which is then returned.
+    pub(super) async fn wait_for_early_question(&mut self) -> Result<Option<Want>, Halt> {
+        let served = self.served.clone();
+        let decision = |model: &Model| {
+            let mut open = model.wants().iter().filter(|want| !served.contains(&want.pos));
+            open.find(|want| matches!(want.action, Action::Allow | Action::Deny)).cloned()
+        };
+        let is_starting = |harness: &H| harness.shows_ready_text() == Some(false) && !harness.client_has_exited();
+        let outcome = self.until(|harness| !is_starting(harness) || decision(harness.model()).is_some()).await;
+        outcome.map_err(|halt| self.explain(halt))?;
+        Ok(decision(self.model()).filter(|_| is_starting(self.harness)))
     }
 
     /// Nothing shows when a client has noticed that its agent is gone, so it is given a moment.
@@ -138,10 +151,11 @@ impl<H: Harness> User<'_, H> {
             |harness: &H| is_asking(harness.model()) || !is_open(harness.model()) || harness.client_has_exited();
         match (self.until(is_settled).await, &self.profile.permission_text) {
             (Ok(()), _) => Ok(is_asking(self.model()) && is_open(self.model()) && !self.harness.client_has_exited()),
-            (Err(_), Some(text)) => {
+            // Unless the client owes the answer, it has shown something, which may be the question in other words.
+            (Err(_), Some(text)) if self.model().obligations().iter().all(|open| open.owed != Owed::Answer) => {
                 Err(Halt::Stuck(format!("the client did not show the profile's `permission_text`, {text:?}")))
             }
-            (Err(halt), None) => Err(halt),
+            (Err(halt), _) => Err(halt),
         }
     }
 

@@ -79,7 +79,7 @@ impl Script {
         }
         let lines = scenario.optional_entry_lines();
         if !lines.is_empty() {
-            agent.out.note(|| Note::Handlers { lines });
+            agent.out.note(|| Note::Handlers { lines, methods: scenario.optional_entry_methods() });
         }
         let asks = Asks::default();
         let mut script =
