@@ -26,3 +26,4 @@ mod spec_rules;
 mod switchable;
 mod usage;
 mod v2;
+mod verdicts;

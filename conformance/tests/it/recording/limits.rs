@@ -77,3 +77,19 @@ fn a_trace_from_run_that_is_too_long_to_hold_is_refused() {
     assert!(run_capped(&project, "check t.jsonl", 2).contains("too much to judge at once"));
     run_capped(&project, "show t.jsonl", 0);
 }
+
+#[test]
+fn open_requests_with_many_values_are_let_go_and_the_log_is_judged() {
+    let (project, mut tape) = (Project::new(), Tape::new());
+    let values = format!("[{}0]", "0,".repeat(189_999));
+    let request =
+        |id| format!("{{\"jsonrpc\":\"2.0\",\"id\":{id},\"method\":\"_x/y\",\"params\":{{\"v\":{values}}}}}\n");
+    project.write("log", tape.prompt("go").log() + &(10..100).map(request).collect::<String>());
+    assert!(run_capped(&project, "check log", 0).contains("PASSED"));
+}
+
+#[test]
+fn a_run_that_outgrows_its_limit_is_undecided() {
+    let printed = run_capped(&Project::new(), "run pipes/update-flood --set chunks=5000000 --client reference", 3);
+    assert!(printed.contains("undecided: the conversation outgrew"), "{printed}");
+}

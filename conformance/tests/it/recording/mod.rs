@@ -6,5 +6,5 @@ mod limits;
 mod logs;
 mod record;
 mod show;
-mod tape;
+pub mod tape;
 mod windows;
