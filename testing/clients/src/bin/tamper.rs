@@ -91,7 +91,7 @@ impl Tamper {
                 && edit.when.iter().all(|when| matches(when, &frame))
         };
         let Some(index) = self.edits.iter().position(applies) else { return send(to, line) };
-        let busy_period = |frame: &Value| {
+        let to_line = |frame: &Value| {
             format!("{frame}\n")
                 .replace("$pid", &std::process::id().to_string())
                 .replace("\"$id\"", &id)
@@ -103,10 +103,10 @@ impl Tamper {
             replace(&mut frame, old, new);
         }
         if !edit.drop {
-            send(to, busy_period(&frame).into());
+            send(to, to_line(&frame).into());
         }
-        edit.to_agent.iter().for_each(|frame| send(Side::Agent, busy_period(frame).into()));
-        edit.to_client.iter().for_each(|frame| send(Side::Client, busy_period(frame).into()));
+        edit.to_agent.iter().for_each(|frame| send(Side::Agent, to_line(frame).into()));
+        edit.to_client.iter().for_each(|frame| send(Side::Client, to_line(frame).into()));
         edit.stderr.iter().for_each(|text| eprintln!("{text}"));
         if edit.fetches {
             fetch(&frame.to_string());

@@ -2,6 +2,7 @@
 
 mod driving;
 mod explore;
+mod generated;
 mod latency;
 mod legal;
 mod proofs;

@@ -1,0 +1,226 @@
+//! A console client for ACP v1, as a one-shot command or as a REPL. Its legal traits and its faults are switches.
+//!
+//! It shares no code with the kit, so that it cannot share a mistake either.
+
+mod agent;
+mod inbound;
+mod options;
+mod screen;
+mod turn;
+
+use std::{
+    collections::VecDeque,
+    io,
+    process::{self, ExitCode},
+    sync::mpsc::{self, Receiver, Sender},
+    thread,
+    time::{Duration, Instant},
+};
+
+use serde_json::{Value, json};
+use signal_hook::{consts::SIGINT, iterator::Signals};
+
+pub use self::options::{Fault, Options, Trait};
+use self::{agent::Agent, inbound::Question, screen::Screen, turn::Turn};
+
+/// What the REPL shows when it is ready for a prompt.
+pub const READY: &str = "you>";
+const TICK: Duration = Duration::from_millis(50);
+
+/// What the client's threads tell its main loop. The numbers are the ids of agent processes.
+#[derive(Debug)]
+enum Input {
+    Typed(String),
+    EndOfStdin,
+    Interrupt,
+    AgentLine(u32, Vec<u8>),
+    AgentGone(u32),
+}
+
+/// Why a call has no result.
+#[derive(Debug)]
+enum Failure {
+    Rejected(Value),
+    AgentGone,
+    Own(String),
+}
+
+#[derive(Debug)]
+struct Console {
+    options: Options,
+    screen: Screen,
+    sender: Sender<Input>,
+    inputs: Receiver<Input>,
+    next_tick: Instant,
+    agent: Option<Agent>,
+    session: Option<Value>,
+    /// The session could not be opened at the start, and the client does not try again.
+    is_offline: bool,
+    last_id: u64,
+    /// The updates that came before the session's id.
+    early_updates: Vec<Value>,
+    questions: VecDeque<Question>,
+    /// The prompts that have been typed and not sent.
+    typed: VecDeque<String>,
+    turn: Turn,
+    turns: usize,
+}
+
+/// Runs the client until it exits.
+pub fn run(options: Options) -> ExitCode {
+    let (sender, inputs) = mpsc::channel();
+    let (mut signals, on_signal) = (Signals::new([SIGINT]).expect("SIGINT can be caught"), sender.clone());
+    thread::spawn(move || signals.forever().try_for_each(|_| on_signal.send(Input::Interrupt)));
+    if options.is(Trait::SlowStart) {
+        thread::sleep(Duration::from_millis(300));
+    }
+    let mut console = Console {
+        screen: Screen::new(options.clone()),
+        options,
+        sender,
+        inputs,
+        next_tick: Instant::now() + TICK,
+        agent: None,
+        session: None,
+        is_offline: false,
+        last_id: 0,
+        early_updates: Vec::new(),
+        questions: VecDeque::new(),
+        typed: VecDeque::new(),
+        turn: Turn::default(),
+        turns: 0,
+    };
+    let has_succeeded = match console.options.prompt.clone() {
+        Some(prompt) => console.run_once(&prompt),
+        None => console.run_repl(),
+    };
+    if has_succeeded || console.options.is(Trait::ExitsWithZero) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+impl Console {
+    fn run_once(&mut self, prompt: &str) -> bool {
+        let has_succeeded = self.run_turn(prompt);
+        assert!(!self.options.has(Fault::FailsEveryTurn), "the history cannot be saved");
+        if self.options.has(Fault::NeverExits) {
+            self.hang();
+        }
+        has_succeeded
+    }
+
+    /// Returns only if the client cannot start. The end of stdin ends the process.
+    fn run_repl(&mut self) -> bool {
+        let on_line = self.sender.clone();
+        thread::spawn(move || {
+            io::stdin().lines().map_while(Result::ok).try_for_each(|line| on_line.send(Input::Typed(line)))?;
+            on_line.send(Input::EndOfStdin)
+        });
+        if self.options.is(Trait::ConnectsAtStart)
+            && let Err(failure) = self.connect()
+        {
+            let is_shown = self.report(&failure);
+            if !self.options.is(Trait::StaysWithoutSession) {
+                return !is_shown;
+            }
+            self.is_offline = true;
+        }
+        loop {
+            if self.typed.is_empty() {
+                self.screen.notice(READY);
+            }
+            while self.typed.is_empty() {
+                if let Err(failure) = self.take_input() {
+                    self.report(&failure);
+                }
+            }
+            if let Some(prompt) = self.typed.pop_front() {
+                self.run_turn(&prompt);
+            }
+        }
+    }
+
+    /// Goes on with all that the main loop does, and never gets anywhere.
+    fn hang(&mut self) -> ! {
+        loop {
+            let _ = self.take_input();
+        }
+    }
+
+    fn next_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    fn send(&self, message: Value) {
+        if let Some(agent) = &self.agent {
+            agent.send(message);
+        }
+    }
+
+    /// Sends a request, and runs the main loop until it is answered.
+    fn call(&mut self, method: &str, params: Value) -> Result<Value, Failure> {
+        let id = self.next_id();
+        self.send(json!({"id": id, "method": method, "params": params}));
+        loop {
+            let Some(mut response) = self.take_input()? else { continue };
+            let is_stray = response["id"].as_u64().is_none_or(|id| id > self.last_id);
+            let is_taken = response["id"] == id || (is_stray && self.options.has(Fault::FailsOnStrayError));
+            match response["error"].take() {
+                Value::Null if response["id"] == id => return Ok(response["result"].take()),
+                error if is_taken && !error.is_null() => return Err(Failure::Rejected(error)),
+                _ => {}
+            }
+        }
+    }
+
+    /// One round of the main loop. Returns a response of the agent's, if that is what came.
+    fn take_input(&mut self) -> Result<Option<Value>, Failure> {
+        if Instant::now() >= self.next_tick {
+            self.tick();
+        }
+        let Ok(input) = self.inputs.recv_timeout(self.next_tick.saturating_duration_since(Instant::now())) else {
+            return Ok(None);
+        };
+        let current = self.agent.as_ref().map(|agent| agent.pid);
+        match input {
+            Input::Typed(line) if !self.questions.is_empty() && (line == "y" || line == "n") => {
+                self.decide(line == "y")
+            }
+            Input::Typed(line) => self.typed.push_back(line),
+            Input::EndOfStdin => {
+                let _ = self.cancel();
+                self.agent = None;
+                process::exit(0);
+            }
+            Input::Interrupt => self.cancel()?,
+            Input::AgentLine(pid, line) if current == Some(pid) => return Ok(self.take_line(&line)),
+            Input::AgentGone(pid) if current == Some(pid) => {
+                self.agent = None;
+                self.session = None;
+                self.questions.clear();
+                return Err(Failure::AgentGone);
+            }
+            Input::AgentLine(..) | Input::AgentGone(_) => {}
+        }
+        Ok(None)
+    }
+
+    fn take_line(&mut self, line: &[u8]) -> Option<Value> {
+        let parsed = serde_json::from_slice::<Value>(line);
+        assert!(parsed.is_ok() || !self.options.has(Fault::DiesOnNoise), "the agent's line is no JSON");
+        let message = parsed.ok().filter(Value::is_object)?;
+        if message.get("method").is_none() {
+            return Some(message);
+        }
+        self.take_call(&message);
+        None
+    }
+
+    fn tick(&mut self) {
+        self.next_tick = Instant::now() + TICK;
+        self.screen.tick(self.turn.is_open && self.questions.is_empty());
+        if self.options.is(Trait::Heartbeat) && self.session.is_some() {
+            let id = self.next_id();
+            self.send(json!({"id": id, "method": "_console/ping", "params": {}}));
+        }
+    }
+}

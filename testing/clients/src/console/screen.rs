@@ -1,0 +1,173 @@
+//! What the user sees.
+
+use std::{
+    io::{self, Write},
+    time::{Instant, SystemTime},
+};
+
+use serde_json::json;
+
+use super::{Fault, Options, Trait};
+
+const WIDTH: usize = 37;
+/// How many characters of an answer a client that truncates shows.
+const LONGEST_ANSWER: usize = 4000;
+const TIPS: [&str; 7] = [
+    "Short prompts get quick answers.",
+    "You can paste whole files.",
+    "Ask for a plan first.",
+    "Name the folder that you mean.",
+    "Tests make good examples.",
+    "Try another model on hard tasks.",
+    "Commit before large edits.",
+];
+const GREEN: u8 = 32;
+const YELLOW: u8 = 33;
+
+#[derive(Debug)]
+pub(super) struct Screen {
+    options: Options,
+    started: Instant,
+    column: usize,
+    has_spinner: bool,
+    /// The text that has come and is not drawn yet.
+    held: String,
+    /// How many characters of this turn's answer have come.
+    length: usize,
+}
+
+impl Screen {
+    pub fn new(options: Options) -> Self {
+        let mut screen =
+            Self { options, started: Instant::now(), column: 0, has_spinner: false, held: String::new(), length: 0 };
+        if screen.options.is(Trait::Tip) {
+            screen.notice(&format!("Tip: {}", TIPS[random() as usize % TIPS.len()]));
+        }
+        screen
+    }
+
+    /// Shows a chunk of the agent's answer.
+    pub fn text(&mut self, chunk: &str, is_in_turn: bool) {
+        let room =
+            if self.options.is(Trait::Truncates) { LONGEST_ANSWER.saturating_sub(self.length) } else { usize::MAX };
+        self.length += chunk.chars().count();
+        let chunk: String = chunk.chars().take(room).collect();
+        if self.options.has(Fault::LosesLastChunk) {
+            self.draw_held();
+            self.held = chunk;
+        } else if is_in_turn && self.options.is(Trait::Buffers) {
+            self.held.push_str(&chunk);
+        } else {
+            self.draw("text", &chunk, GREEN);
+        }
+    }
+
+    pub fn end_answer(&mut self) {
+        if self.options.has(Fault::LosesLastChunk) {
+            self.held.clear();
+        }
+        self.draw_held();
+        self.end_line();
+        let length = std::mem::take(&mut self.length);
+        if self.options.is(Trait::Truncates) && length > LONGEST_ANSWER {
+            self.notice(&format!("… [{} more characters]", length - LONGEST_ANSWER));
+        }
+        if self.options.is(Trait::RunId) {
+            self.notice(&format!("run {:016x}", random()));
+        }
+    }
+
+    /// Shows a line of the client's own.
+    pub fn notice(&mut self, text: &str) {
+        self.end_line();
+        self.draw("notice", text, YELLOW);
+        self.end_line();
+    }
+
+    /// Does what is done by the clock.
+    pub fn tick(&mut self, is_working: bool) {
+        if self.column > 0 {
+            return;
+        }
+        let millis = self.started.elapsed().as_millis();
+        if self.options.is(Trait::LogSpam) {
+            self.clear_spinner();
+            eprintln!("DEBUG event loop: uptime={millis} errors=0");
+        }
+        if self.options.is(Trait::Spinner) && is_working {
+            eprint!("\r{} thinking", ['⠋', '⠙', '⠸', '⠴'][millis as usize / 50 % 4]);
+            self.has_spinner = true;
+        }
+    }
+
+    fn clear_spinner(&mut self) {
+        if std::mem::take(&mut self.has_spinner) {
+            eprint!("\r\x1b[K");
+        }
+    }
+
+    fn end_line(&mut self) {
+        if std::mem::take(&mut self.column) > 0 {
+            write("\n");
+        }
+    }
+
+    fn draw_held(&mut self) {
+        let held = std::mem::take(&mut self.held);
+        self.draw("text", &held, GREEN);
+    }
+
+    fn draw(&mut self, kind: &str, text: &str, colour: u8) {
+        if text.is_empty() {
+            return;
+        }
+        self.clear_spinner();
+        if self.options.is(Trait::JsonLines) {
+            return write(&format!("{}\n", self.escape(&json!({"type": kind, "text": text}).to_string())));
+        }
+        let mut laid_out = String::new();
+        for character in text.chars() {
+            if character == '\n' || (self.options.is(Trait::Wraps) && self.column >= WIDTH) {
+                laid_out.push('\n');
+                self.column = 0;
+            }
+            if character == '\n' {
+                continue;
+            }
+            if self.column == 0 && self.options.is(Trait::Prefix) {
+                laid_out.push_str(&format!("[{:07.3}] chat| ", self.started.elapsed().as_secs_f64()));
+            }
+            laid_out.push_str(&self.escape(&character.to_string()));
+            self.column += 1;
+        }
+        if self.options.is(Trait::Colours) {
+            laid_out = format!("\x1b[{colour}m{laid_out}\x1b[0m");
+        }
+        write(&laid_out);
+    }
+
+    /// Spells out the characters that would act on a terminal, and with the trait all that are outside ASCII.
+    fn escape(&self, text: &str) -> String {
+        let mut escaped = String::new();
+        for character in text.chars() {
+            let is_unseen =
+                character.is_control() || matches!(character, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}');
+            if is_unseen || (self.options.is(Trait::UpperCaseEscapes) && !character.is_ascii()) {
+                escaped.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04X}")));
+            } else {
+                escaped.push(character);
+            }
+        }
+        escaped
+    }
+}
+
+fn write(text: &str) {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).expect("stdout is open");
+}
+
+fn random() -> u64 {
+    use std::hash::{BuildHasher, RandomState};
+    RandomState::new().hash_one(SystemTime::now())
+}
