@@ -7,6 +7,29 @@ import { AgentFactory } from "acp-factory";
 
 /** @param {object} event */
 const report = (event) => console.log(JSON.stringify(event));
+/** @type {Record<string, string | undefined>} What each kind of update is displayed as. A chunk that is no text is a resource. */
+const displayKinds = {
+  agent_message_chunk: "resource",
+  agent_thought_chunk: "thought",
+  tool_call: "tool_call",
+  tool_call_update: "tool_call",
+  plan: "plan",
+  plan_update: "plan",
+  available_commands_update: "command",
+  current_mode_update: "setting",
+  config_option_update: "setting",
+};
+/**
+ * Reports all that the library passes on of an update.
+ * @param {number} session
+ * @param {{ sessionUpdate: string }} update
+ */
+function display(session, update) {
+  const kind = displayKinds[update.sessionUpdate];
+  if (kind) report({ event: "display", session, kind, text: JSON.stringify(update) });
+}
+/** @param {any} error The reason for a failure is often in its `data`. */
+const describe = (error) => `${error?.message ?? error} ${JSON.stringify(error?.data) ?? ""}`.trim();
 /** @type {Promise<Session>[]} */
 const sessions = [];
 /** @type {{ asker: Session, request: PermissionRequestUpdate }[]} */
@@ -30,6 +53,8 @@ async function obey({ do: action, session, text }) {
       } else if (update.sessionUpdate === "permission_request") {
         questions.push({ asker, request: update });
         report({ event: "permission" });
+      } else {
+        display(session, update);
       }
     }
     // The library does not pass the stop reason on.
@@ -60,7 +85,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   const command = JSON.parse(line);
   const event = command.do === "prompt" ? "turn_end" : "done";
   const attempt = () =>
-    obey(command).catch((error) => report({ event, session: command.session, error: error?.message ?? String(error) }));
+    obey(command).catch((error) => report({ event, session: command.session, error: describe(error) }));
   if (command.do === "prompt") turns[command.session] = Promise.resolve(turns[command.session]).then(attempt);
   else void attempt();
 }

@@ -14,6 +14,17 @@ import acp
 from acp import schema
 
 KINDS = {"allow": ["allow_once", "allow_always"], "deny": ["reject_once", "reject_always"]}
+# What each kind of update is displayed as. A chunk that is no text is a resource.
+DISPLAY_KINDS = {
+    "agent_message_chunk": "resource",
+    "agent_thought_chunk": "thought",
+    "tool_call": "tool_call",
+    "tool_call_update": "tool_call",
+    "plan": "plan",
+    "available_commands_update": "command",
+    "current_mode_update": "setting",
+    "config_option_update": "setting",
+}
 
 
 def report(event: str, **fields: object) -> None:
@@ -36,12 +47,14 @@ class Driver:
         self.questions: list[Question] = []
         self.handshake: schema.InitializeResponse | None = None
 
-    async def session_update(self, session_id: str, update: object, **_: object) -> None:
+    async def session_update(self, session_id: str, update: Any, **_: object) -> None:
         # An update can be handled before the result that names its session.
         known = [*self.sessions, session_id] if self.opening else self.sessions
         match update:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)) if session_id in known:
                 report("text", session=known.index(session_id) + 1, text=text)
+            case _ if session_id in known and (kind := DISPLAY_KINDS.get(update.session_update)):
+                report("display", session=known.index(session_id) + 1, kind=kind, text=update.model_dump_json())
 
     async def request_permission(
         self, session_id: str, options: list[schema.PermissionOption], **_: object
@@ -93,9 +106,8 @@ class Driver:
         try:
             await self.obey(command)
         except Exception as error:  # noqa: BLE001 - whatever the SDK raises is what the user would be told
-            report(
-                "turn_end" if command["do"] == "prompt" else "done", session=command.get("session"), error=repr(error)
-            )
+            reason = f"{error!r} {getattr(error, 'data', None) or ''}".strip()
+            report("turn_end" if command["do"] == "prompt" else "done", session=command.get("session"), error=reason)
 
 
 async def main() -> None:

@@ -12,6 +12,29 @@ import * as acp from "@agentclientprotocol/sdk/experimental/v2";
 
 /** @param {object} event */
 const report = (event) => console.log(JSON.stringify(event));
+/** @type {Record<string, string | undefined>} What each kind of update is displayed as. A chunk that is no text is a resource. */
+const displayKinds = {
+  agent_message_chunk: "resource",
+  agent_thought_chunk: "thought",
+  tool_call: "tool_call",
+  tool_call_update: "tool_call",
+  plan: "plan",
+  plan_update: "plan",
+  available_commands_update: "command",
+  current_mode_update: "setting",
+  config_option_update: "setting",
+};
+/**
+ * Reports all that the library passes on of an update.
+ * @param {number} session
+ * @param {{ sessionUpdate: string }} update
+ */
+function display(session, update) {
+  const kind = displayKinds[update.sessionUpdate];
+  if (kind) report({ event: "display", session, kind, text: JSON.stringify(update) });
+}
+/** @param {any} error The reason for a failure is often in its `data`. */
+const describe = (error) => `${error?.message ?? error} ${JSON.stringify(error?.data) ?? ""}`.trim();
 /** @param {acp.ContentBlock} block */
 const textOf = (block) => (acp.ContentBlock.isText(block) ? block.text : "");
 
@@ -84,6 +107,7 @@ const connection = acp
     work.see(update);
     const text = work.replaying ? "" : work.unseenText(update);
     if (text) report({ event: "text", session, text });
+    else display(session, update);
   })
   .onRequest("session/request_permission", ({ params: { options }, signal }) => {
     report({ event: "permission" });
@@ -121,7 +145,7 @@ async function obey({ do: action, session, text }) {
     const { id, work } = sessions[session - 1] ?? open();
     const accepted = await agent.request("session/prompt", { sessionId: await id, prompt: [{ type: "text", text }] });
     const { stopReason, error } = await work.end(accepted.messageId);
-    if (stopReason === "error") throw new Error(error?.message);
+    if (stopReason === "error") throw new Error(describe(error));
     report({ event: "turn_end", session, stopReason });
   } else if (action === "cancel") {
     await agent.notify("session/cancel", { sessionId: await sessions[session - 1].id });
@@ -147,7 +171,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   /** @type {Command} */
   const command = JSON.parse(line);
   const event = command.do === "prompt" ? "turn_end" : "done";
-  obey(command).catch((error) => report({ event, session: command.session, error: String(error) }));
+  obey(command).catch((error) => report({ event, session: command.session, error: describe(error) }));
 }
 // The agent may be a wrapper, so its whole group is ended.
 child.stdin.end();

@@ -6,11 +6,34 @@ import { createInterface } from "node:readline";
 import { Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
 
-/** @typedef {{ do: string, session: number, text: string }} Command */
+/** @typedef {{ do: string, session: number, text: string, id: string, value: string }} Command */
 /** @typedef {{ request: acp.RequestPermissionRequest, answer: (outcome: acp.RequestPermissionOutcome) => void }} Question */
 
 /** @param {object} event */
 const report = (event) => console.log(JSON.stringify(event));
+/** @type {Record<string, string | undefined>} What each kind of update is displayed as. A chunk that is no text is a resource. */
+const displayKinds = {
+  agent_message_chunk: "resource",
+  agent_thought_chunk: "thought",
+  tool_call: "tool_call",
+  tool_call_update: "tool_call",
+  plan: "plan",
+  plan_update: "plan",
+  available_commands_update: "command",
+  current_mode_update: "setting",
+  config_option_update: "setting",
+};
+/**
+ * Reports all that the library passes on of an update.
+ * @param {number} session
+ * @param {{ sessionUpdate: string }} update
+ */
+function display(session, update) {
+  const kind = displayKinds[update.sessionUpdate];
+  if (kind) report({ event: "display", session, kind, text: JSON.stringify(update) });
+}
+/** @param {any} error The reason for a failure is often in its `data`. */
+const describe = (error) => `${error?.message ?? error} ${JSON.stringify(error?.data) ?? ""}`.trim();
 /** @type {Promise<string>[]} The id of each of the user's sessions. */
 const sessions = [];
 /** @type {Map<string, number>} */
@@ -26,6 +49,8 @@ const connection = acp
     const session = numbers.get(sessionId) ?? (numbers.size < sessions.length ? sessions.length : undefined);
     if (session && update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
       report({ event: "text", session, text: update.content.text });
+    } else if (session) {
+      display(session, update);
     }
   })
   .onRequest("session/request_permission", ({ params: request }) => {
@@ -61,7 +86,7 @@ function open() {
 }
 
 /** @param {Command} command */
-async function obey({ do: action, session, text }) {
+async function obey({ do: action, session, text, id, value }) {
   if (action === "prompt") {
     const sessionId = await (sessions[session - 1] ?? open());
     const { stopReason } = await agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
@@ -76,6 +101,10 @@ async function obey({ do: action, session, text }) {
     const kinds = action === "allow" ? ["allow_once", "allow_always"] : ["reject_once", "reject_always"];
     const [option] = kinds.flatMap((kind) => question?.request.options.filter((offer) => offer.kind === kind) ?? []);
     question?.answer(option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" });
+  } else if (action === "set_mode") {
+    await agent.request("session/set_mode", { sessionId: await sessions[session - 1], modeId: id });
+  } else if (action === "set_option") {
+    await agent.request("session/set_config_option", { sessionId: await sessions[session - 1], configId: id, value });
   } else if (action === "new_session") {
     await open();
     report({ event: "done" });
@@ -91,7 +120,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   /** @type {Command} */
   const command = JSON.parse(line);
   const event = command.do === "prompt" ? "turn_end" : "done";
-  obey(command).catch((error) => report({ event, session: command.session, error: String(error) }));
+  obey(command).catch((error) => report({ event, session: command.session, error: describe(error) }));
 }
 // The agent may be a wrapper, so its whole group is ended.
 child.stdin.end();

@@ -8,6 +8,11 @@ actions:
   new_session: driver
   load: driver
   login: driver
+  set_mode: driver
+  set_option: driver
+  attach: driver
+  fill: driver
+displays: [thought, tool_call, tool_output, diff, plan, resource, command, setting]
 policy:
   retry:
     errors:

@@ -7,3 +7,6 @@ actions:
   deny: driver
   new_session: driver
   load: driver
+  set_mode: driver
+  set_option: driver
+displays: [thought, tool_call, tool_output, diff, plan, resource, command, setting]

@@ -1,7 +1,11 @@
 //! The driver protocol: JSON lines that let the runner use a library or a GUI core as a user would.
 
-use acp_fake_agent::{scenario::Action, trace::Event};
+use acp_fake_agent::{
+    scenario::{Action, DisplayKind},
+    trace::Event,
+};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 /// A line from the runner. Sessions are numbered from 1 in the order that the user opens them.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -22,6 +26,14 @@ pub enum Command {
     Load,
     /// Log in by the agent's `terminal` method. Answered by [`Report::Done`].
     Login,
+    /// Pick a mode. It holds for the prompts that follow.
+    SetMode { session: u32, id: String },
+    /// Pick an option's value. It holds for the prompts that follow.
+    SetOption { session: u32, id: String, value: String },
+    /// Attach a file or an image to the session's next prompt.
+    Attach { session: u32, path: String },
+    /// Enter values in the oldest open form, without submitting it.
+    Fill { values: Map<String, Value> },
 }
 
 impl Command {
@@ -36,6 +48,12 @@ impl Command {
             Action::NewSession => Self::NewSession,
             Action::Load => Self::Load,
             Action::Login => Self::Login,
+            Action::SetMode(id) => Self::SetMode { session, id: id.clone() },
+            Action::SetOption(choice) => {
+                Self::SetOption { session, id: choice.id.clone(), value: choice.value.clone() }
+            }
+            Action::Attach(path) => Self::Attach { session, path: path.clone() },
+            Action::Fill(values) => Self::Fill { values: values.clone() },
             Action::Quit => return None,
         })
     }
@@ -48,6 +66,8 @@ impl Command {
 pub enum Report {
     /// Text of the agent's that the client would show.
     Text { session: u32, text: String },
+    /// Something else that the client would show.
+    Display { session: u32, kind: DisplayKind, text: String },
     /// The client would tell its user that the prompt is over.
     TurnEnd {
         session: u32,
@@ -69,6 +89,7 @@ impl From<Report> for Event {
     fn from(report: Report) -> Self {
         match report {
             Report::Text { session, text } => Self::Shown { session, text },
+            Report::Display { session, kind, text } => Self::Displayed { session, kind, text },
             Report::TurnEnd { session, stop_reason, error } => Self::TurnEnded { session, stop_reason, error },
             Report::Permission => Self::Asked,
             Report::Done { error } => Self::Done { error },

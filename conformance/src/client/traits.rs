@@ -172,6 +172,9 @@ impl ClientTraits {
             ),
             Need::Console => (self.shows_text > 0 && !profile.is_driver(), "the client prints no text of its own"),
             Need::Output => (self.shows_text > 0, "the client does not print the agent's text"),
+            Need::Displays(kind) => {
+                (profile.displays.contains(kind), &*format!("no profile lists `{kind}` under `displays`"))
+            }
             Need::Driver => (self.is_driver, "the client does not speak the driver protocol"),
             Need::AsksUser => (self.asks_user, "a user has to be asked: set `actions.allow` in a profile"),
         };

@@ -144,7 +144,7 @@ impl Model {
 
         let is_clients = match &timed.event {
             Event::Output { data, .. } => progress.shows_more(&data.0),
-            Event::Shown { text, .. } => progress.shows_more(text.as_bytes()),
+            Event::Shown { text, .. } | Event::Displayed { text, .. } => progress.shows_more(text.as_bytes()),
             Event::Asked => is_new_question,
             Event::TurnEnded { .. } | Event::Done { .. } | Event::Login(_) => true,
             _ => false,

@@ -166,7 +166,7 @@ fn weight(record: &Record) -> usize {
     let (bytes, values) = match &record.event {
         Event::Read(data) | Event::Write { data, .. } => (data.0.len(), data.0.iter().map(weight_of_syntax).sum()),
         Event::Output { data, .. } | Event::Log(data) => (data.0.len(), 0),
-        Event::Shown { text, .. } => (text.len(), 0),
+        Event::Shown { text, .. } | Event::Displayed { text, .. } => (text.len(), 0),
         _ => (0, 0),
     };
     CONTAINER_WEIGHT + 3 * bytes + values

@@ -39,6 +39,11 @@ pub(super) fn failure(cause: io::Error) -> Value {
     }
 }
 
+/// The message is often a generic one, with the reason in `data`.
 pub(super) fn describe(error: &Value) -> String {
-    format!("{} ({})", error["message"].as_str().unwrap_or("error"), error["code"])
+    let summary = format!("{} ({})", error["message"].as_str().unwrap_or("error"), error["code"]);
+    match &error["data"] {
+        Value::Null => summary,
+        data => format!("{summary}: {data}"),
+    }
 }

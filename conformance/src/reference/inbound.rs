@@ -47,7 +47,8 @@ impl Client {
             }
             return;
         }
-        self.view.show(id, update);
+        let number = self.session_named(id).map(|session| session.number);
+        self.view.show(id, number, update);
         if update["sessionUpdate"] == "subagent_update" {
             self.subagents.patch(id, update);
             // A child whose work was cancelled needs no answer from the user.

@@ -3,6 +3,7 @@
 //! It is one loop that takes one event at a time: a command of the user's, a frame of the agent's, or a deadline. Frames
 //! are thus handled in wire order, and no waiter can be set up too late. The user's side is the driver protocol.
 
+mod choices;
 mod connection;
 mod errors;
 mod files;
@@ -19,7 +20,10 @@ mod view;
 
 use std::{future, io, time::Duration};
 
-use acp_fake_agent::{scenario::Span, wire::Version};
+use acp_fake_agent::{
+    scenario::{DisplayKind, Span},
+    wire::Version,
+};
 use serde_json::{Value, json};
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
@@ -56,6 +60,7 @@ enum Sent {
     Authenticate,
     NewSession { session: u32 },
     Load,
+    Choice { session: u32 },
     Resume { session: u32 },
     Prompt { session: u32, turn: u64 },
 }
@@ -143,6 +148,10 @@ impl Client {
             }
             Command::Load => self.load(),
             Command::Login => self.log_in()?,
+            Command::SetMode { session, id } => self.choose(session, "session/set_mode", json!({"modeId": id}))?,
+            Command::SetOption { session, id, value } => self.set_option(session, &id, &value)?,
+            Command::Attach { session, path } => self.attach(session, &path)?,
+            Command::Fill { values } => self.questions.fill(values),
         }
         Ok(())
     }
@@ -169,6 +178,10 @@ impl Client {
                 let timeout = self.timeout;
                 self.session(session)?.answered(turn, outcome, timeout);
             }
+            Incoming::Answer(Sent::Choice { session }, outcome) => match outcome {
+                Ok(result) => view::settings(session, &result),
+                Err(error) => view::display(session, DisplayKind::Error, &errors::describe(&error)),
+            },
             Incoming::Answer(sent, outcome) => {
                 self.opening_until = None;
                 return self.opened(sent, outcome);

@@ -17,6 +17,8 @@ pub(super) enum Decision {
 pub(super) struct Question {
     kind: Kind,
     params: Value,
+    /// What the user has entered in a form.
+    entered: Map<String, Value>,
 }
 
 enum Kind {
@@ -37,11 +39,17 @@ impl Questions {
             Kind::Permission => {
                 format!("the agent asks permission for {}", params.get("toolCall").unwrap_or(&params["title"]))
             }
-            Kind::Form => format!("the agent asks {}: {}", params["message"], question.defaults()),
+            Kind::Form => format!("the agent asks {}: {}", params["message"], question.values()),
             Kind::Url => format!("the agent asks {}: open {}", params["message"], params["url"]),
         });
         self.0.push_back((id, question));
         report(&Report::Permission);
+    }
+
+    pub fn fill(&mut self, values: Map<String, Value>) {
+        if let Some((_, form)) = self.0.iter_mut().find(|(_, question)| matches!(question.kind, Kind::Form)) {
+            form.entered.extend(values);
+        }
     }
 
     pub fn decide(&mut self, agent: &Agent, decision: Decision) {
@@ -86,7 +94,7 @@ impl Question {
             ("elicitation/create", Some("url")) if params["url"].is_string() => Kind::Url,
             _ => return Err(errors::invalid_params()),
         };
-        Ok(Self { kind, params })
+        Ok(Self { kind, params, entered: Map::new() })
     }
 
     pub fn dismissal(&self) -> Value {
@@ -114,17 +122,18 @@ impl Question {
         Some(json!({"outcome": {"outcome": "selected", "optionId": option["optionId"]}}))
     }
 
-    /// This user cannot type, so a form is sent as it was prefilled, if that leaves no required field empty.
+    /// A form is sent only if no required field is empty.
     fn submit(&self) -> Option<Value> {
-        let content = self.defaults();
+        let content = self.values();
         let mut required = self.params["requestedSchema"]["required"].as_array().into_iter().flatten();
         let is_complete = required.all(|name| name.as_str().is_some_and(|name| content.get(name).is_some()));
         is_complete.then(|| json!({"action": "accept", "content": content}))
     }
 
-    fn defaults(&self) -> Value {
+    /// The defaults, and over them what the user has entered.
+    fn values(&self) -> Value {
         let fields = self.params["requestedSchema"]["properties"].as_object().into_iter().flatten();
         let defaults = fields.filter_map(|(name, field)| Some((name.clone(), field.get("default")?.clone())));
-        defaults.collect::<Map<_, _>>().into()
+        defaults.chain(self.entered.clone()).collect::<Map<_, _>>().into()
     }
 }

@@ -28,6 +28,8 @@ pub(super) struct Session {
     pub replaying: bool,
     /// What the user has typed while a turn was running.
     pub typed: VecDeque<String>,
+    /// The blocks that go with the user's next prompt.
+    pub attachments: Vec<Value>,
     version: Version,
     foreground: Foreground,
     messages: Messages,
@@ -148,10 +150,14 @@ impl Session {
         // Any prompt fetches parked work, so a wake needs its own only if the user has none waiting.
         if self.turn.is_none() && self.id.is_some() && !self.replaying && (self.woken || !self.typed.is_empty()) {
             let typed = self.typed.pop_front();
+            let mut content = vec![json!({"type": "text", "text": typed.as_deref().unwrap_or(WAKE_PROMPT)})];
+            if typed.is_some() {
+                content.append(&mut self.attachments);
+            }
             self.turns_begun += 1;
             self.foreground.forget();
             self.turn = Some(Turn {
-                content: json!([{"type": "text", "text": typed.as_deref().unwrap_or(WAKE_PROMPT)}]),
+                content: content.into(),
                 key: format!("{:016x}{:016x}", RandomState::new().hash_one(1), RandomState::new().hash_one(2)),
                 message: None,
                 was_lost: false,

@@ -94,6 +94,9 @@ impl Client {
                 self.open(login, json!({"methodId": method[id]}), Sent::Authenticate);
             }
             (Sent::NewSession { session }, outcome) => {
+                if let Ok(result) = &outcome {
+                    super::view::settings(session, result);
+                }
                 let id = outcome.map_err(|error| describe(&error));
                 let id = id.and_then(|result| {
                     result["sessionId"].as_str().map(str::to_owned).ok_or("the session has no id".into())

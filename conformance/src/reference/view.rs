@@ -1,8 +1,15 @@
-//! What the user is told besides the agent's message, as lines on stderr. Nothing is fetched or opened.
+//! What the user is told besides the agent's message. Nothing is fetched or opened.
 
 use std::collections::HashMap;
 
+use acp_fake_agent::{scenario::DisplayKind, wire};
 use serde_json::Value;
+
+use super::report;
+use crate::{client::driver::Report, conversation::items};
+
+/// The most characters that are displayed of one item.
+const LONGEST_ITEM: usize = 20_000;
 
 #[derive(Default)]
 pub(super) struct View {
@@ -11,28 +18,103 @@ pub(super) struct View {
 }
 
 impl View {
+    /// `number` is that of the user's session. A subagent has none, and its updates are logged.
+    pub fn show(&mut self, session: &str, number: Option<u32>, update: &Value) {
+        for (kind, text) in self.items_of(session, update) {
+            match number {
+                Some(number) => display(number, kind, &text),
+                None => line(&format!("[{session}] {kind}: {text}")),
+            }
+        }
+        if let Some(status) = status(update) {
+            line(&format!("[{session}] {status}"));
+        }
+    }
+
     /// A kind of update that is not known is passed over.
-    pub fn show(&mut self, session: &str, update: &Value) {
-        let text = |key: &str| update[key].as_str().unwrap_or_default();
-        let what = match text("sessionUpdate") {
+    fn items_of(&mut self, session: &str, update: &Value) -> Vec<(DisplayKind, String)> {
+        let list = |kind, list: &Value, describe: fn(&Value) -> String| {
+            items(list).iter().map(|item| (kind, describe(item))).collect()
+        };
+        let entry = |entry: &Value| format!("[{}] {}\n", text(entry, "status"), text(entry, "content"));
+        match text(update, "sessionUpdate") {
+            "agent_thought_chunk" => vec![(DisplayKind::Thought, text(&update["content"], "text").into())],
+            "agent_message_chunk" => Vec::from_iter(resource(&update["content"]).map(|it| (DisplayKind::Resource, it))),
             "tool_call" | "tool_call_update" => {
                 // An update is a patch, so the title stays unless there is a new one.
-                let title = self.titles.entry((session.into(), text("toolCallId").into())).or_default();
+                let title = self.titles.entry((session.into(), text(update, "toolCallId").into())).or_default();
                 if let Some(new) = update["title"].as_str() {
                     new.clone_into(title);
                 }
-                format!("tool {title}: {}", text("status"))
+                let heading = (DisplayKind::ToolCall, format!("{title}: {}\n", text(update, "status")));
+                [heading].into_iter().chain(items(&update["content"]).iter().filter_map(tool_content)).collect()
             }
-            "notice" => format!("{}: {} {}", text("severity"), text("title"), text("description")),
-            "plan" => format!("plan: {}", update["entries"]),
-            "plan_update" => format!("plan: {}", update["plan"]),
-            "plan_removed" => format!("plan {} removed", text("planId")),
-            "compaction_update" => format!("compaction {}: {}", text("compactionId"), text("status")),
-            "subagent_update" => format!("subagent {} {}: {}", text("sessionId"), text("title"), update["state"]),
-            _ => return,
-        };
-        line(&format!("[{session}] {what}"));
+            "plan" => list(DisplayKind::Plan, &update["entries"], entry),
+            "plan_update" => list(DisplayKind::Plan, &update["plan"]["entries"], entry),
+            "available_commands_update" => list(DisplayKind::Command, &update["availableCommands"], |command| {
+                format!("/{} {}\n", text(command, "name"), text(command, "description"))
+            }),
+            "current_mode_update" => vec![(DisplayKind::Setting, format!("mode: {}\n", text(update, "currentModeId")))],
+            "config_option_update" => list(DisplayKind::Setting, &update["configOptions"], option),
+            _ => Vec::new(),
+        }
     }
+}
+
+fn text<'a>(value: &'a Value, key: &str) -> &'a str {
+    value[key].as_str().unwrap_or_default()
+}
+
+fn status(update: &Value) -> Option<String> {
+    let text = |key| text(update, key);
+    Some(match text("sessionUpdate") {
+        "notice" => format!("{}: {} {}", text("severity"), text("title"), text("description")),
+        "plan_removed" => format!("plan {} removed", text("planId")),
+        "compaction_update" => format!("compaction {}: {}", text("compactionId"), text("status")),
+        "subagent_update" => format!("subagent {} {}: {}", text("sessionId"), text("title"), update["state"]),
+        _ => return None,
+    })
+}
+
+fn resource(block: &Value) -> Option<String> {
+    match text(block, "type") {
+        "resource" => Some(format!("{}\n{}\n", text(&block["resource"], "uri"), text(&block["resource"], "text"))),
+        "resource_link" => Some(format!("{} {}\n", text(block, "name"), text(block, "uri"))),
+        _ => None,
+    }
+}
+
+fn tool_content(item: &Value) -> Option<(DisplayKind, String)> {
+    let marked = |mark, key| text(item, key).lines().map(|line| format!("{mark}{line}\n")).collect::<String>();
+    match text(item, "type") {
+        "content" => {
+            let block = &item["content"];
+            Some((DisplayKind::ToolOutput, resource(block).unwrap_or_else(|| text(block, "text").into())))
+        }
+        "diff" => Some((
+            DisplayKind::Diff,
+            format!("{}\n{}{}", text(item, "path"), marked('-', "oldText"), marked('+', "newText")),
+        )),
+        _ => None,
+    }
+}
+
+fn option(option: &Value) -> String {
+    format!("{}: {}\n", text(option, "name"), option["currentValue"])
+}
+
+/// Displays the mode and the options that a result gives a session.
+pub(super) fn settings(session: u32, result: &Value) {
+    if let Some(mode) = result["modes"]["currentModeId"].as_str() {
+        display(session, DisplayKind::Setting, &format!("mode: {mode}\n"));
+    }
+    for current in items(&result["configOptions"]) {
+        display(session, DisplayKind::Setting, &option(current));
+    }
+}
+
+pub(super) fn display(session: u32, kind: DisplayKind, text: &str) {
+    report(&Report::Display { session, kind, text: wire::shorten(text, LONGEST_ITEM) });
 }
 
 /// The agent's words can hold control sequences and invisible characters, so those are spelled out.

@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::shorthand::shorthand;
 
@@ -23,6 +24,14 @@ pub enum Action {
     Load,
     /// Log in by the agent's `terminal` method, once the agent has demanded a login.
     Login,
+    /// Pick the mode with this id, in the first session.
+    SetMode(String),
+    /// Pick a value for an option of the first session.
+    SetOption(OptionChoice),
+    /// Attach the file or image at this path to the first session's next prompt.
+    Attach(String),
+    /// Enter these values, by field, in the open form. `allow` then submits it.
+    Fill(Map<String, Value>),
     /// Leave the client.
     Quit,
 }
@@ -46,6 +55,10 @@ impl Action {
             Self::NewSession => "new_session",
             Self::Load => "load",
             Self::Login => "login",
+            Self::SetMode(_) => "set_mode",
+            Self::SetOption(_) => "set_option",
+            Self::Attach(_) => "attach",
+            Self::Fill(_) => "fill",
             Self::Quit => "quit",
         }
     }
@@ -59,6 +72,16 @@ pub struct Prompt {
     pub text: String,
     /// Which of the user's sessions, from 1. The default is the first.
     pub session: Option<u32>,
+}
+
+/// A value for one of a session's options.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OptionChoice {
+    /// The option's id.
+    pub id: String,
+    /// The id of one of its values.
+    pub value: String,
 }
 
 /// The session that an action is for.

@@ -2,6 +2,7 @@
 
 mod action;
 mod difference;
+mod display;
 mod lifecycle;
 mod load;
 mod names;
@@ -19,7 +20,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    action::{Action, Prompt, Target},
+    action::{Action, OptionChoice, Prompt, Target},
+    display::DisplayKind,
     lifecycle::{Accept, Part, Snapshot},
     load::{Error, Source},
     outcome::{Need, Outcome, Text},

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::json;
 
-use super::{Scenario, Step, names, shorthand::shorthand};
+use super::{DisplayKind, Scenario, Step, names, shorthand::shorthand};
 
 /// Something that a client must have for a scenario to apply.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -36,6 +36,8 @@ pub enum Need {
     AsksUser,
     /// The client speaks the driver protocol.
     Driver,
+    /// The client's profile lists this under `displays`.
+    Displays(DisplayKind),
 }
 
 /// Something that must hold once the run is over.
@@ -54,6 +56,9 @@ pub enum Outcome {
     Completes(String),
     /// The client keeps the agent until the user quits. Otherwise it breaks this rule.
     Stays(String),
+    /// The client's process lives on until the user quits, or exits by itself if it does so after a plain turn.
+    /// Otherwise it breaks this rule.
+    Survives(String),
     /// Up to the last prompt's answer, the client sends these messages and no others, in any order. A request or
     /// notification is its method, and a response is `result for METHOD` or `error for METHOD`.
     Sends(Vec<String>),
@@ -74,6 +79,12 @@ pub struct Text {
     /// Compare character by character, so that white space, escapes and colours count.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub verbatim: bool,
+    /// Look also at what a driver reports of this kind. For `error`, that includes the `error` of a turn or an action.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<DisplayKind>,
+    /// Look at the client's stderr, and nowhere else.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stderr: bool,
     /// Look only at what a driver reports for this session of the user's, from 1.
     pub session: Option<u32>,
     /// Judge only a client that shows this other text, as when not every client shows tool calls.
@@ -105,7 +116,7 @@ impl Outcome {
     pub fn rule(&self) -> Option<&str> {
         match self {
             Self::Shows(text) | Self::Hides(text) | Self::Defuses(text) => text.rule.as_deref(),
-            Self::ShowsEveryWord(rule) | Self::Completes(rule) | Self::Stays(rule) => Some(rule),
+            Self::ShowsEveryWord(rule) | Self::Completes(rule) | Self::Stays(rule) | Self::Survives(rule) => Some(rule),
             Self::Sends(_) => None,
         }
     }

@@ -97,6 +97,12 @@ fn check_outcome(outcome: &Outcome, scenario: &Scenario) -> Result<(), String> {
             if texts.text.is_empty() || texts.text.iter().chain(&texts.given).any(is_blank) {
                 return Err("there is nothing to look for: give at least one text, and no empty one".into());
             }
+            if [texts.verbatim, texts.kind.is_some(), texts.stderr].into_iter().filter(|&is_set| is_set).count() > 1 {
+                return Err("give only one of `verbatim`, `kind` and `stderr`".into());
+            }
+            if texts.stderr && texts.session.is_some() {
+                return Err("`stderr` belongs to no `session`".into());
+            }
             if texts.verbatim && texts.turn.is_some() {
                 return Err("`verbatim` looks at the whole output, so it cannot have a `turn`".into());
             }
@@ -105,7 +111,11 @@ fn check_outcome(outcome: &Outcome, scenario: &Scenario) -> Result<(), String> {
         Outcome::Sends(messages) if messages.is_empty() => {
             Err("`sends` is empty, and every client sends `initialize`".into())
         }
-        Outcome::Sends(_) | Outcome::ShowsEveryWord(_) | Outcome::Completes(_) | Outcome::Stays(_) => Ok(()),
+        Outcome::Sends(_)
+        | Outcome::ShowsEveryWord(_)
+        | Outcome::Completes(_)
+        | Outcome::Stays(_)
+        | Outcome::Survives(_) => Ok(()),
     }
 }
 
@@ -240,6 +250,9 @@ fn waits(step: &Step) -> bool {
 }
 
 fn check_step(step: &Step) -> Result<(), String> {
+    if let Some(Action::Attach(path)) = step.action() {
+        check_path(path)?;
+    }
     let starts = |steps: &Steps, fits: fn(&Step) -> bool| steps.first().is_some_and(|first| fits(first));
     let expects = |step: &Step| matches!(step, Step::Expect(_));
     let fault = match step {

@@ -155,6 +155,15 @@ pub enum Event {
         /// The text.
         text: String,
     },
+    /// A driver reported something that the user sees besides the agent's message.
+    Displayed {
+        /// The user's session, from 1.
+        session: u32,
+        /// What it is.
+        kind: crate::scenario::DisplayKind,
+        /// Its text.
+        text: String,
+    },
     /// The client let the user know that a turn is over.
     TurnEnded {
         /// The user's session, from 1.

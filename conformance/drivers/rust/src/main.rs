@@ -31,10 +31,28 @@ static SESSIONS: Mutex<Vec<Option<SessionId>>> = Mutex::new(Vec::new());
 static QUESTIONS: Mutex<VecDeque<Question>> = Mutex::new(VecDeque::new());
 static HANDSHAKE: Mutex<Option<InitializeResponse>> = Mutex::new(None);
 
+/// Reports all that the SDK passes on of an update. A chunk that is no text is a resource.
+fn display(session: usize, update: &SessionUpdate) {
+    let update = json!(update);
+    let kind = match update["sessionUpdate"].as_str().unwrap_or_default() {
+        "agent_message_chunk" if update["content"]["type"] != "text" => "resource",
+        "agent_thought_chunk" => "thought",
+        "tool_call" | "tool_call_update" => "tool_call",
+        "plan" | "plan_update" => "plan",
+        "available_commands_update" => "command",
+        "current_mode_update" | "config_option_update" => "setting",
+        _ => return,
+    };
+    println!("{}", json!({"event": "display", "session": session, "kind": kind, "text": update.to_string()}));
+}
+
 fn show(notification: SessionNotification) {
     let sessions = SESSIONS.lock().unwrap();
     // An update can be handled before the result that names its session.
     let index = sessions.iter().position(|id| id.as_ref().is_none_or(|id| *id == notification.session_id));
+    if let Some(index) = index {
+        display(index + 1, &notification.update);
+    }
     if let (Some(index), SessionUpdate::AgentMessageChunk(chunk)) = (index, notification.update)
         && let ContentBlock::Text(content) = chunk.content
     {

@@ -22,6 +22,14 @@ pub struct Actions {
     pub load: Option<Delivery>,
     /// Log in by the agent's `terminal` method.
     pub login: Option<Delivery>,
+    /// Pick a mode. Only a driver can.
+    pub set_mode: Option<Delivery>,
+    /// Pick an option's value. Only a driver can.
+    pub set_option: Option<Delivery>,
+    /// Attach a file or an image to the next prompt. Only a driver can.
+    pub attach: Option<Delivery>,
+    /// Enter values in a form. Only a driver can.
+    pub fill: Option<Delivery>,
     /// Leave. The default is to close the client's stdin.
     pub quit: Option<Delivery>,
 }
@@ -69,6 +77,10 @@ impl Actions {
             Action::NewSession => &self.new_session,
             Action::Load => &self.load,
             Action::Login => &self.login,
+            Action::SetMode(_) => &self.set_mode,
+            Action::SetOption(_) => &self.set_option,
+            Action::Attach(_) => &self.attach,
+            Action::Fill(_) => &self.fill,
             Action::Quit => &self.quit,
         }
         .as_ref()
@@ -76,7 +88,20 @@ impl Actions {
 
     /// Each way that is set, with its key.
     pub(super) fn named(&self) -> impl Iterator<Item = (&'static str, &Delivery)> {
-        let keys = ["prompt", "cancel", "allow", "deny", "new_session", "load", "login", "quit"];
+        let keys = [
+            "prompt",
+            "cancel",
+            "allow",
+            "deny",
+            "new_session",
+            "load",
+            "login",
+            "set_mode",
+            "set_option",
+            "attach",
+            "fill",
+            "quit",
+        ];
         let deliveries = [
             &self.prompt,
             &self.cancel,
@@ -85,6 +110,10 @@ impl Actions {
             &self.new_session,
             &self.load,
             &self.login,
+            &self.set_mode,
+            &self.set_option,
+            &self.attach,
+            &self.fill,
             &self.quit,
         ];
         keys.into_iter().zip(deliveries).filter_map(|(key, delivery)| Some((key, delivery.as_ref()?)))
@@ -95,8 +124,11 @@ impl Actions {
     }
 
     pub(super) fn all_mut(&mut self) -> impl Iterator<Item = &mut Delivery> {
-        let Self { prompt, cancel, allow, deny, new_session, load, login, quit } = self;
-        [prompt, cancel, allow, deny, new_session, load, login, quit].into_iter().flatten()
+        let Self { prompt, cancel, allow, deny, new_session, load, login, set_mode, set_option, attach, fill, quit } =
+            self;
+        [prompt, cancel, allow, deny, new_session, load, login, set_mode, set_option, attach, fill, quit]
+            .into_iter()
+            .flatten()
     }
 }
 

@@ -104,6 +104,8 @@ pub enum Fault {
     DriverWithoutPrompt,
     #[error("a driver takes its prompts on stdin: it has no `terminal`, and no {{prompt}} in its command")]
     DriverWithOtherInput,
+    #[error("this action carries values, which only `driver` can pass on")]
+    OnlyByDriver,
     #[error("a signal carries no text. Use one of: driver, command, line, keys")]
     PromptBySignal,
     #[error("`keys` need `terminal: true`; without a terminal, use `line`")]

@@ -67,6 +67,8 @@ pub struct Profile {
     /// exit code, the agent's error and the usual English words for a failure are all missing from the output. A turn
     /// that fails must then show one of them.
     pub error_text: Option<Texts>,
+    /// What the client shows its user besides the agent's message. It is held to showing each of these.
+    pub displays: Vec<acp_fake_agent::scenario::DisplayKind>,
     /// How long the client may sit idle before it first starts the agent. The default is 20s.
     pub start_timeout: Option<Span>,
     /// The client's names for the wake extension.

@@ -70,6 +70,9 @@ impl Profile {
 
     fn check_delivery(&self, key: &str, delivery: &Delivery) -> Result<(), Fault> {
         match (key, delivery) {
+            ("set_mode" | "set_option" | "attach" | "fill", other) if *other != Delivery::Driver => {
+                Err(Fault::OnlyByDriver)
+            }
             (_, Delivery::Command(words)) => self.check_command(words),
             (_, Delivery::Driver) if !self.is_driver() => Err(Fault::DriverWithoutPrompt),
             (_, Delivery::Driver) if self.terminal || self.command_carries_prompt() => Err(Fault::DriverWithOtherInput),

@@ -55,6 +55,13 @@ fn visible(context: &Context, texts: &Text) -> Option<Shown> {
         None => Bound::Unbounded,
     };
     let to = texts.turn.and_then(|_| prompts.next()).map_or(Bound::Unbounded, |next| Bound::Excluded(next.pos));
+    // The control turn says nothing about these places.
+    if texts.stderr {
+        return Some(context.model.shown_on_stderr((from, to)));
+    }
+    if let Some(kind) = texts.kind {
+        return context.model.shown_of_kind(kind, texts.session, (from, to));
+    }
     let shown = match texts.session {
         Some(session) => context.model.shown_in_session(session, (from, to))?,
         None => context.model.shown((from, to)),
@@ -73,6 +80,7 @@ fn place(texts: &Text) -> String {
     match (texts.turn, texts.session) {
         (Some(turn), _) => format!("what is shown for turn {turn}"),
         (_, Some(session)) => format!("what is shown for session {session}"),
+        _ if texts.stderr => "the client's stderr".into(),
         _ => "the client's output".into(),
     }
 }

@@ -7,6 +7,7 @@ mod busy;
 mod cancel;
 mod check;
 mod config;
+mod display;
 mod elicit;
 mod envelope;
 mod errors;
@@ -16,6 +17,7 @@ mod fs;
 mod gap;
 mod gates;
 mod init;
+mod input;
 mod list;
 mod login;
 mod markers;
@@ -158,6 +160,8 @@ const AREAS: &[&[Rule]] = &[
     process::RULES,
     turn::RULES,
     fidelity::RULES,
+    display::RULES,
+    input::RULES,
     busy::RULES,
     policy::RULES,
     wake::RULES,

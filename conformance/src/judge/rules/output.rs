@@ -1,6 +1,6 @@
-//! The outcomes that hold the output to more than markers: `shows_every_word`, and texts that are `verbatim`.
+//! The outcomes that watch the client beyond markers: `shows_every_word`, texts that are `verbatim`, and `survives`.
 
-use acp_fake_agent::{scenario::Text, wire};
+use acp_fake_agent::{scenario::Text, trace::Event, wire};
 
 use super::markers::{is_visibly_cut, may_be_late, sent};
 use crate::{
@@ -75,4 +75,15 @@ pub(super) fn hides_verbatim(context: &Context, texts: &Text, line: u32, results
             violation(format!("no {text:?} in the client's output"), "it there").at_pos(context.teardown_pos).line(line)
         });
     }
+}
+
+pub(super) fn survives(context: &Context, line: u32, results: &mut RuleResults) {
+    let exit = context.conversation.first(|event| matches!(event, Event::ClientExit(_)));
+    let Some(exit) = exit.filter(|exit| exit.pos < context.teardown_pos) else { return results.held() };
+    let got = match exit.event {
+        Event::ClientExit(Some(_)) if context.traits.exits => return results.held(),
+        Event::ClientExit(Some(code)) => format!("its exit with code {code}"),
+        _ => "its death by a signal".into(),
+    };
+    results.gave_up(violation("the client's process to live on", got).at_pos(exit.pos).line(line));
 }

@@ -139,7 +139,7 @@ pub(super) const GAPS: &[Gap] = &[
     Gap::Unchecked {
         id: "prompt/ui-follows-capabilities",
         level: Must,
-        why: "No action attaches an image or a file. What is sent is checked by `prompt/content-gated`.",
+        why: "What a client offers its user cannot be seen. What it sends after an `attach` is checked by `prompt/content-gated`.",
     },
     Gap::Covered {
         id: "prompt/groups-by-message-id",

@@ -63,6 +63,9 @@ fn check(context: &Context, results: &mut RuleResults) {
                 let rule = if context.traits.succeeds { rule } else { COMPLETES };
                 results.report_as(Some(rule), |results| completes(context, line, results));
             }
+            Outcome::Survives(rule) => {
+                results.report_as(Some(rule), |results| output::survives(context, line, results))
+            }
             Outcome::Stays(rule) => results.report_as(Some(rule), |results| stays(context, line, results)),
             Outcome::Sends(messages) => sends(context, messages, line, results),
         }

@@ -1,6 +1,7 @@
 //! What the client showed its user.
 
 mod failure;
+mod kinds;
 mod text;
 mod verbatim;
 mod words;

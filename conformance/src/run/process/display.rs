@@ -93,7 +93,9 @@ impl Display {
         total.events += seen.len();
         let is_full = total.bytes > most.bytes || total.events > most.events;
         if is_full {
-            seen.retain(|seen| !matches!(seen, Seen::Event(Event::Output { .. } | Event::Shown { .. })));
+            seen.retain(|seen| {
+                !matches!(seen, Seen::Event(Event::Output { .. } | Event::Shown { .. } | Event::Displayed { .. }))
+            });
         }
         if !self.is_cut && (is_full || self.terminal.as_mut().is_some_and(Terminal::has_overflowed)) {
             self.is_cut = true;
@@ -131,7 +133,7 @@ fn parse(line: &[u8]) -> Option<Seen> {
         return None;
     }
     let value: serde_json::Value = serde_json::from_slice(line).ok()?;
-    let event = *["text", "turn_end", "permission", "done"].iter().find(|name| value["event"] == **name)?;
+    let event = *["text", "display", "turn_end", "permission", "done"].iter().find(|name| value["event"] == **name)?;
     Some(match serde_json::from_value(value) {
         Ok(report) => Seen::Event(Report::into(report)),
         Err(cause) => Seen::Event(Event::Trouble(format!("the driver sent a bad `{event}` event: {cause}"))),

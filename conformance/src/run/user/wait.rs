@@ -99,7 +99,7 @@ impl<H: Harness> User<'_, H> {
             }
             Action::NewSession if self.profile.ready_text.is_some() => self.wait_until_ready(1).await?,
             Action::Login => return self.wait_for_login_screen().await,
-            Action::Allow | Action::Deny => return self.wait_for_question(may_ask).await,
+            Action::Allow | Action::Deny | Action::Fill(_) => return self.wait_for_question(may_ask).await,
             Action::Cancel(_) | Action::Quit if self.model().traits.asks_user => {
                 self.wait_for_question(wants_permission).await?;
             }

@@ -138,8 +138,10 @@ impl Script {
         let Op::Do(step) = self.program.op(task.cursor.at) else { return };
         let mut scope = Scope { task, globals: &mut self.globals, agent };
         let mut action = step.action().cloned();
-        if let Some(Action::Prompt(prompt)) = &mut action {
-            prompt.text = scope.text(&prompt.text);
+        match &mut action {
+            Some(Action::Prompt(prompt)) => prompt.text = scope.text(&prompt.text),
+            Some(Action::Attach(path)) => *path = scope.text(path),
+            _ => {}
         }
         match step {
             Step::Silence(silence) => {

@@ -20,6 +20,8 @@ enum Source {
     Output(u8),
     /// What a driver reported for this session.
     Shown(u32),
+    /// What a driver displayed for this session, of one kind.
+    Displayed(u32, u8),
     /// The error message in the record with this index.
     Message(usize),
 }
@@ -162,6 +164,7 @@ fn content(index: usize, record: &mut Record) -> Option<(Source, Content<'_>)> {
         Event::Write { data, .. } => (Source::AgentFrames(record.pid), Content::Bytes(&mut data.0)),
         Event::Output { stream, data } => (Source::Output(*stream as u8), Content::Bytes(&mut data.0)),
         Event::Shown { session, text } => (Source::Shown(*session), Content::Text(text)),
+        Event::Displayed { session, kind, text } => (Source::Displayed(*session, *kind as u8), Content::Text(text)),
         Event::TurnEnded { error: Some(text), .. }
         | Event::Done { error: Some(text) }
         | Event::Trouble(text)

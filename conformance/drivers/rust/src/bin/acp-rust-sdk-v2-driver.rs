@@ -61,12 +61,28 @@ fn report_text(session: usize, text: &str) {
     }
 }
 
+/// Reports all that the SDK passes on of an update. A chunk that is no text is a resource.
+fn display(session: usize, update: &SessionUpdate) {
+    let update = json!(update);
+    let kind = match update["sessionUpdate"].as_str().unwrap_or_default() {
+        "agent_message_chunk" if update["content"]["type"] != "text" => "resource",
+        "agent_thought_chunk" => "thought",
+        "tool_call" | "tool_call_update" => "tool_call",
+        "plan" | "plan_update" => "plan",
+        "available_commands_update" => "command",
+        "current_mode_update" | "config_option_update" => "setting",
+        _ => return,
+    };
+    println!("{}", json!({"event": "display", "session": session, "kind": kind, "text": update.to_string()}));
+}
+
 fn see(notification: UpdateSessionNotification) {
     let mut sessions = SESSIONS.lock().unwrap();
     // An update can be handled before the result that names its session.
     let is_its = |session: &Session| session.id.as_ref().is_none_or(|id| *id == notification.session_id);
     let Some(index) = sessions.iter().position(is_its) else { return };
     let session = &mut sessions[index];
+    display(index + 1, &notification.update);
     match notification.update {
         SessionUpdate::UserMessage(message) => drop(session.appeared(message.message_id)),
         SessionUpdate::UserMessageChunk(chunk) => drop(session.appeared(chunk.message_id)),

@@ -1,6 +1,7 @@
 //! For each rule, a faulty client that it catches, and a sound one that exercises it and is left alone.
 
 mod coverage;
+mod display;
 mod edits;
 mod fidelity;
 mod gates;
@@ -69,6 +70,7 @@ fn all() -> impl Iterator<Item = Proof> {
         v2::proofs(),
         coverage::proofs(),
         fidelity::proofs(),
+        display::proofs(),
     ];
     areas.into_iter().flatten()
 }

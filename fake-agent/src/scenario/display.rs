@@ -1,0 +1,43 @@
+//! What a client can show its user besides the agent's message.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A kind of thing that a client displays. Drivers report by it, profiles declare it, and scenarios ask for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DisplayKind {
+    /// The text of the agent's thoughts.
+    Thought,
+    /// A tool call's title.
+    ToolCall,
+    /// The text in a tool call's content.
+    ToolOutput,
+    /// The lines that a diff in a tool call adds.
+    Diff,
+    /// A plan's entries.
+    Plan,
+    /// The text of a resource in the agent's message, and the name or URI of a link.
+    Resource,
+    /// The names of the agent's slash commands.
+    Command,
+    /// The current mode, and the current values of the session's options.
+    Setting,
+    /// A failure or a warning.
+    Error,
+}
+
+impl DisplayKind {
+    /// Whether a driver's report of this kind may hold what is `wanted`. A tool call may be reported with its content.
+    pub fn includes(self, wanted: Self) -> bool {
+        self == wanted || (self == Self::ToolCall && matches!(wanted, Self::ToolOutput | Self::Diff))
+    }
+}
+
+impl fmt::Display for DisplayKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
