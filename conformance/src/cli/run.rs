@@ -68,6 +68,9 @@ pub(super) struct Args {
     /// Accept this run into the baseline and the snapshots
     #[arg(long)]
     update: bool,
+    /// Stop at the first scenario that fails the run. The report has only those that had ended
+    #[arg(long, conflicts_with_all = ["update", "shard"])]
+    fail_fast: bool,
     /// Keep each trace as DIR/<scenario>.jsonl
     #[arg(long, value_name = "DIR")]
     traces: Option<PathBuf>,
@@ -108,6 +111,9 @@ pub(super) async fn run(mut args: Args) -> Result<u8, Failure> {
         let outcome = results.enter(index, &listed[index], result, is_selected);
         if outcome.runs == repeat {
             let outcome = results.close(index);
+            if args.fail_fast && outcome.fails() {
+                runner.stop();
+            }
             // Skips are listed at the end, by reason.
             if !outcome.is_blocked
                 && !outcome.only_repeats_control()
@@ -127,7 +133,15 @@ pub(super) async fn run(mut args: Args) -> Result<u8, Failure> {
     runner.run_all(&queue, |at, result| finish(runs[at], result)).await;
     drop(progress);
 
-    let Results { results, mut failure, .. } = results;
+    let Results { mut results, mut failure, .. } = results;
+    results.retain(|_, outcome| outcome.runs == repeat);
+    if results.len() < listed.len() {
+        terminal::print(&format!(
+            "\n--fail-fast left out {} of {} scenarios.\n",
+            listed.len() - results.len(),
+            listed.len()
+        ));
+    }
     let report = Report { shard, ..Report::new(client, runner.traits.clone(), results.into_values().collect()) };
     if let Some(path) = args.baseline.as_ref().filter(|_| args.update) {
         let said = match report.has_judged().then(|| baseline::update(path, &report.results, &args.report.fail_on)) {

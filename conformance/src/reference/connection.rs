@@ -53,7 +53,9 @@ impl<T> Connection<T> {
         let (outgoing, mut lines) = mpsc::unbounded_channel::<String>();
         tokio::spawn(async move {
             while let Some(line) = lines.recv().await {
-                let _ = stdin.write_all(line.as_bytes()).await;
+                if stdin.write_all(line.as_bytes()).await.is_err() {
+                    break;
+                }
             }
         });
         let group = child.id().and_then(|pid| Pid::from_raw(pid as i32));
@@ -100,9 +102,12 @@ impl<T> Connection<T> {
     pub async fn next(&mut self) -> Option<Incoming<T>> {
         loop {
             // Lines are cut from bytes and decoded whole, so a read may end anywhere. A child of the agent's can hold
-            // stdout open, so its exit counts as the end too.
+            // stdout open, so its exit counts as the end too. So does a write that fails, which ends the writing task.
             let exited = async {
-                let _ = self.child.wait().await;
+                tokio::select! {
+                    _ = self.child.wait() => {}
+                    () = self.outgoing.closed() => {}
+                }
                 tokio::time::sleep(GRACE).await;
             };
             tokio::select! {

@@ -160,7 +160,13 @@ impl Client {
     fn advance(&mut self) -> Result<(), String> {
         self.open_what_is_wanted()?;
         if let Some(agent) = &mut self.agent {
-            self.sessions.iter_mut().for_each(|session| session.advance(agent));
+            for session in &mut self.sessions {
+                session.advance(agent);
+                // In v2 the agent withdraws its own questions.
+                if let (Some(id), Version::V1) = (&session.id, self.version) {
+                    self.questions.retire(agent, id, session.running_turn());
+                }
+            }
         }
         Ok(())
     }

@@ -19,6 +19,8 @@ pub(super) struct Question {
     params: Value,
     /// What the user has entered in a form.
     entered: Map<String, Value>,
+    /// The turn of its session that was running when it was asked.
+    turn: Option<u64>,
 }
 
 enum Kind {
@@ -60,8 +62,18 @@ impl Questions {
 
     /// A session's work has been cancelled. Each of its questions still needs an answer.
     pub fn dismiss(&mut self, agent: &Agent, session: &str) {
+        self.dismiss_if(agent, |question| question.params["sessionId"] == session);
+    }
+
+    /// Closes the questions of a session's turns that are over. One that was asked between turns stays.
+    pub fn retire(&mut self, agent: &Agent, session: &str, running: Option<u64>) {
+        let is_over = |question: &Question| question.turn.is_some() && question.turn != running;
+        self.dismiss_if(agent, |question| question.params["sessionId"] == session && is_over(question));
+    }
+
+    fn dismiss_if(&mut self, agent: &Agent, fits: impl Fn(&Question) -> bool) {
         self.0.retain(|(id, question)| {
-            let is_moot = question.params["sessionId"] == session;
+            let is_moot = fits(question);
             if is_moot {
                 agent.answer(id, Ok(question.dismissal()));
             }
@@ -79,7 +91,7 @@ impl Questions {
 
 impl Question {
     /// A request carries all that is needed, so its tool call need not have been announced.
-    pub fn new(method: &str, params: Value) -> Result<Self, Value> {
+    pub fn new(method: &str, params: Value, turn: Option<u64>) -> Result<Self, Value> {
         let (subject, form) = (&params["subject"], &params["requestedSchema"]);
         // A subject that is not known is asked about by the title, and one that is known has to be whole.
         let is_broken = subject["type"] == "tool_call" && !subject["toolCall"].is_object();
@@ -94,7 +106,7 @@ impl Question {
             ("elicitation/create", Some("url")) if params["url"].is_string() => Kind::Url,
             _ => return Err(errors::invalid_params()),
         };
-        Ok(Self { kind, params, entered: Map::new() })
+        Ok(Self { kind, params, entered: Map::new(), turn })
     }
 
     pub fn dismissal(&self) -> Value {

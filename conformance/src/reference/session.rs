@@ -115,6 +115,12 @@ impl Session {
         self.replaying && self.turn.is_none()
     }
 
+    /// The number of the turn that the agent is working on. A turn that waits for its retry has no work yet.
+    pub fn running_turn(&self) -> Option<u64> {
+        let is_running = |turn: &&Turn| !matches!(turn.phase, Phase::Unsent | Phase::AwaitingIdle { .. });
+        self.turn.as_ref().filter(is_running).map(|_| self.turns_begun)
+    }
+
     pub fn is_cancelling(&self) -> bool {
         matches!(self.turn, Some(Turn { phase: Phase::Cancelling { .. }, .. }))
     }

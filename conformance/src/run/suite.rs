@@ -1,6 +1,7 @@
 //! Runs scenarios against one client: the control turn first, then the rest side by side.
 
 use std::{
+    cell::Cell,
     rc::Rc,
     sync::Arc,
     time::{Duration, Instant},
@@ -57,6 +58,8 @@ pub(crate) struct Runner {
     loses_text: OnceCell<bool>,
     /// See [`Runner::for_search`].
     is_searching: bool,
+    /// See [`Runner::stop`].
+    is_stopped: Cell<bool>,
     time_scale: f64,
     /// Scenarios that are open, and those among them that are using the processors.
     open: Arc<Semaphore>,
@@ -74,6 +77,7 @@ impl Runner {
             control_findings: Vec::new(),
             blocked: None,
             is_searching: false,
+            is_stopped: Cell::new(false),
             varying_lines: OnceCell::new(),
             loses_text: OnceCell::new(),
             profile,
@@ -102,6 +106,11 @@ impl Runner {
     /// A runner for a search for new failures. Its results leave out the control turn's findings, which every case has.
     pub fn for_search(self) -> Self {
         Self { is_searching: true, ..self }
+    }
+
+    /// Launches the client no more. The runs that are open end as usual, and [`Runner::run_all`] reports none of them.
+    pub fn stop(&self) {
+        self.is_stopped.set(true);
     }
 
     fn judge(&self, trace: &Trace) -> Verdict {
@@ -169,7 +178,9 @@ impl Runner {
         }
         while let Some(joined) = running.join_next().await {
             let (index, result) = joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
-            done(index, result);
+            if !self.is_stopped.get() {
+                done(index, result);
+            }
         }
     }
 
@@ -214,6 +225,9 @@ impl Runner {
 
     async fn once(&self, entry: &Entry, traits: &ClientTraits, is_second_run: bool) -> RunResult {
         let slot = self.working.clone().acquire_owned().await.ok();
+        if self.is_stopped.get() {
+            return RunResult::default();
+        }
         let Entry { name, source, set, scenario } = entry;
         let (profile, time_scale, start) = (&self.profile, self.time_scale, Instant::now());
         let trace =

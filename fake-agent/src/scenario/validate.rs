@@ -329,12 +329,20 @@ fn check_reach(method: Option<&str>, params: &Value) -> Result<(), String> {
     let path = |key| params[key].as_str().map_or(Ok(()), check_path);
     match method {
         Some(wire::READ_FILE | wire::WRITE_FILE) => path("path"),
-        Some(wire::TERMINAL_CREATE) if params["command"].as_str().is_some_and(|command| command != "${helper}") => {
+        Some(wire::TERMINAL_CREATE) if params["command"].as_str().is_some_and(|command| !is_helper(command)) => {
             Err("the only command that a scenario may run is `${helper}`".into())
         }
         Some(wire::TERMINAL_CREATE) => path("cwd"),
         _ => Ok(()),
     }
+}
+
+/// Whether a command is the helper, alone or with words that neither a shell nor the helper can do harm with.
+fn is_helper(command: &str) -> bool {
+    let is_plain_print =
+        |word: &str| word.strip_prefix("print=").is_some_and(|text| text.chars().all(|c| c.is_ascii_alphanumeric()));
+    let mut words = command.split(' ');
+    words.next() == Some("${helper}") && words.all(is_plain_print)
 }
 
 fn check_path(path: &str) -> Result<(), String> {

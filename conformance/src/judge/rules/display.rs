@@ -31,4 +31,13 @@ pub(super) const RULES: &[Rule] = &[
         spec: None,
         check: NAMED,
     },
+    Rule {
+        id: "display/unknown-session-apart",
+        level: Resilience,
+        summary: "Keep an update for a session that is not yours out of the answer, and raise no exception over it.",
+        why: "An agent that serves several windows may announce their sessions too, and their text is then read as yours.",
+        fix: "Look the `sessionId` up, and drop or label an update whose session you do not know.",
+        spec: None,
+        check: NAMED,
+    },
 ];

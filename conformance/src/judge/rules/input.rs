@@ -31,4 +31,13 @@ pub(super) const RULES: &[Rule] = &[
         spec: None,
         check: NAMED,
     },
+    Rule {
+        id: "command/stays-first",
+        level: Resilience,
+        summary: "Keep a slash command at the start of the prompt's text.",
+        why: "Agents look for a command only there. Behind your context it goes to the model as ordinary words.",
+        fix: "Put context after the user's text, or leave it out of a prompt that starts with `/`.",
+        spec: None,
+        check: NAMED,
+    },
 ];

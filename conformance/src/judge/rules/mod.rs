@@ -28,6 +28,7 @@ mod policy;
 mod process;
 mod prompt;
 mod quiescence;
+mod recovery;
 mod rpc;
 mod scenario;
 mod script;
@@ -162,6 +163,7 @@ const AREAS: &[&[Rule]] = &[
     fidelity::RULES,
     display::RULES,
     input::RULES,
+    recovery::RULES,
     busy::RULES,
     policy::RULES,
     wake::RULES,

@@ -100,3 +100,11 @@ fn exploring_content_shrinks_a_damaged_file() {
     let shrunk = std::fs::read_to_string(folder.path().join("content-fs-write-stores-content.yaml")).unwrap();
     assert!(shrunk.contains("line2 ") && !shrunk.contains("line9 "), "{shrunk}");
 }
+
+#[test]
+fn fail_fast_stops_at_the_first_failure() {
+    let args = ["fs/read-awkward-text", "fs/write-*", "--jobs=1", "--fail-fast"];
+    let (report, printed) = trial::run(&sends(READ, "\n\n", "\n"), &args);
+    assert_eq!((report.results.len(), report.exit_code()), (1, 1), "{printed}");
+    assert!(printed.contains("--fail-fast left out"), "{printed}");
+}

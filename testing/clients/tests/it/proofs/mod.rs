@@ -8,6 +8,7 @@ mod gates;
 mod messages;
 mod quiet;
 mod races;
+mod recovery;
 mod requests;
 mod setup;
 mod shell;
@@ -71,6 +72,7 @@ fn all() -> impl Iterator<Item = Proof> {
         coverage::proofs(),
         fidelity::proofs(),
         display::proofs(),
+        recovery::proofs(),
     ];
     areas.into_iter().flatten()
 }

@@ -1,0 +1,130 @@
+//! What a client owes its user when a turn, a session or a stream does not end as planned.
+
+use acp_fake_agent::{
+    scenario::DisplayKind,
+    trace::Event,
+    wire::{self, Version},
+};
+
+use super::Rule;
+use crate::{
+    conversation::{Frame, Side, TimedEvent},
+    judge::{
+        Level::Resilience,
+        context::Context,
+        results::{RuleResults, violation},
+        rules::check::{NAMED, safety},
+    },
+    model::Evidence,
+};
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        id: "session/serves-while-opening",
+        level: Resilience,
+        summary: "Answer the agent's requests while a session is being opened or loaded, with an error if need be.",
+        why: "Agents read project files before they answer `session/new`. Each side then waits for the other.",
+        fix: "Start serving requests when you start the agent, and not at the first prompt.",
+        spec: None,
+        check: safety(serves_while_opening).needs(&[Evidence::User]),
+    },
+    Rule {
+        id: "turn/cancels-on-giving-up",
+        level: Resilience,
+        summary: "When you give up on a turn, cancel it before you prompt the session again.",
+        why: "The agent goes on editing for a turn that the user takes to be over, and the next prompt meets it at work.",
+        fix: "Send `session/cancel` when your timeout fires.",
+        spec: None,
+        check: safety(cancels_on_giving_up).needs(&[Evidence::User]),
+    },
+    Rule {
+        id: "session/lost-history-visible",
+        level: Resilience,
+        summary: "Tell the user when a session could not be loaded and you open a blank one in its place.",
+        why: "The user goes on as if the agent remembered the conversation.",
+        fix: "Show the error of `session/load` or `session/resume`. A driver reports it as `error`.",
+        spec: None,
+        check: safety(lost_history_visible).needs(&[Evidence::User, Evidence::Output]),
+    },
+    Rule {
+        id: "fs/no-write-after-turn",
+        level: Resilience,
+        summary: "When a turn ends, withdraw its writes that still wait for approval.",
+        why: "The agent has given the write up, so a late click changes a file without its knowledge.",
+        fix: "Close the turn's dialogs when its result comes, and answer their requests with an error.",
+        spec: None,
+        check: NAMED,
+    },
+    Rule {
+        id: "stdio/reads-last-line",
+        level: Resilience,
+        summary: "Read what is left of the agent's stdout when it ends without a newline.",
+        why: "The last message is lost, and no error says so.",
+        fix: "Parse the rest of your buffer at the end of the stream.",
+        spec: None,
+        check: NAMED,
+    },
+];
+
+/// Reports a client that drops the agent with such a request open. One that only waits has an overdue obligation.
+fn serves_while_opening(context: &Context, results: &mut RuleResults) {
+    let conversation = context.conversation;
+    for request in
+        conversation.unanswered(Side::Agent).filter(|it| it.client_capability().is_some() && !it.is_question())
+    {
+        let holds_up = |setup: &Frame| setup.is_setup() && setup.process == request.process && setup.pos < request.pos;
+        let has_left = context.model.client_left(request).is_some_and(|left| left.pos < context.teardown_pos);
+        if has_left && conversation.unanswered(Side::Client).any(holds_up) {
+            let expected = format!("an answer to `{}`", request.method);
+            results.gave_up(violation(expected, "the client's leaving the agent").at(request));
+        }
+    }
+}
+
+/// In v2 a prompt may be sent during other work, so giving up on a turn obliges the client to nothing.
+fn cancels_on_giving_up(context: &Context, results: &mut RuleResults) {
+    for submission in context.users_submissions().filter(|_| context.version == Version::V1) {
+        let Some((attempt, ended)) = submission.last().zip(submission.ended) else { continue };
+        let prompt = attempt.request;
+        let is_next = |next: &&Frame| next.is_prompt() && next.is_beside(prompt) && next.pos > ended.pos;
+        let Some(next) = context.calls().find(is_next) else { continue };
+        // The cancel of a user who stops the turn is for `cancel/takes-effect` to judge.
+        if attempt.response.is_some_and(|response| response.pos < next.pos)
+            || context.model.user_stopped(prompt.pos, next.pos)
+        {
+            continue;
+        }
+        let since = context.conversation.between(prompt.pos, next.pos);
+        results.require(since.iter().any(|frame| frame.calls(wire::CANCEL) && frame.is_beside(prompt)), || {
+            violation("`session/cancel` for the turn that the client gave up", "the next prompt").at(next)
+        });
+    }
+}
+
+fn lost_history_visible(context: &Context, results: &mut RuleResults) {
+    let is_reopening = |call: &&Frame| call.calls("session/load") || call.calls("session/resume");
+    for request in context.calls().filter(is_reopening) {
+        let Some(failure) = context.conversation.peer(request).filter(|answer| answer.error().is_some()) else {
+            continue;
+        };
+        let prompts = || context.conversation.sent_by(Side::Client).filter(|frame| frame.is_prompt());
+        let has_history = prompts().any(|prompt| prompt.pos < request.pos && prompt.session() == request.session());
+        let opens_blank = context.calls().any(|call| call.pos > failure.pos && call.calls("session/new"));
+        if !has_history {
+            continue;
+        }
+        if context.conversation.event_after(failure.pos, reports_failure).is_some() {
+            results.held();
+        } else if let Some(turn) =
+            context.users_submissions().find(|turn| turn.ended.is_some_and(|end| end.pos > failure.pos))
+            && opens_blank
+        {
+            let expected = format!("the failure of `{}` to be shown", request.method);
+            results.require_shown(context.model.shows_failure(turn, failure.pos), &expected, failure.pos);
+        }
+    }
+}
+
+fn reports_failure(timed: &TimedEvent) -> bool {
+    matches!(timed.event, Event::Done { error: Some(_) } | Event::Displayed { kind: DisplayKind::Error, .. })
+}
