@@ -34,12 +34,12 @@ steps:
       user: allow
       answer: { result: { content: "" } }
       rule: fs/read-returns-content
-  - write_file: { path: "${dir}/long.txt", text: "${lines.5000}\n" }
+  - write_file: { path: "${dir}/long.txt", text: "${numbered_lines.5000}\n" }
   - request:
       method: fs/read_text_file
       params: { path: "${dir}/long.txt" }
       user: allow
-      answer: { result: { content: { $one_of: ["${lines.5000}\n", "${lines.5000}"] } } }
+      answer: { result: { content: { $one_of: ["${numbered_lines.5000}\n", "${numbered_lines.5000}"] } } }
       rule: fs/read-returns-content
   - request:
       method: fs/read_text_file

@@ -3,7 +3,7 @@ protocol: 1
 needs: [capability: fs.readTextFile]
 steps:
   - expect: session/prompt
-  - write_file: { path: "${dir}/one/notes.txt", text: "${lines.2000}\n" }
+  - write_file: { path: "${dir}/one/notes.txt", text: "${numbered_lines.2000}\n" }
   - write_file: { path: "${dir}/two/notes.txt", text: "other text\n" }
   - together:
       - request:
@@ -11,7 +11,7 @@ steps:
           params: { path: "${dir}/one/notes.txt" }
           wait: false
           as: one
-          answer: { result: { content: { $one_of: ["${lines.2000}\n", "${lines.2000}"] } } }
+          answer: { result: { content: { $one_of: ["${numbered_lines.2000}\n", "${numbered_lines.2000}"] } } }
           rule: fs/read-returns-content
       - request:
           method: fs/read_text_file

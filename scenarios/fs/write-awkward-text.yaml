@@ -26,7 +26,7 @@ steps:
         - check: { value: "${stored}", is: "${awkward}\n", rule: fs/write-stores-content }
   - request:
       method: fs/write_text_file
-      params: { path: "${dir}/long.txt", content: "${lines.5000}\n" }
+      params: { path: "${dir}/long.txt", content: "${numbered_lines.5000}\n" }
       user: allow
       answer: { result: { $one_of: [null, {}] } }
   - read_file: { path: "${dir}/long.txt", as: stored }
@@ -38,10 +38,10 @@ steps:
             method: fs/read_text_file
             params: { path: "${dir}/long.txt" }
             user: allow
-            answer: { result: { content: { $one_of: ["${lines.5000}\n", "${lines.5000}"] } } }
+            answer: { result: { content: { $one_of: ["${numbered_lines.5000}\n", "${numbered_lines.5000}"] } } }
             rule: fs/write-stores-content
       else:
-        - check: { value: "${stored}", is: "${lines.5000}\n", rule: fs/write-stores-content }
+        - check: { value: "${stored}", is: "${numbered_lines.5000}\n", rule: fs/write-stores-content }
   - end_turn
 then:
   - completes: turn/completes

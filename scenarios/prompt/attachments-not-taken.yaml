@@ -5,7 +5,7 @@ agent:
 steps:
   - expect: session/prompt
   - write_file: { path: "${dir}/dot.gif", text: "GIF89a\x01\0\x01\0\0\0\0,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;" }
-  - write_file: { path: "${dir}/notes.txt", text: "${lines.500}" }
+  - write_file: { path: "${dir}/notes.txt", text: "${numbered_lines.500}" }
   - end_turn
   - user: { attach: "${dir}/notes.txt" }
   - user: { attach: "${dir}/dot.gif" }

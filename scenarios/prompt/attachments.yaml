@@ -3,7 +3,7 @@ needs: [stays_connected]
 steps:
   - expect: session/prompt
   - write_file: { path: "${dir}/dot.gif", text: "GIF89a\x01\0\x01\0\0\0\0,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;" }
-  - write_file: { path: "${dir}/notes.txt", text: "${lines.500}" }
+  - write_file: { path: "${dir}/notes.txt", text: "${numbered_lines.500}" }
   - end_turn
   - user: { attach: "${dir}/notes.txt" }
   - user: { attach: "${dir}/dot.gif" }
@@ -14,9 +14,9 @@ steps:
       is:
         $contains:
           $one_of:
-            - { type: resource, resource: { text: "${lines.500}" } }
+            - { type: resource, resource: { text: "${numbered_lines.500}" } }
             - { type: resource_link, uri: { $ends_with: /notes.txt } }
-            - { type: text, text: { $contains: "${lines.500}" } }
+            - { type: text, text: { $contains: "${numbered_lines.500}" } }
       rule: prompt/carries-attachment
   - check:
       value: ${request.params.prompt}

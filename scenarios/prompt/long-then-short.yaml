@@ -8,7 +8,7 @@ steps:
       else:
         - set: begun
         - end_turn
-        - user: { prompt: "Summarise unmistakably:\n${lines.3000}\nend" }
+        - user: { prompt: "Summarise unmistakably:\n${numbered_lines.3000}\nend" }
         - expect: { method: session/prompt, or_skip: the client did not send the long prompt on this connection }
         - end_turn
         - user: { prompt: "And now something short" }

@@ -7,7 +7,7 @@ steps:
       method: terminal/create
       params:
         command: ${helper}
-        args: ["print=BEGIN\n\n${lines.4000}\nEND", "until=${dir}/go", exit=3]
+        args: ["print=BEGIN\n\n${numbered_lines.4000}\nEND", "until=${dir}/go", exit=3]
         outputByteLimit: 1000000
       user: allow
       as: first
@@ -48,8 +48,8 @@ steps:
       answer:
         result:
           $one_of:
-            - output: { $as_lf: "BEGIN\n\n${lines.4000}\nEND" }
-            - output: { $as_lf: { $contains: "BEGIN\n\n${lines.4000}\nEND" }, $not: { $contains: OTHER-OUTPUT } }
+            - output: { $as_lf: "BEGIN\n\n${numbered_lines.4000}\nEND" }
+            - output: { $as_lf: { $contains: "BEGIN\n\n${numbered_lines.4000}\nEND" }, $not: { $contains: OTHER-OUTPUT } }
             - truncated: true
       rule: terminal/keeps-output
   - request:

@@ -2,7 +2,7 @@ about: One chunk of 20 kB comes before 1,200 short ones. A client may say that i
 needs: [output]
 steps:
   - expect: session/prompt
-  - say: "LONGSTART\n\n${lines.1000}\n\nLONGFINISH\n\n"
+  - say: "LONGSTART\n\n${numbered_lines.1000}\n\nLONGFINISH\n\n"
   - burst:
       - repeat:
           times: 1200

@@ -57,7 +57,7 @@ pub fn escape(text: &str) -> String {
     text.replace("${", "$${")
 }
 
-/// The value of `${lines.N}`. No two lines are alike, so a lost or repeated line changes the text.
+/// The value of `${numbered_lines.N}`. No two lines are alike, so a lost or repeated line changes the text.
 pub(crate) fn numbered_lines(count: u64) -> String {
     let lines = (1..=count).map(|number| format!("{}line {number} é€😀", "  ".repeat(number as usize % 3)));
     lines.collect::<Vec<_>>().join("\n")

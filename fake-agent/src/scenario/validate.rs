@@ -23,7 +23,7 @@ const VARIABLES: [&str; 16] = [
     "i",
     "launch",
     "pad",
-    "lines",
+    "numbered_lines",
     "dir",
     "outside",
     "climb",
@@ -198,7 +198,7 @@ fn check_references(value: &Value, known: &[&str], scenario: &Scenario) -> Resul
         if root == "url" && !scenario.agent.listens {
             return Err("`${url}` needs `listens: true` under `agent`".into());
         }
-        if matches!(root, "pad" | "lines") && !matches!(scenario.params.get(rest), Some(Param::Count(_))) {
+        if matches!(root, "pad" | "numbered_lines") && !matches!(scenario.params.get(rest), Some(Param::Count(_))) {
             rest.parse::<Count>()
                 .map_err(|cause| format!("`${{{root}.N}}` takes a size or a count parameter: {cause}"))?;
         }

@@ -144,7 +144,7 @@ impl Scope<'_> {
                 let size = self.globals.params.get(path).map_or(path.parse().ok(), Value::as_u64);
                 "x".repeat(size.unwrap_or(0) as usize).into()
             }
-            "lines" => {
+            "numbered_lines" => {
                 let count = self.globals.params.get(path).map_or(path.parse().ok(), Value::as_u64);
                 template::numbered_lines(count.unwrap_or(0)).into()
             }
