@@ -32,6 +32,8 @@ mod reference;
 #[cfg(feature = "cli")]
 pub mod report;
 mod run;
+#[cfg(feature = "cli")]
+pub mod spawned;
 
 /// The scenario language, so that a test needs no second dependency.
 pub use acp_fake_agent::scenario;

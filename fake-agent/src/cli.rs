@@ -11,6 +11,7 @@ use std::{
 use clap::Parser;
 
 use crate::{
+    control,
     knobs::Knobs,
     scenario::{Scenario, Source},
     stdio::{self, CurrentExe, Ending, helper, login},
@@ -26,6 +27,7 @@ Examples:
 /// A scriptable ACP agent on stdin and stdout. With no options it is a well-behaved one.
 #[derive(Debug, Parser)]
 #[command(name = "acp-fake-agent", version, after_help = EXAMPLES)]
+#[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 pub struct Cli {
     /// Play a built-in scenario or a scenario file
     #[arg(long, value_name = "NAME|FILE")]
@@ -53,9 +55,13 @@ pub struct Cli {
     /// This process is the child of a scenario's wrapper.
     #[arg(long, hide = true)]
     wrapped: bool,
-    /// What a client adds to the runner's `{agent}`, such as `acp` or `--model`.
-    #[arg(last = true, hide = true, requires = "link")]
-    ignored: Vec<OsString>,
+    #[command(subcommand)]
+    command: Option<Subcommand>,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Subcommand {
+    Control(control::Args),
 }
 
 /// Parses `KEY=VALUE`.
@@ -81,8 +87,20 @@ pub fn main(prefix: &'static [&'static str]) -> ExitCode {
     }
 }
 
+fn check_args(args: &[OsString]) -> Result<control::Script, Box<dyn std::error::Error>> {
+    let cli = Cli::try_parse_from([OsString::from("acp-fake-agent")].iter().chain(args)).map_err(|error| {
+        let text = error.render().to_string();
+        text.split("\n\nUsage:").next().unwrap_or_default().trim_start_matches("error: ").to_owned()
+    })?;
+    Ok(control::Script { scenario: cli.scenario()?, reach: cli.options.reach() })
+}
+
 impl Cli {
     fn run(mut self, prefix: &'static [&'static str], args: &[OsString]) -> Result<Ending, Box<dyn std::error::Error>> {
+        if let Some(Subcommand::Control(args)) = &self.command {
+            control::run(args, &CurrentExe::new(prefix)?, check_args)?;
+            return Ok(Ending::Code(0));
+        }
         if let Some(actions) = &self.helper {
             return Ok(Ending::Code(helper::run(actions)?));
         }
@@ -119,7 +137,7 @@ impl Cli {
     fn scenario(&self) -> Result<Scenario, crate::scenario::Error> {
         let Some(name) = &self.scenario else { return Ok(self.knobs.to_scenario()) };
         let source = Source::find(name)?;
-        let mut scenario = source.parse(&self.set)?;
+        let mut scenario = source.parse_within(&self.set, self.options.reach())?;
         if let Some((own, asked)) = scenario.protocol.zip(self.knobs.protocol).filter(|(own, asked)| own != asked) {
             return Err(source.error_at(0, &format!("it is about ACP v{own}, and cannot run under --protocol {asked}")));
         }

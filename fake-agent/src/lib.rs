@@ -11,6 +11,8 @@
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "cli")]
+pub mod control;
 pub mod dialect;
 pub mod engine;
 #[cfg(feature = "cli")]

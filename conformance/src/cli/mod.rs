@@ -14,6 +14,7 @@ mod outputs;
 mod project;
 mod record;
 mod run;
+mod schedules;
 mod show;
 
 use std::{
@@ -65,6 +66,8 @@ enum Command {
     /// Generate races, and shrink each failure to a scenario file
     #[command(after_help = explore::EXAMPLES)]
     Explore(Box<explore::Args>),
+    /// Print generated races as a JSON list of scenarios, for a property test in any language
+    Schedules(schedules::Args),
     /// Cut a failing scenario down to what its finding needs
     #[command(after_help = minimize::EXAMPLES)]
     Minimize(minimize::Args),
@@ -116,6 +119,7 @@ pub fn main() -> ExitCode {
         Command::Init(args) => until_interrupted(init::init(args)),
         Command::Explore(args) => until_interrupted(explore::explore(*args)),
         Command::Minimize(args) => until_interrupted(minimize::minimize(args)),
+        Command::Schedules(args) => schedules::schedules(&args),
         Command::Merge(args) => merge::merge(&args),
         Command::Schema { format } => editing::schema(format).map_err(Into::into),
         Command::Completions { shell } => editing::completions(shell).map_err(Into::into),

@@ -94,6 +94,7 @@ pub(crate) fn event(event: &Event) -> Option<String> {
         Event::Start { .. } => "agent starts".into(),
         Event::Recording { command, began } => format!("recorded at {began}: {}", command.join(" ")),
         Event::Log(data) => format!("stderr: {}", wire::shorten(String::from_utf8_lossy(&data.0).trim_end(), 200)),
+        Event::Command(command) => format!("test: {}", wire::shorten(&command.to_string(), 200)),
         Event::WriteFailed => "that write fails: the client has closed its end".into(),
         Event::Unread => "the client has not read the last write".into(),
         Event::Stderr(bytes) => format!("agent writes {bytes} bytes to stderr"),

@@ -4,9 +4,10 @@ use std::{collections::BTreeSet, fs, path::Path};
 
 use crate::project::repository;
 
-const FAKE_AGENT: &str = "suggest yaml platform output_file wire dialect login scenario trace engine knobs stdio cli";
+const FAKE_AGENT: &str =
+    "suggest yaml platform output_file wire dialect login scenario trace engine knobs stdio control cli";
 const CONFORMANCE: &str =
-    "atomic platform conversation client reference model judge run report recording explore in_process cli";
+    "atomic platform conversation client reference model judge run report recording explore in_process spawned cli";
 
 fn source_of(path: &Path) -> String {
     match fs::read_dir(path) {

@@ -22,6 +22,7 @@ mod rule_pages;
 mod secrets;
 mod shards;
 mod snapshots;
+mod spawned;
 mod spec_rules;
 mod switchable;
 mod usage;

@@ -164,8 +164,21 @@ fn behaves_as(switch: &str, agent: &mut Agent) -> bool {
             has(agent.in_session("session/fork", json!({})), &[r#""fork":{}"#, r#""result":{"sessionId":"session-1"}"#])
         }
         "MODEL_CONFIG unset" => !agent.open().contains("configOptions"),
-        "THOUGHT_LEVEL_CONFIG and other options" => has(agent.open(), &["thought_level"]),
-        "MODELS_FIELD" => has(agent.open(), &["availableModels"]),
+        "THOUGHT_LEVEL_CONFIG and other options" => {
+            let choice = json!({"configId": "model", "value": "b"});
+            !has(agent.open(), &["thought_level"])
+                && has(agent.call("session/set_config_option", choice), &["thought_level"])
+        }
+        "CURSOR_PARAMETERIZED_MODELS" => {
+            let is_joined = has(agent.open(), &["joined"]);
+            agent.call("initialize", json!({"protocolVersion": 1, "clientCapabilities": {"_meta": {"picker": true}}}));
+            is_joined && has(agent.call("session/new", json!({})), &["split"])
+        }
+        "MODELS_FIELD" => {
+            has(agent.in_session("session/set_model", json!({"modelId": "b"})), &["availableModels", r#""result":{}"#])
+        }
+        "FORK_SESSION" => has(agent.in_session("session/fork", json!({})), &[r#""result":{"sessionId":"session-2""#]),
+        "A keyword that echoes the model" => has(agent.prompt("echo-model"), &["model:fake-large"]),
         "SET_CONFIG_MODEL_ERROR" => has(agent.in_session("session/set_config_option", option("model")), &["no model"]),
         "ACCEPT_NATIVE_REASONING" => {
             !agent.in_session("session/set_config_option", option("reasoning_effort")).contains("error")

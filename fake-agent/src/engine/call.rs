@@ -58,6 +58,6 @@ impl Call {
 #[derive(Clone, Debug)]
 pub(super) struct Routed {
     pub call: Arc<Call>,
-    /// The handlers before this one have counted the call already.
-    pub first_handler: usize,
+    /// The handlers that have counted the call already, by their place in the script's list.
+    pub counted_by: Vec<usize>,
 }

@@ -4,9 +4,10 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use super::Report;
 use crate::{
-    scenario::{Pace, Signal, Stdin},
-    trace::Note,
+    scenario::{Pace, Reach, Signal, Stdin},
+    trace::{Invocation, Note},
     wire::encode::Role,
 };
 
@@ -34,6 +35,19 @@ pub struct EngineConfig {
     pub outside: String,
     /// The value of `${url}`.
     pub url: String,
+    /// Whether a test sends commands, and wants [`Effect::Report`].
+    #[doc(hidden)]
+    pub live: bool,
+    /// Whether someone calls [`Engine::open_gate`](super::Engine::open_gate). If not, a `gate` step is a mistake.
+    pub gates: bool,
+    /// Which files and commands the script may name.
+    pub reach: Reach,
+    /// Whether a prompt may carry steps, or name a built-in scenario.
+    pub prompt_scripts: bool,
+    /// Whether someone carries out [`Effect::Mcp`]. If not, an `mcp` step is a mistake.
+    pub mcp_servers: bool,
+    /// How the client started the agent: the values of `${argv}`, `${launch_cwd}` and `${env.NAME}`.
+    pub invocation: Invocation,
 }
 
 impl Default for EngineConfig {
@@ -49,6 +63,12 @@ impl Default for EngineConfig {
             folder: "acp-fake".into(),
             outside: "/acp-fake-outside".into(),
             url: "http://acp-fake.invalid".into(),
+            live: false,
+            gates: false,
+            reach: Reach::default(),
+            prompt_scripts: false,
+            mcp_servers: false,
+            invocation: Invocation::default(),
         }
     }
 }
@@ -68,6 +88,13 @@ pub enum Effect {
     },
     /// Add to the trace.
     Note(Note),
+    /// Tell the test that controls the agent.
+    #[doc(hidden)]
+    Report(Report),
+    /// A script waits at this gate.
+    AtGate(String),
+    /// A step could not be carried out, for this reason. That is never the client's fault.
+    Trouble(String),
     /// Keep for later launches.
     Remember(PersistedEvent),
     /// Log this prompt's text.
@@ -76,6 +103,8 @@ pub enum Effect {
     Stderr(String),
     /// Act on the scenario's own files.
     File(FileEffect),
+    /// Ask MCP servers, and call [`Engine::handle_mcp`](super::Engine::handle_mcp) at any later time.
+    Mcp(McpRequest),
     /// Change how stdin is read.
     Stdin(Stdin),
     /// Close stdout.
@@ -86,6 +115,21 @@ pub enum Effect {
     Exit(u8),
     /// Die by this signal.
     DieBy(Signal),
+}
+
+/// What an `mcp` step asks.
+#[derive(Clone, Debug, PartialEq)]
+pub struct McpRequest {
+    /// The number to give back with the answer.
+    pub number: u64,
+    /// The session's servers, as the client described them.
+    pub servers: Vec<serde_json::Value>,
+    /// The name of the one to ask. `None` means each.
+    pub server: Option<String>,
+    /// The session's folder.
+    pub cwd: String,
+    /// The tool to call, and its arguments. `None` means that the tools are listed.
+    pub call: Option<(String, serde_json::Value)>,
 }
 
 /// Something to do with the scenario's own files.

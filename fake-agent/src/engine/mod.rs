@@ -3,6 +3,7 @@
 mod agent;
 mod call;
 mod effect;
+mod live;
 mod outbox;
 mod pacer;
 mod script;
@@ -11,18 +12,22 @@ use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use serde_json::Value;
 
+#[cfg(feature = "cli")]
+pub(crate) use self::script::describe;
 use self::{
     agent::Agent,
     call::{Call, Routed},
+    live::Live,
     script::{Offer, Script},
 };
 pub use self::{
-    effect::{Effect, EngineConfig, FileEffect, PersistedEvent},
+    effect::{Effect, EngineConfig, FileEffect, McpRequest, PersistedEvent},
+    live::{Command, Report},
     pacer::{Pacer, Pacing, READ_DEADLINE},
 };
 pub use crate::wire::encode::Role;
 use crate::{
-    scenario::{Reaction, Scenario},
+    scenario::{Fragments, Reaction, Scenario},
     trace::{Activity, Note},
     wire::{Kind, Lines, encode},
 };
@@ -50,6 +55,7 @@ use crate::{
 pub struct Engine {
     agent: Agent,
     script: Script,
+    live: Option<Live>,
     lines: Lines,
     lines_read: u64,
     inbox: VecDeque<Input>,
@@ -65,17 +71,21 @@ enum Input {
     Again(Routed),
     Acted,
     GiveUpProbes,
+    Command(u64, Command),
+    OpenGate(String),
     Eof,
 }
 
 impl Engine {
     /// Starts the scenario's script.
     pub fn new(scenario: &Scenario, config: EngineConfig) -> Self {
+        let live = config.live.then(|| Live::new(Fragments::new(scenario, config.reach)));
         let mut agent = Agent::new(scenario, config);
         let script = Script::new(scenario, &mut agent);
         Self {
             agent,
             script,
+            live,
             lines: Lines::default(),
             lines_read: 0,
             inbox: VecDeque::new(),
@@ -114,6 +124,22 @@ impl Engine {
         self.inbox.push_back(Input::GiveUpProbes);
     }
 
+    /// Takes a command from the test. The reports about it carry `id`.
+    #[doc(hidden)]
+    pub fn handle_command(&mut self, id: u64, command: Command) {
+        self.inbox.push_back(Input::Command(id, command));
+    }
+
+    /// Lets the scripts go on that wait at a gate. The gate stays open.
+    pub fn open_gate(&mut self, name: String) {
+        self.inbox.push_back(Input::OpenGate(name));
+    }
+
+    /// Takes the answer to [`Effect::Mcp`]: an object with `result` or `error`.
+    pub fn handle_mcp(&mut self, number: u64, answer: Value) {
+        self.script.handle_mcp(number, answer);
+    }
+
     /// Takes the answer to [`FileEffect::Read`].
     pub fn handle_file(&mut self, text: Option<String>) {
         self.script.handle_file(text);
@@ -131,6 +157,7 @@ impl Engine {
             }
             if !self.advance() {
                 self.agent.out.flush();
+                self.settle_commands();
                 if std::mem::take(&mut self.moved) && self.agent.out.takes_notes() {
                     let timing = self.deadline().map(|_| Activity::Timing);
                     let activity = timing.unwrap_or_else(|| self.script.activity());
@@ -164,6 +191,8 @@ impl Engine {
             Some(Input::Again(routed)) => self.route(routed),
             Some(Input::Acted) => self.script.handle_acted(&mut self.agent),
             Some(Input::GiveUpProbes) => self.script.give_up_probes(),
+            Some(Input::Command(id, command)) => self.obey(id, command),
+            Some(Input::OpenGate(name)) => self.script.open_gate(name),
             Some(Input::Eof) if self.agent.settings.on_eof == Reaction::Exit => self.agent.out.effect(Effect::Exit(0)),
             Some(Input::Eof) => {}
             None => return self.fire_timer(),
@@ -194,10 +223,13 @@ impl Engine {
             Kind::Request | Kind::Notification => {
                 let call = Arc::new(Call::new(index, frame, self.agent.version));
                 self.agent.receive(&call);
+                if let Some(live) = &mut self.live {
+                    live.receive(index);
+                }
                 if !self.is_client_prompt(&call) {
                     self.script.break_silences(&call, &mut self.agent);
                 }
-                self.route(Routed { call, first_handler: 0 });
+                self.route(Routed { call, counted_by: Vec::new() });
             }
         }
     }
@@ -206,18 +238,25 @@ impl Engine {
         self.agent.settings.client_prompts.iter().any(|text| call.is_prompt() && call.text.contains(text))
     }
 
-    /// Offers a call to each of these until one deals with it: the checks of any agent, the busy state, the script's
-    /// `expect` steps, a running turn, the handlers, and the well-behaved agent.
+    /// Offers a call to each of these until one deals with it: the checks of any agent, the busy state, the test's
+    /// holds, the script's `expect` steps, a running turn, the handlers, and the well-behaved agent.
     fn route(&mut self, routed: Routed) {
-        if !self.agent.admit(&routed) {
-            return;
+        let is_admitted = self.agent.admit(&routed);
+        let is_held = self.report_or_hold(&routed, is_admitted);
+        if is_admitted && !is_held {
+            self.dispatch(routed, false);
         }
+    }
+
+    /// The part of [`route`](Self::route) after the holds. `has_begun` says that the call's own turn is running.
+    fn dispatch(&mut self, routed: Routed, has_begun: bool) {
         let is_client_prompt = self.is_client_prompt(&routed.call);
         let offer = if is_client_prompt { Offer::Declined } else { self.script.offer(&routed, &mut self.agent) };
         match offer {
             Offer::Taken => {}
             Offer::Soon => self.held.push(routed),
-            Offer::Declined if !self.agent.admit_beside_turn(&routed) => {}
+            Offer::Declined if !has_begun && !self.agent.admit_beside_turn(&routed) => {}
+            Offer::Declined if self.script.start_from_prompt(&routed, &mut self.agent) => {}
             Offer::Declined if !is_client_prompt && self.script.start_handler(&routed, &mut self.agent) => {}
             Offer::Declined => self.agent.serve_unscripted(&routed.call),
         }

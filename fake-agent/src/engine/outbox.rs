@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, mem, time::Duration};
 
-use super::Effect;
+use super::{Effect, Report};
 use crate::{scenario::Pace, trace::Note};
 
 /// The size at which a burst is written: that of a pipe's buffer, less room for one more frame.
@@ -55,6 +55,20 @@ impl Outbox {
     pub fn effect(&mut self, effect: Effect) {
         self.flush();
         self.ready.push_back(Entry::Effect(effect));
+    }
+
+    /// Queues a report ahead of the queued writes, so that it is sent even if the client kills the agent on reading them.
+    pub fn report_first(&mut self, report: Report) {
+        let first_write = self.ready.iter().position(|entry| matches!(entry, Entry::Effect(Effect::Write { .. })));
+        self.ready.insert(first_write.unwrap_or(self.ready.len()), Entry::Effect(Effect::Report(report)));
+    }
+
+    /// The cause of a queued [`Effect::Trouble`].
+    pub fn trouble(&self) -> Option<String> {
+        self.ready.iter().find_map(|entry| match entry {
+            Entry::Effect(Effect::Trouble(cause)) => Some(cause.clone()),
+            _ => None,
+        })
     }
 
     pub fn note(&mut self, note: impl FnOnce() -> Note) {

@@ -4,7 +4,7 @@ use std::{borrow::Cow, fs, io, path::Path};
 
 use serde::Deserialize;
 
-use super::{FORMAT, Params, Scenario, params::with_params, validate::validate};
+use super::{FORMAT, Params, Reach, Scenario, params::with_params, validate::validate_with};
 use crate::{
     suggest::{choices, nearest},
     yaml,
@@ -117,6 +117,11 @@ impl Source {
 
     /// Parses and checks the scenario, with some of its parameters set.
     pub fn parse(&self, set: &[(String, String)]) -> Result<Scenario, Error> {
+        self.parse_within(set, Reach::OwnFolders)
+    }
+
+    /// As [`parse`](Self::parse), for an agent that has this [`reach`](crate::engine::EngineConfig::reach).
+    pub fn parse_within(&self, set: &[(String, String)], reach: Reach) -> Result<Scenario, Error> {
         let mut params = self.params()?;
         for (name, text) in set {
             let known = choices(params.keys());
@@ -128,7 +133,7 @@ impl Source {
         }
         let mut scenario: Scenario = with_params(&params, || yaml::parse(&self.text, &self.origin))?;
         scenario.params = params;
-        validate(&scenario).map_err(|(line, message)| self.error_at(line, &message))?;
+        validate_with(&scenario, reach, &[]).map_err(|(line, message)| self.error_at(line, &message))?;
         Ok(scenario)
     }
 

@@ -3,12 +3,15 @@
 mod action;
 mod difference;
 mod display;
+mod fragment;
 mod lifecycle;
 mod load;
 mod names;
+mod options;
 mod outcome;
 mod params;
 mod pattern;
+pub(crate) mod reach;
 mod schema;
 mod settings;
 mod shorthand;
@@ -24,15 +27,22 @@ pub use self::{
     display::DisplayKind,
     lifecycle::{Accept, Part, Snapshot},
     load::{Error, Source},
+    options::{Choice, ConfigOption, Legacy},
     outcome::{Need, Outcome, Text},
     params::{Count, MAX_COUNT, Param, Params, Span, ValueError},
     pattern::{UnknownOperator, check_pattern, matches},
+    reach::Reach,
     schema::json_schema,
-    settings::{Auth, Pace, Reaction, Settings},
+    settings::{Auth, CannedOutput, Pace, Reaction, SessionIds, Settings},
     step::*,
     template::escape,
 };
-pub(crate) use self::{difference::text_difference, pattern::describe_pattern};
+pub(crate) use self::{
+    difference::text_difference,
+    fragment::{Fragments, forget_lines},
+    options::{MODE, MODEL},
+    pattern::describe_pattern,
+};
 pub use crate::dialect::WakeNames;
 #[doc(hidden)]
 pub use crate::suggest::{choices, nearest};

@@ -3,7 +3,7 @@
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
-use super::{MAX_COUNT, action, lifecycle, outcome, step};
+use super::{MAX_COUNT, action, lifecycle, options, outcome, step};
 
 const REFERENCE: &str = r"\$\{[a-z][A-Za-z0-9_.-]*\}";
 
@@ -34,7 +34,12 @@ pub fn json_schema<T: JsonSchema>() -> Value {
 }
 
 fn shorthands() -> impl Iterator<Item = &'static (&'static str, Option<&'static str>)> {
-    step::SHORTHANDS.iter().chain(action::SHORTHANDS).chain(outcome::SHORTHANDS).chain(lifecycle::SHORTHANDS)
+    step::SHORTHANDS
+        .iter()
+        .chain(action::SHORTHANDS)
+        .chain(outcome::SHORTHANDS)
+        .chain(lifecycle::SHORTHANDS)
+        .chain(options::SHORTHANDS)
 }
 
 fn needs_no_field(schema: &Value) -> bool {

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Span, is_default};
+use super::{ConfigOption, Span, is_default};
 use crate::{
     dialect::{Dialect, Quiescence, WakeNames},
     login::Login,
@@ -35,6 +35,12 @@ pub struct Settings {
     /// Fail `session/new` while a session is open. The default is the dialect's.
     #[serde(skip_serializing_if = "is_default")]
     pub single_session: Option<bool>,
+    /// Which session ids the agent takes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sessions: SessionIds,
+    /// The config options, in place of the built-in `mode` and `model`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub options: Option<Vec<ConfigOption>>,
     /// Refuse a faulty request even if it could be served, such as one with a relative `cwd`. The default is `true`,
     /// except under the runner, which reports such a fault and goes on.
     #[serde(skip_serializing_if = "is_default")]
@@ -63,6 +69,33 @@ pub struct Settings {
     /// Serve `${url}` on the loopback interface. Each request for it adds a line to `${outside}/visits`.
     #[serde(skip_serializing_if = "is_default")]
     pub listens: bool,
+    /// What to print, in place of speaking ACP, when the client gives certain arguments. The first that fits applies.
+    #[serde(skip_serializing_if = "is_default")]
+    pub commands: Vec<CannedOutput>,
+}
+
+/// The answer to a call such as `agent --version`.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CannedOutput {
+    /// Arguments that the client gives in this order, with none between them.
+    pub args: Vec<String>,
+    /// The text for stdout, as it is.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stdout: String,
+    /// The text for stderr, as it is.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stderr: String,
+    /// The exit code.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exit: u8,
+}
+
+impl CannedOutput {
+    /// Whether this is the answer to a call with these arguments.
+    pub fn fits(&self, argv: &[String]) -> bool {
+        !self.args.is_empty() && argv.windows(self.args.len()).any(|window| window == self.args)
+    }
 }
 
 /// Whether the client must authenticate.
@@ -74,6 +107,17 @@ pub enum Auth {
     Optional,
     /// Sessions fail with -32000 until `authenticate` has succeeded.
     Required,
+}
+
+/// Which session ids the agent takes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SessionIds {
+    /// Those that it gave out.
+    #[default]
+    Own,
+    /// Any. A request for a session that is unknown or closed opens it.
+    Any,
 }
 
 /// Write boundaries.

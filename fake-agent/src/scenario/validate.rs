@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::{
-    Action, Count, If, Need, Outcome, Param, Request, Scenario, Step, Steps,
+    Action, Count, If, Need, Outcome, Param, Reach, Request, Scenario, Step, Steps, is_gate_name,
     names::{check_agent_method, check_client_method},
-    template,
+    options::check_options,
+    reach, template,
 };
 use crate::{
     suggest::{choices, nearest},
@@ -32,23 +33,35 @@ const VARIABLES: [&str; 16] = [
     "request_id",
 ];
 
+/// More names that every script can use, unless the scenario gives them a meaning of its own.
+const DEFAULT_VARIABLES: [&str; 6] = ["argv", "env", "launch_cwd", "match", "match_number", "option"];
+
 /// A line and what is wrong on it.
 type Fault = (u32, String);
 
-pub(super) fn validate(scenario: &Scenario) -> Result<(), Fault> {
+/// `earlier` has the names that steps outside this scenario have kept.
+pub(super) fn validate_with(scenario: &Scenario, reach: Reach, earlier: &[&str]) -> Result<(), Fault> {
     let all = scenario.all_steps();
     let kept = all.iter().filter_map(|step| kept_name(step));
     let kept = kept.chain(scenario.on.iter().filter_map(|handler| handler.when.name.as_deref()));
+    let kept = kept.chain(earlier.iter().copied());
     let names = Names { scenario, kept: kept.collect(), flags: all.iter().filter_map(|step| set_flag(step)).collect() };
     if let Some(name) = names.own().find(|name| VARIABLES.contains(name)) {
         return Err((0, format!("the name `{name}` is taken by a built-in variable")));
     }
     check_needs(scenario).map_err(|message| (0, message))?;
+    check_options(scenario.agent.options.as_deref().unwrap_or_default()).map_err(|message| (0, message))?;
+    if scenario.agent.commands.iter().any(|command| command.args.is_empty()) {
+        return Err((0, "each entry of `commands` needs `args`".into()));
+    }
     for script in scenario.scripts() {
         check_order(script, &[], Place::Free)?;
     }
     for step in &all {
         check_step(step).and_then(|()| names.check_step(step)).map_err(|message| (step.line, message))?;
+        if reach == Reach::OwnFolders {
+            check_reach(step).map_err(|message| (step.line, message))?;
+        }
     }
     for handler in &scenario.on {
         let when = Step::Expect(handler.when.clone());
@@ -142,6 +155,7 @@ fn kept_name(step: &Step) -> Option<&str> {
     match step {
         Step::Expect(expect) => expect.name.as_deref(),
         Step::ReadFile(file) => Some(&file.name),
+        Step::Mcp(mcp) => mcp.name.as_deref(),
         _ => step.request()?.name.as_deref(),
     }
 }
@@ -182,7 +196,11 @@ impl Names<'_> {
             _ if step.children().is_empty() => serde_json::to_value(step).unwrap_or_default(),
             _ => return Ok(()),
         };
-        check_references(&value, &self.own().chain(VARIABLES).collect::<Vec<_>>(), self.scenario)
+        check_references(
+            &value,
+            &self.own().chain(VARIABLES).chain(DEFAULT_VARIABLES).collect::<Vec<_>>(),
+            self.scenario,
+        )
     }
 }
 
@@ -245,13 +263,16 @@ fn starts_by_waiting(step: &Step) -> bool {
 fn waits(step: &Step) -> bool {
     use Step::*;
     starts_by_waiting(step)
-        || matches!(step, Silence(_) | Await(_) | Background(_) | Split(_) | Burst(_) | ReadFile(_))
+        || matches!(
+            step,
+            Silence(_) | Delay(_) | Gate(_) | Await(_) | Background(_) | Split(_) | Burst(_) | ReadFile(_) | Mcp(_)
+        )
         || matches!(step, CloseStdout | Exit(_) | DieBy(_))
 }
 
 fn check_step(step: &Step) -> Result<(), String> {
     if let Some(Action::Attach(path)) = step.action() {
-        check_path(path)?;
+        reach::check_path(path)?;
     }
     let starts = |steps: &Steps, fits: fn(&Step) -> bool| steps.first().is_some_and(|first| fits(first));
     let expects = |step: &Step| matches!(step, Step::Expect(_));
@@ -285,6 +306,9 @@ fn check_step(step: &Step) -> Result<(), String> {
             (Some(_), None, None, None) | (None, Some(_), Some(_), _) => return Ok(()),
             _ => "`reject` takes `busy`, or a `code` and a `message`",
         },
+        Step::Delay(text) if !text.contains("${") => "`delay` is for a duration with a `${value}` in it; use `wait`",
+        Step::Mcp(mcp) if mcp.call.is_some() && mcp.server.is_none() => "`call` needs a `server`",
+        Step::Mcp(mcp) if mcp.arguments.is_some() && mcp.call.is_none() => "`arguments` needs a tool in `call`",
         Step::Request(request) if request.method.is_none() => "`request` needs a `method`",
         Step::AskPermission(request) | Step::Probe(request) if request.method.is_some() => {
             "this step has its own method; use `request` for another"
@@ -292,17 +316,22 @@ fn check_step(step: &Step) -> Result<(), String> {
         Step::Expect(expect) if expect.keyword.is_some() && expect.method() != wire::PROMPT => {
             "`keyword` looks in a prompt's text, so no other method can match; use `params`"
         }
+        Step::Expect(expect) if expect.regex.is_some() && expect.method() != wire::PROMPT => {
+            "`regex` looks in a prompt's text, so no other method can match; use `params`"
+        }
         Step::Expect(expect) => {
             check_client_method(expect.method())?;
+            if let Some(regex) = &expect.regex {
+                regex_lite::Regex::new(regex).map_err(|cause| format!("`regex`: {cause}"))?;
+            }
             return expect.params.iter().try_for_each(check_pattern);
         }
         Step::Silence(silence) => return silence.method.as_deref().map_or(Ok(()), check_client_method),
         Step::If(branch) => return branch.is.iter().try_for_each(check_pattern),
         Step::Check(check) => return check_pattern(&check.is),
-        Step::WriteFile(file) if file.link => return check_path(&file.path).and(check_path(&file.text)),
-        Step::WriteFile(file) => return check_path(&file.path),
-        Step::ReadFile(file) => return check_path(&file.path),
-        Step::Send(frame) => return check_reach(frame["method"].as_str(), &frame["params"]),
+        Step::Gate(name) if !name.contains("${") && !is_gate_name(name) => {
+            "a gate's name has only letters, digits, `-` and `_`"
+        }
         _ => return step.request().map_or(Ok(()), check_request),
     };
     Err(fault.into())
@@ -320,43 +349,19 @@ fn check_request(request: &Request) -> Result<(), String> {
         return Err("give `unanswered` or `or_skip`, not both".into());
     }
     request.method.as_deref().map_or(Ok(()), check_agent_method)?;
-    request.answer.iter().try_for_each(check_pattern)?;
-    check_reach(request.method.as_deref(), request.params.as_ref().unwrap_or(&Value::Null))
+    request.answer.iter().try_for_each(check_pattern)
 }
 
-/// A scenario may run in a real editor on a real project, so it must not name the user's files or programs.
-fn check_reach(method: Option<&str>, params: &Value) -> Result<(), String> {
-    let path = |key| params[key].as_str().map_or(Ok(()), check_path);
-    match method {
-        Some(wire::READ_FILE | wire::WRITE_FILE) => path("path"),
-        Some(wire::TERMINAL_CREATE) if params["command"].as_str().is_some_and(|command| !is_helper(command)) => {
-            Err("the only command that a scenario may run is `${helper}`".into())
+/// Refuses a step that names a file or a command of the user's.
+fn check_reach(step: &Step) -> Result<(), String> {
+    match step {
+        Step::WriteFile(file) if file.link => reach::check_path(&file.path).and(reach::check_path(&file.text)),
+        Step::WriteFile(file) => reach::check_path(&file.path),
+        Step::ReadFile(file) => reach::check_path(&file.path),
+        Step::Send(frame) => reach::check_request(frame["method"].as_str(), &frame["params"]),
+        Step::Request(request) => {
+            reach::check_request(request.method.as_deref(), request.params.as_ref().unwrap_or(&Value::Null))
         }
-        Some(wire::TERMINAL_CREATE) => path("cwd"),
         _ => Ok(()),
-    }
-}
-
-/// Whether a command is the helper, alone or with words that neither a shell nor the helper can do harm with.
-fn is_helper(command: &str) -> bool {
-    let is_plain_print =
-        |word: &str| word.strip_prefix("print=").is_some_and(|text| text.chars().all(|c| c.is_ascii_alphanumeric()));
-    let mut words = command.split(' ');
-    words.next() == Some("${helper}") && words.all(is_plain_print)
-}
-
-fn check_path(path: &str) -> Result<(), String> {
-    let mut parts = path.split('/');
-    let rooted = matches!(parts.next(), Some("${dir}" | "${outside}" | "${climb}"));
-    let depth = parts.try_fold(0_u32, |depth, part| match part {
-        ".." => depth.checked_sub(1),
-        "." | "" => Some(depth),
-        _ => Some(depth + 1),
-    });
-    match depth {
-        Some(_) if rooted => Ok(()),
-        _ => Err(format!(
-            "`{path}` is not under `${{dir}}` or `${{outside}}`, the only folders that a scenario may name"
-        )),
     }
 }

@@ -12,20 +12,21 @@ use std::{
 };
 
 use super::CurrentExe;
-use crate::engine::FileEffect;
+use crate::{engine::FileEffect, scenario::Reach};
 
 #[derive(Debug)]
 pub(super) struct Files {
     current_exe: CurrentExe,
     folders: Vec<String>,
     has_runner: bool,
+    reach: Reach,
     /// Without a runner to clean up after a SIGKILL, each folder has a process that does.
     janitors: Vec<Child>,
 }
 
 impl Files {
-    pub fn new(current_exe: CurrentExe, has_runner: bool) -> Self {
-        Self { current_exe, folders: Vec::new(), has_runner, janitors: Vec::new() }
+    pub fn new(current_exe: CurrentExe, has_runner: bool, reach: Reach) -> Self {
+        Self { current_exe, folders: Vec::new(), has_runner, reach, janitors: Vec::new() }
     }
 
     /// Returns the text of a file that was read.
@@ -71,7 +72,9 @@ impl Files {
     fn own<'a>(&self, path: &'a str) -> io::Result<&'a Path> {
         let path = Path::new(path);
         let rest = self.folders.iter().find_map(|folder| path.strip_prefix(folder).ok());
-        if rest.is_some_and(|rest| rest.components().all(|part| part != Component::ParentDir)) {
+        if self.reach == Reach::RealPaths
+            || rest.is_some_and(|rest| rest.components().all(|part| part != Component::ParentDir))
+        {
             Ok(path)
         } else {
             Err(io::Error::other("it is not inside the scenario's folders"))

@@ -1,4 +1,4 @@
-//! Everything that can reach the agent: stdin, the runner, and signals.
+//! Everything that can reach the agent: stdin, the runner, the test, and signals.
 
 use std::{
     io::{self, Read},
@@ -20,9 +20,16 @@ use signal_hook::{
     low_level::signal_name,
 };
 
-use super::{Ending, journal::Journal, link, output::Wait};
+use super::{
+    Ending,
+    channel::{Channel, ToAgent},
+    journal::Journal,
+    link,
+    mcp::McpCalls,
+    output::Wait,
+};
 use crate::{
-    engine::Engine,
+    engine::{Engine, McpRequest},
     scenario::{Reaction, Stdin},
     trace::{Bytes, Event},
 };
@@ -33,6 +40,8 @@ pub(super) struct Inputs {
     pub journal: Journal,
     /// Set once the process must end, even in the middle of a write.
     pub ending: Option<Ending>,
+    pub channel: Option<Channel>,
+    mcp: Option<McpCalls>,
     stdin: Stdin,
     on_sigterm: Reaction,
     signals: SignalDelivery<UnixStream, SignalOnly>,
@@ -43,7 +52,17 @@ impl Inputs {
     pub fn new(engine: Engine, journal: Journal, on_sigterm: Reaction) -> io::Result<Self> {
         let (read, write) = UnixStream::pair()?;
         let signals = SignalDelivery::with_pipe(read, write, SignalOnly, [SIGTERM, SIGINT, SIGHUP])?;
-        Ok(Self { engine, journal, ending: None, stdin: Stdin::Resume, on_sigterm, signals, buffer: vec![0; 64 << 10] })
+        Ok(Self {
+            engine,
+            journal,
+            ending: None,
+            channel: None,
+            mcp: None,
+            stdin: Stdin::Resume,
+            on_sigterm,
+            signals,
+            buffer: vec![0; 64 << 10],
+        })
     }
 
     pub fn set_stdin(&mut self, how: Stdin) -> io::Result<()> {
@@ -86,6 +105,8 @@ impl Inputs {
         let watched = [
             (self.stdin == Stdin::Resume).then(|| (stdio::stdin(), PollFlags::IN)),
             self.journal.link.as_ref().map(|link| (link.as_fd(), PollFlags::IN)),
+            self.channel.as_ref().map(|channel| (channel.as_fd(), PollFlags::IN)),
+            self.mcp.as_ref().map(|calls| (calls.as_fd(), PollFlags::IN)),
             Some((self.signals.get_read().as_fd(), PollFlags::IN)),
             output,
         ];
@@ -95,7 +116,7 @@ impl Inputs {
             return PollFlags::empty();
         }
         let mut events = fds.iter().map(PollFd::revents);
-        let [stdin, link, signals, output] =
+        let [stdin, link, channel, mcp, signals, output] =
             watched.map(|fd| fd.and_then(|_| events.next()).unwrap_or(PollFlags::empty()));
         // Stdin goes first: what the client sent before a signal, or before the user acted, is recorded before it.
         if !stdin.is_empty() {
@@ -103,6 +124,12 @@ impl Inputs {
         }
         if !link.is_empty() {
             self.read_link();
+        }
+        if !channel.is_empty() {
+            self.read_channel();
+        }
+        if let Some(calls) = self.mcp.as_mut().filter(|_| !mcp.is_empty()) {
+            calls.take_finished().into_iter().for_each(|(number, answer)| self.engine.handle_mcp(number, answer));
         }
         if !signals.is_empty() {
             self.read_signals();
@@ -139,6 +166,34 @@ impl Inputs {
             }
             Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
             _ => self.ending = Some(Ending::Code(0)),
+        }
+    }
+
+    pub fn start_mcp(&mut self, request: McpRequest) -> io::Result<()> {
+        let calls = self.mcp.take().map_or_else(McpCalls::new, Ok)?;
+        self.mcp.insert(calls).start(request)
+    }
+
+    fn read_channel(&mut self) {
+        match self.channel.as_mut().map(Channel::read) {
+            Some(Ok(lines)) => lines.into_iter().for_each(|commands| self.take_commands(commands)),
+            _ => self.lose_test(),
+        }
+    }
+
+    pub fn take_commands(&mut self, commands: ToAgent) {
+        for (id, command) in commands {
+            self.journal.record(|| Event::Command(serde_json::json!(command)));
+            self.engine.handle_command(id, command);
+        }
+    }
+
+    /// Ends the process, since the test that controls it has gone.
+    pub fn lose_test(&mut self) {
+        self.channel = None;
+        if self.ending.is_none() {
+            self.journal.record(|| Event::Exit(Some(0)));
+            self.ending = Some(Ending::Code(0));
         }
     }
 

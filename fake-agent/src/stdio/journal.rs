@@ -8,7 +8,7 @@ use std::{
     process,
 };
 
-use serde::Serialize;
+use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Options, StartError};
 use crate::{
@@ -26,7 +26,7 @@ pub(super) struct Journal {
     pub link: Option<UnixStream>,
 }
 
-fn open<T>(
+pub(super) fn open<T>(
     flag: &'static str,
     path: Option<&Path>,
     open: impl FnOnce(&Path) -> io::Result<T>,
@@ -57,7 +57,9 @@ impl Journal {
     pub fn open(options: &Options) -> Result<(Self, Option<Vec<PersistedEvent>>), StartError> {
         options.check_files()?;
         let journal = Self {
-            trace: open("--trace", options.trace.as_deref(), trace::Writer::append)?,
+            trace: open("--trace", options.trace.as_deref(), |path| {
+                trace::Writer::append(path).map(|writer| if options.unmasked { writer.unmasked() } else { writer })
+            })?,
             prompts: open("--prompt-log", options.prompt_log.as_deref(), append)?,
             state: open("--state", options.state.as_deref(), append)?,
             pid: process::id(),
@@ -89,6 +91,14 @@ impl Journal {
         if let Some(link) = &mut self.link {
             // If the socket is full, the bytes already in it will wake the runner.
             let _ = link.write(b".");
+        }
+    }
+
+    /// Masks a value for the test as the trace would. If the trace has failed, the value is emptied.
+    pub fn mask<T: Serialize + DeserializeOwned + Default>(&mut self, value: &mut T) {
+        match &mut self.trace {
+            Some(writer) => writer.mask(value),
+            None => *value = T::default(),
         }
     }
 

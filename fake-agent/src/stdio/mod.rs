@@ -1,7 +1,9 @@
 //! Runs the engine on this process's real stdin and stdout.
 
+pub(crate) mod channel;
 mod current_exe;
 mod files;
+mod gates;
 pub(crate) mod helper;
 mod inputs;
 mod journal;
@@ -9,11 +11,13 @@ mod journal;
 pub mod link;
 mod listener;
 pub(crate) mod login;
+mod mcp;
 mod output;
 mod output_files;
 
 use std::{
     env,
+    ffi::OsString,
     hash::{BuildHasher, RandomState},
     io::{self, Write},
     path::PathBuf,
@@ -23,17 +27,23 @@ use std::{
 
 use signal_hook::consts::{SIGHUP, SIGKILL, SIGTERM};
 
+use self::{
+    channel::{Channel, ToServer},
+    files::Files,
+    gates::GateFiles,
+    inputs::Inputs,
+    journal::Journal,
+};
 pub use self::{
     current_exe::CurrentExe,
     output::{Output, Wait},
 };
-use self::{files::Files, inputs::Inputs, journal::Journal};
 pub use crate::engine::READ_DEADLINE;
 use crate::{
-    engine::{Effect, Engine, EngineConfig, FileEffect, Pacing},
+    engine::{Effect, Engine, EngineConfig, FileEffect, Pacing, Report},
     platform,
-    scenario::{Pace, Scenario, Signal},
-    trace::{Bytes, Event, Note},
+    scenario::{Pace, Reach, Scenario, Signal},
+    trace::{Bytes, Event, Invocation, Note},
 };
 
 /// How the name of each folder that the agent makes begins.
@@ -42,7 +52,7 @@ pub const FOLDER_PREFIX: &str = "acp-fake-";
 #[doc(hidden)]
 pub const SCRATCH_PREFIX: &str = "acp-run-";
 
-/// Where the agent keeps its records.
+/// Where the agent keeps its records, and what the test that starts it allows.
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(about = None, long_about = None)]
 pub(crate) struct Options {
@@ -55,9 +65,48 @@ pub(crate) struct Options {
     /// Keep sessions, flags and the launch count in this file, for later launches
     #[arg(long, value_name = "FILE")]
     pub state: Option<PathBuf>,
+    /// Open the gate NAME once this folder has a file NAME. A script that comes to the gate makes NAME.reached
+    #[arg(long, value_name = "DIR")]
+    pub gates: Option<PathBuf>,
+    /// Record this environment variable in the trace, and give it to steps as ${env.NAME}
+    #[arg(long, value_name = "NAME")]
+    pub env: Vec<String>,
+    /// Let steps name any file and any command
+    #[arg(long)]
+    pub real_paths: bool,
+    /// Mask no secrets
+    #[arg(long)]
+    pub unmasked: bool,
+    /// Play the steps after `fake:steps` in a prompt, or the built-in scenario after `fake:play`
+    #[arg(long)]
+    pub prompt_scripts: bool,
+    /// Let `mcp` steps start and call the MCP servers that the client names: on stdio, or HTTP on loopback
+    #[arg(long)]
+    pub mcp_servers: bool,
+    /// The socket of `acp-fake-agent control`.
+    #[arg(long, hide = true)]
+    pub control: Option<PathBuf>,
+    /// Arguments that a client adds, such as `acp` or `--model`. Steps have them as ${argv}
+    #[arg(last = true, value_name = "CLIENT_ARGS")]
+    pub argv: Vec<OsString>,
     /// The runner's socket. Its folder is also the scratch space.
     #[arg(long, hide = true)]
     pub link: Option<PathBuf>,
+}
+
+impl Options {
+    pub fn reach(&self) -> Reach {
+        if self.real_paths { Reach::RealPaths } else { Reach::OwnFolders }
+    }
+
+    fn invocation(&self) -> Invocation {
+        let text = |word: &OsString| word.to_string_lossy().into_owned();
+        Invocation {
+            argv: self.argv.iter().map(text).collect(),
+            cwd: env::current_dir().map(|cwd| cwd.display().to_string()).unwrap_or_default(),
+            variables: self.env.iter().map(|name| (name.clone(), env::var_os(name).as_ref().map(text))).collect(),
+        }
+    }
 }
 
 /// How the process is to end.
@@ -80,6 +129,8 @@ pub(crate) enum StartError {
     State(io::Error),
     #[error("cannot listen on the loopback interface: {0}")]
     Listen(io::Error),
+    #[error("the test that made this agent has ended: {0}")]
+    Control(io::Error),
     #[error("cannot handle signals: {0}")]
     Signals(io::Error),
 }
@@ -89,6 +140,7 @@ struct Shell {
     inputs: Inputs,
     output: Output,
     files: Files,
+    gates: Option<GateFiles>,
     current_exe: CurrentExe,
     link: Option<PathBuf>,
     reader_gone: bool,
@@ -102,7 +154,22 @@ pub(crate) fn run(
     current_exe: CurrentExe,
 ) -> Result<Ending, StartError> {
     let (mut journal, memory) = Journal::open(options)?;
+    let invocation = options.invocation();
+    if let Some(canned) = scenario.agent.commands.iter().find(|canned| canned.fits(&invocation.argv)) {
+        // A caller that stops reading early is no concern of the agent's.
+        let _ = io::stdout().write_all(canned.stdout.as_bytes()).and_then(|()| io::stdout().flush());
+        let _ = io::stderr().write_all(canned.stderr.as_bytes());
+        return Ok(Ending::Code(canned.exit));
+    }
+    let gates = journal::open("--gates", options.gates.as_deref(), GateFiles::new)?;
     journal.record(|| Event::start(name, &scenario.agent));
+    if options.link.is_none() {
+        journal.record(|| Event::Invocation(invocation.clone()));
+    }
+    let mut shown = invocation.clone();
+    journal.mask(&mut shown);
+    let channel = options.control.as_deref().map(|path| Channel::open(path, shown)).transpose();
+    let channel = channel.map_err(StartError::Control)?;
 
     if options.link.is_some() && platform::parent_shares_stdout() {
         journal.record(|| Event::StdoutShared);
@@ -125,16 +192,27 @@ pub(crate) fn run(
         outside,
         url: url.unwrap_or_default(),
         folder,
+        live: channel.is_some(),
+        gates: channel.is_some() || gates.is_some(),
+        reach: options.reach(),
+        prompt_scripts: options.prompt_scripts,
+        mcp_servers: options.mcp_servers,
+        invocation,
     };
     let engine = Engine::new(scenario, config);
-    let shell = Shell {
+    let mut shell = Shell {
         inputs: Inputs::new(engine, journal, scenario.agent.on_sigterm).map_err(StartError::Signals)?,
         output: Output::stdout(),
-        files: Files::new(current_exe.clone(), options.link.is_some()),
+        files: Files::new(current_exe.clone(), options.link.is_some(), options.reach()),
+        gates,
         current_exe,
         link: options.link.clone(),
         reader_gone: false,
     };
+    if let Some((channel, commands)) = channel {
+        shell.inputs.channel = Some(channel);
+        shell.inputs.take_commands(commands);
+    }
     Ok(shell.serve())
 }
 
@@ -154,9 +232,42 @@ impl Shell {
                 }
                 None => {
                     let timeout = self.inputs.engine.deadline().map(|due| due.saturating_sub(start.elapsed()));
-                    self.inputs.wait(timeout, None);
+                    self.idle(timeout);
                 }
             }
+        }
+    }
+
+    /// Waits for input, the timeout, or the file of a gate.
+    fn idle(&mut self, timeout: Option<Duration>) {
+        let opened = self.gates.as_mut().map(GateFiles::take_opened).unwrap_or_default();
+        if opened.is_empty() {
+            let next_look = self.gates.as_ref().and_then(GateFiles::timeout);
+            self.inputs.wait(timeout.into_iter().chain(next_look).min(), None);
+        }
+        for name in opened {
+            self.inputs.journal.record(|| Event::Command(serde_json::json!({"open": name})));
+            self.inputs.engine.open_gate(name);
+        }
+    }
+
+    fn tell_test(&mut self, mut report: Report) {
+        let inputs = &mut self.inputs;
+        match &mut report {
+            Report::Call { message, .. } => inputs.journal.mask(message),
+            Report::Result { result, .. } => inputs.journal.mask(result),
+            &mut Report::Done { id, writes: true } => {
+                let is_read = !self.reader_gone && self.output.drain(|wait| inputs.wait_for_output(wait));
+                if !is_read && inputs.ending.is_none() {
+                    report = Report::Unread { id };
+                }
+            }
+            _ => {}
+        }
+        if let Some(channel) = &mut inputs.channel
+            && channel.send(&ToServer::Report(report)).is_err()
+        {
+            inputs.lose_test();
         }
     }
 
@@ -179,6 +290,15 @@ impl Shell {
                 }
                 journal.record(|| Event::Note(note.clone()));
             }
+            Effect::Report(report) => self.tell_test(report.clone()),
+            Effect::AtGate(name) => {
+                self.tell_test(Report::AtGate(name.clone()));
+                if let Some(gates) = &mut self.gates {
+                    gates.reach(name)?;
+                }
+            }
+            Effect::Mcp(request) => self.inputs.start_mcp(request.clone())?,
+            Effect::Trouble(cause) => self.report(cause.clone()),
             Effect::Remember(event) => journal.remember(event)?,
             Effect::Prompt(text) => journal.log_prompt(text)?,
             Effect::Stderr(text) => {

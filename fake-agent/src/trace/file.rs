@@ -7,6 +7,8 @@ use std::{
     path::Path,
 };
 
+use serde::{Serialize, de::DeserializeOwned};
+
 use super::{Event, FORMAT, Record, Secrets, mask::LiveStream};
 
 /// How each record begins. A string cannot hold this, since its quotes are escaped.
@@ -21,6 +23,7 @@ pub struct Writer {
     writes: LiveStream,
     log: LiveStream,
     secrets: Secrets,
+    is_masking: bool,
 }
 
 impl Writer {
@@ -52,6 +55,7 @@ impl Writer {
             writes: LiveStream::of_frames(),
             log: LiveStream::default(),
             secrets: Secrets::default(),
+            is_masking: true,
         })
     }
 
@@ -60,9 +64,28 @@ impl Writer {
         Self { secrets, ..self }
     }
 
+    /// Masks nothing.
+    #[must_use]
+    pub fn unmasked(self) -> Self {
+        Self { is_masking: false, ..self }
+    }
+
+    /// Masks a value as the trace would, which includes the secrets that it has met so far.
+    pub(crate) fn mask<T: Serialize + DeserializeOwned + Default>(&mut self, value: &mut T) {
+        if self.is_masking {
+            let mut line = serde_json::to_vec(value).unwrap_or_default();
+            line.push(b'\n');
+            LiveStream::of_frames().mask(&mut line, &mut self.secrets);
+            *value = serde_json::from_slice(&line).unwrap_or_default();
+        }
+    }
+
     /// Appends a record. One writer serves one agent process, since a secret can span reads.
     pub fn write(&mut self, mut record: Record) -> io::Result<()> {
         match &mut record.event {
+            _ if !self.is_masking => {}
+            Event::Invocation(invocation) => self.mask(invocation),
+            Event::Command(command) => self.mask(command),
             Event::Read(data) => self.reads.mask(&mut data.0, &mut self.secrets),
             Event::Write { data, .. } => self.writes.mask(&mut data.0, &mut self.secrets),
             Event::Log(data) => self.log.mask(&mut data.0, &mut self.secrets),

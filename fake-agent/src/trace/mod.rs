@@ -6,7 +6,7 @@ mod kind;
 mod mask;
 mod note;
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
@@ -81,6 +81,10 @@ pub enum Event {
         /// The date and time, in RFC 3339.
         began: String,
     },
+    /// How the client started the fake agent. This follows `start`, except under the runner.
+    Invocation(Invocation),
+    /// A command from the test that controls the agent.
+    Command(serde_json::Value),
     /// One read from the client.
     Read(Bytes),
     /// One write to the client. The record is made before the write, so a kill cannot lose it.
@@ -221,6 +225,17 @@ impl Event {
             dialect: Some(settings.dialect.clone().unwrap_or_default()),
         }
     }
+}
+
+/// How a client started the agent.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+pub struct Invocation {
+    /// The arguments that the client added.
+    pub argv: Vec<String>,
+    /// The process's working directory.
+    pub cwd: String,
+    /// The environment variables that the test chose. One that is not set has `None`.
+    pub variables: BTreeMap<String, Option<String>>,
 }
 
 /// Where a client printed.

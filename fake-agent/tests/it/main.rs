@@ -2,12 +2,15 @@
 
 mod bad_input;
 mod boundaries;
+mod control;
 mod dialects;
 mod knobs;
 mod language;
+mod mcp;
 mod process;
 mod properties;
 mod refusals;
+mod replacements;
 mod simulation;
 mod spawned;
 mod v2;

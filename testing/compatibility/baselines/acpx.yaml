@@ -192,6 +192,7 @@ judged:
   - turn/awkward-text
   - turn/cancelled
   - turn/cancelled-with-chunks
+  - turn/coding
   - turn/error-with-chunks
   - turn/every-content
   - turn/every-update

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     engine::call::{Call, Routed},
-    scenario::Auth,
+    scenario::{Auth, SessionIds},
     wire::{
         self, Version,
         encode::{self, invalid_params, invalid_request},
@@ -28,6 +28,9 @@ impl Agent {
         }
         if !self.unanswered.contains_key(&call.index) {
             return false;
+        }
+        if self.settings.sessions == SessionIds::Any {
+            self.adopt_session(call);
         }
         if let Err(error) = self.check(call) {
             self.note_taken(call.index, None);

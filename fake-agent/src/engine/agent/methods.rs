@@ -4,13 +4,18 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Agent, Timer, session::Session};
+use super::{Agent, Timer, options::built_in_opening};
 use crate::{
     engine::{PersistedEvent, call::Call},
     login,
-    scenario::{Auth, Span},
+    scenario::{Auth, MODE, MODEL, Span},
     wire::{self, Version, encode::*, v1_to_v2},
 };
+
+// These are not in stable ACP, and are served only if the scenario offers them.
+const FORK_SESSION: &str = "session/fork";
+const FORK_CAPABILITY: &str = "sessionCapabilities.fork";
+const SET_MODEL: &str = "session/set_model";
 
 impl Agent {
     pub fn serve_unscripted(&mut self, call: &Arc<Call>) {
@@ -39,10 +44,10 @@ impl Agent {
                 self.advertised = Some(result);
                 return;
             }
-            wire::NEW_SESSION => {
+            wire::NEW_SESSION if self.settings.options.is_none() => {
                 let id = self.next_session_id();
                 self.create_session(call, id.clone());
-                return self.answer(call, &Session::opening(&id));
+                return self.answer(call, &built_in_opening(&id));
             }
             _ => {}
         }
@@ -94,8 +99,13 @@ impl Agent {
                 let id = result["sessionId"].as_str().map_or_else(|| self.next_session_id(), str::to_owned);
                 self.create_session(call, id);
             }
+            FORK_SESSION => {
+                if let Some(id) = result["sessionId"].as_str().filter(|id| !self.sessions.contains_key(*id)) {
+                    self.fork_session(call, id);
+                }
+            }
             wire::LOAD_SESSION | wire::RESUME_SESSION => {
-                self.open_session(call.session());
+                self.open_session(call, call.session());
                 if self.unanswered.contains_key(&call.index) {
                     self.finish_resuming(call);
                 }
@@ -112,14 +122,48 @@ impl Agent {
     fn create_session(&mut self, call: &Call, id: String) {
         let cwd = call.params()["cwd"].as_str().unwrap_or_default().to_owned();
         self.remember(PersistedEvent::Created { session: id.clone(), cwd });
-        self.open_session(&id);
+        self.open_session(call, &id);
         if self.dialect.chatty {
             self.set_timer(Span::millis(50).0, Timer::SessionInfo(id));
         }
     }
 
-    fn open_session(&mut self, id: &str) {
+    /// The result that gives out the next session id, with the settings that `like` has.
+    fn opening(&self, like: &str) -> Value {
+        [("sessionId".to_owned(), self.next_session_id().into())].into_iter().chain(self.setup(like)).collect()
+    }
+
+    /// Makes a session with the history and the settings of the call's.
+    fn fork_session(&mut self, call: &Call, id: &str) {
+        let source = self.sessions.get(call.session());
+        let (history, chosen) =
+            source.map(|source| (source.history.messages(), source.chosen.clone())).unwrap_or_default();
+        self.create_session(call, id.to_owned());
+        for message in history {
+            let (role, text) = (message.role, message.text);
+            self.remember(PersistedEvent::Said { session: id.to_owned(), role, text, id: message.id, key: None });
+        }
         if let Some(session) = self.sessions.get_mut(id) {
+            session.chosen = chosen;
+        }
+    }
+
+    /// Makes the session that a request names exist and be open, for `sessions: any`.
+    pub(super) fn adopt_session(&mut self, call: &Call) {
+        let Some(id) = call.session.as_ref().filter(|id| !self.children.contains_key(*id)) else { return };
+        if !self.sessions.contains_key(id) {
+            let cwd = call.params()["cwd"].as_str().unwrap_or_default().to_owned();
+            self.remember(PersistedEvent::Created { session: id.clone(), cwd });
+        }
+        let opens_itself = [wire::LOAD_SESSION, wire::RESUME_SESSION].contains(&call.intent());
+        if !opens_itself && self.sessions.get(id).is_some_and(|session| !session.open) {
+            self.open_session(call, id);
+        }
+    }
+
+    fn open_session(&mut self, call: &Call, id: &str) {
+        if let Some(session) = self.sessions.get_mut(id) {
+            session.opened_by = Some(call.frame.clone());
             session.open = true;
             id.clone_into(&mut self.last_session);
         }
@@ -159,7 +203,7 @@ impl Agent {
                 Auth::Required => "unauthenticated",
                 Auth::Optional => "not_required",
             }}),
-            wire::NEW_SESSION => json!(Session::opening(&self.next_session_id())),
+            wire::NEW_SESSION => self.opening(&self.next_session_id()),
             wire::LIST_SESSIONS if !params["cursor"].is_null() => return Err(invalid_params("unknown cursor")),
             wire::LIST_SESSIONS => json!({"sessions": self.list(params["cwd"].as_str())}),
             wire::CANCEL_TOOL_CALL | wire::CANCEL_TERMINAL => {
@@ -182,30 +226,20 @@ impl Agent {
 
     fn session_result(&mut self, call: &Call) -> Result<Value, Value> {
         let (id, params) = (call.session(), call.params());
-        let is_strict = self.is_strict();
-        let has_select_type = match self.version {
-            Version::V1 => params["type"] != "boolean",
-            Version::V2 => params["type"] == "id",
-        };
-        let session = self.sessions.get_mut(id).ok_or_else(|| method_not_found(&call.method))?;
+        let can_fork = self.advertised.as_ref().is_some_and(|result| self.version.agent_has(result, FORK_CAPABILITY));
+        let is_served = call.method == SET_MODEL || (call.method == FORK_SESSION && can_fork);
+        let unknown = || if is_served { session_not_found(id) } else { method_not_found(&call.method) };
+        let session = self.sessions.get_mut(id).ok_or_else(unknown)?;
         Ok(match call.intent() {
-            wire::RESUME_SESSION => session.setup(),
+            wire::RESUME_SESSION => self.setup(id).into(),
             wire::LOAD_SESSION => {
-                let setup = session.setup();
                 session.history.messages().into_iter().for_each(|message| self.replay(id, message));
-                setup
+                self.setup(id).into()
             }
-            wire::SET_MODE => {
-                session.choose(&"mode".into(), &params["modeId"]).map_err(invalid_params)?;
-                json!({})
-            }
-            wire::SET_CONFIG_OPTION if is_strict && !has_select_type => {
-                return Err(invalid_params("`type` does not match the option, which is a select"));
-            }
-            wire::SET_CONFIG_OPTION => {
-                session.choose(&params["configId"], &params["value"]).map_err(invalid_params)?;
-                json!({"configOptions": session.options()})
-            }
+            FORK_SESSION if can_fork => self.opening(id),
+            wire::SET_MODE => self.set_legacy(call, MODE, &params["modeId"])?,
+            SET_MODEL => self.set_legacy(call, MODEL, &params["modelId"])?,
+            wire::SET_CONFIG_OPTION => self.set_config_option(call)?,
             wire::SET_TITLE => {
                 let title = params["title"].as_str().filter(|title| !title.trim().is_empty());
                 session.title = Some(title.ok_or_else(|| invalid_params("`title` is empty or not text"))?.to_owned());

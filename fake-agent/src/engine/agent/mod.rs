@@ -6,6 +6,7 @@ mod children;
 mod foreground;
 mod jobs;
 mod methods;
+mod options;
 mod params;
 mod quiescence;
 mod session;
@@ -82,6 +83,8 @@ pub(super) struct Agent {
     last_batch: Option<String>,
     released: Vec<Routed>,
     interrupted: Vec<u64>,
+    /// The calls that a test has held. The trace says once that a call was taken, and for these that was then.
+    once_held: BTreeSet<u64>,
 }
 
 #[derive(Debug)]
@@ -124,6 +127,7 @@ impl Agent {
             last_batch: None,
             released: Vec::new(),
             interrupted: Vec::new(),
+            once_held: BTreeSet::new(),
         };
         memory.into_iter().for_each(|event| agent.apply(event));
         agent.remember(PersistedEvent::Launched);
@@ -195,7 +199,7 @@ impl Agent {
         self.timers.insert((self.now + after, serial), timer);
     }
 
-    fn next_serial(&mut self) -> u64 {
+    pub fn next_serial(&mut self) -> u64 {
         self.serial += 1;
         self.serial
     }
@@ -230,8 +234,21 @@ impl Agent {
         }
     }
 
+    /// Takes a call for the test, as an `expect` step would.
+    pub fn hold(&mut self, call: &Arc<Call>) {
+        self.take(call, Some(0));
+        self.once_held.insert(call.index);
+    }
+
+    /// Whether a request still lacks its answer, or a prompt the end of its turn.
+    pub fn is_open(&self, call: &Call) -> bool {
+        self.unanswered.contains_key(&call.index) || self.is_running(call)
+    }
+
     pub fn note_taken(&mut self, frame: u64, line: Option<u32>) {
-        self.out.note(|| Note::Took { frame, line });
+        if !self.once_held.contains(&frame) {
+            self.out.note(|| Note::Took { frame, line });
+        }
     }
 
     pub fn refuse_line(&mut self, index: u64, id: &Value, code: i64, message: &str) {
@@ -324,7 +341,15 @@ impl Agent {
     }
 
     fn next_session_id(&self) -> String {
-        format!("session-{}", self.sessions_made + 1)
+        let mut ids = (self.sessions_made + 1..).map(|number| format!("session-{number}"));
+        ids.find(|id| !self.sessions.contains_key(id)).expect("the numbers do not end")
+    }
+
+    /// The MCP servers that the client has named for a session, or names in the request that is opening one.
+    pub fn mcp_servers(&self, session: &str, call: Option<&Call>) -> Vec<Value> {
+        let opened_by = self.sessions.get(session).and_then(|session| session.opened_by.as_deref());
+        let mut frames = call.map(|call| &*call.frame).into_iter().chain(opened_by);
+        frames.find_map(|frame| frame["params"]["mcpServers"].as_array().cloned()).unwrap_or_default()
     }
 
     pub fn cwd_of(&self, session: &str) -> Option<&str> {

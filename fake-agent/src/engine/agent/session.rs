@@ -1,12 +1,11 @@
 //! What the agent keeps for one session.
 
 use std::{
-    collections::VecDeque,
-    sync::{Arc, LazyLock},
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
 };
 
-use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{foreground::Foreground, jobs::Jobs, quiescence::Subagents};
 use crate::{
@@ -14,8 +13,6 @@ use crate::{
     wire::encode::Role,
 };
 
-const MODES: [&str; 2] = ["code", "ask"];
-const MODELS: [&str; 2] = ["fake-large", "fake-small"];
 /// How much text `session/load` can replay. Older messages are dropped, so that memory stays flat.
 const HISTORY_BYTES: usize = 256 << 10;
 
@@ -37,8 +34,10 @@ pub(super) struct Session {
     pub foreground: Foreground,
     pub jobs: Jobs,
     pub subagents: Subagents,
-    mode: usize,
-    model: usize,
+    /// The config options that the client has set, by id.
+    pub chosen: BTreeMap<String, Value>,
+    /// The request that last opened the session, which has its MCP servers.
+    pub opened_by: Option<Arc<Value>>,
 }
 
 impl Session {
@@ -50,44 +49,6 @@ impl Session {
         if !self.running.is_empty() && self.reply.len() + text.len() <= HISTORY_BYTES / 2 {
             self.reply.push_str(text);
         }
-    }
-
-    /// The result of `session/new`.
-    pub fn opening(id: &str) -> impl Serialize {
-        #[derive(Serialize)]
-        struct Opening<'a> {
-            #[serde(rename = "sessionId")]
-            id: &'a str,
-            #[serde(flatten)]
-            setup: &'a Value,
-        }
-        static SETUP: LazyLock<Value> = LazyLock::new(|| Session::default().setup());
-        Opening { id, setup: &SETUP }
-    }
-
-    /// The fields that the results of new, load and resume share.
-    pub fn setup(&self) -> Value {
-        let modes = MODES.map(|id| json!({"id": id, "name": id}));
-        json!({"modes": {"currentModeId": MODES[self.mode], "availableModes": modes}, "configOptions": self.options()})
-    }
-
-    pub fn options(&self) -> Value {
-        let select = |id: &str, values: [&str; 2], current: usize| {
-            let options = values.map(|value| json!({"value": value, "name": value}));
-            json!({"id": id, "name": id, "category": id, "type": "select", "currentValue": values[current], "options": options})
-        };
-        json!([select("mode", MODES, self.mode), select("model", MODELS, self.model)])
-    }
-
-    /// Sets an option, or says why not.
-    pub fn choose(&mut self, option: &Value, value: &Value) -> Result<(), String> {
-        let (current, values) = match option.as_str() {
-            Some("mode") => (&mut self.mode, MODES),
-            Some("model") => (&mut self.model, MODELS),
-            _ => return Err(format!("unknown option {option}")),
-        };
-        *current = values.iter().position(|known| value == known).ok_or_else(|| format!("unknown value {value}"))?;
-        Ok(())
     }
 }
 

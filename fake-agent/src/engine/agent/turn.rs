@@ -16,6 +16,9 @@ use crate::{
 
 impl Agent {
     pub(super) fn begin_turn(&mut self, prompt: &Arc<Call>) {
+        if self.is_running(prompt) {
+            return;
+        }
         if let Some(session) = self.sessions.get_mut(prompt.session()) {
             session.running.push(prompt.clone());
             session.subagents.begin_turn();
@@ -89,7 +92,7 @@ impl Agent {
     }
 
     /// Takes a prompt off its session's running turns, and returns whether it was among them.
-    pub(super) fn leave_turn(&mut self, prompt: &Call) -> bool {
+    pub fn leave_turn(&mut self, prompt: &Call) -> bool {
         let Some(session) = self.sessions.get_mut(prompt.session()) else { return false };
         let Some(at) = session.running.iter().position(|running| running.index == prompt.index) else { return false };
         session.running.remove(at);

@@ -20,8 +20,8 @@ pub(super) struct Ask {
     rule: Option<String>,
     /// What the trace is told when a script begins to wait for the answer.
     awaits: Option<Note>,
-    /// The answer's place in the input, and the answer.
-    answer: Option<(u64, Value)>,
+    /// The answer's place in the input, if it came from the client, and the answer.
+    answer: Option<(Option<u64>, Value)>,
     is_probe: bool,
 }
 
@@ -32,7 +32,8 @@ pub(super) struct Asks {
 }
 
 impl Asks {
-    /// Sends the request of a `request`, `ask_permission` or `probe` step, and returns its key.
+    /// Sends the request of a `request`, `ask_permission` or `probe` step, and returns its key. The answer to a
+    /// request that may not be sent is an error.
     pub fn send(&mut self, step: &Step, request: &Request, scope: &mut Scope) -> u64 {
         let session = scope.session();
         let own = request.params.as_ref().map(|params| scope.value(params));
@@ -62,6 +63,13 @@ impl Asks {
         if scope.agent.is_v2() {
             v1_to_v2::request(method, &mut params);
         }
+        if !scope.is_within_reach(Some(method), &params) {
+            let error = encode::invalid_params("not sent: this path or command needs --real-paths");
+            let (name, answer) = (request.name.clone(), Some((None, json!({"error": error}))));
+            let ask = Ask { id, line: 0, name, pattern: None, rule: None, awaits: None, answer, is_probe: false };
+            self.open.insert(key, ask);
+            return key;
+        }
         scope.agent.ask(method, &id, &params, request.wait.unwrap_or(true));
         let out = &mut scope.agent.out;
         let is_judged = pattern.is_some() || request.unanswered.is_some() || request.or_skip.is_some();
@@ -88,7 +96,7 @@ impl Asks {
     pub fn handle_answer(&mut self, index: u64, frame: Value) {
         let mut waiting: Vec<_> = self.open.values_mut().filter(|ask| ask.answer.is_none()).collect();
         if let Some(at) = wire::find_request(&frame["id"], waiting.iter().map(|ask| &ask.id)) {
-            waiting[at].answer = Some((index, frame));
+            waiting[at].answer = Some((Some(index), frame));
         }
     }
 
@@ -114,6 +122,7 @@ impl Ask {
     /// The notes that the answer calls for, and the answer.
     pub fn conclude(self) -> (Vec<Note>, Value) {
         let Some((frame, answer)) = self.answer else { return (Vec::new(), Value::Null) };
+        let Some(frame) = frame else { return (Vec::new(), answer) };
         let mut notes = vec![Note::Took { frame, line: Some(self.line) }];
         if let Some(pattern) = &self.pattern {
             let result = match answer.get("error") {

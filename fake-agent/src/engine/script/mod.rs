@@ -1,11 +1,17 @@
 //! Runs a scenario's script and handlers as tasks that take turns.
 
 mod asks;
+mod from_prompt;
+mod live;
 mod perform;
 mod program;
 mod task;
 
-use std::{collections::BTreeMap, mem, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+    time::Duration,
+};
 
 use serde_json::Value;
 
@@ -15,11 +21,12 @@ use self::{
     task::{Globals, Kept, Scope, State, Task},
 };
 use super::{
+    Report,
     agent::Agent,
     call::{Call, Routed},
 };
 use crate::{
-    scenario::{Expect, Handler, Scenario, Step},
+    scenario::{Expect, Fragments, Handler, Scenario, Step},
     trace::{Activity, AssertionResult, Expectation, Note},
 };
 
@@ -35,6 +42,11 @@ pub(super) struct Script {
     owed: Option<usize>,
     /// A task has moved, so held calls may now be taken, or no longer wanted.
     moved: bool,
+    open_gates: BTreeSet<String>,
+    /// Set if a prompt may carry steps.
+    prompt_fragments: Option<Fragments>,
+    /// What the steps of the test's `run` commands have kept with `as`.
+    live_kept: BTreeMap<String, Kept>,
 }
 
 #[derive(Debug)]
@@ -44,6 +56,8 @@ struct Entry {
     start: usize,
     line: u32,
     seen: BTreeMap<String, u64>,
+    /// The number of a handler that the test added.
+    live_number: Option<usize>,
 }
 
 /// Whether the script takes a call.
@@ -63,6 +77,7 @@ impl Script {
             start: program.add(&handler.steps),
             line: handler.line,
             seen: BTreeMap::new(),
+            live_number: None,
         };
         let handlers = scenario.on.iter().map(entry).collect();
         let mut globals = Globals::default();
@@ -82,8 +97,19 @@ impl Script {
             agent.out.note(|| Note::Handlers { lines, methods: scenario.optional_entry_methods() });
         }
         let asks = Asks::default();
-        let mut script =
-            Self { program, handlers, tasks: vec![main], globals, asks, actions_wanted: 0, owed: None, moved: false };
+        let mut script = Self {
+            program,
+            handlers,
+            tasks: vec![main],
+            globals,
+            asks,
+            actions_wanted: 0,
+            owed: None,
+            moved: false,
+            open_gates: BTreeSet::new(),
+            prompt_fragments: agent.config.prompt_scripts.then(|| Fragments::new(scenario, agent.config.reach)),
+            live_kept: BTreeMap::new(),
+        };
         script.note_owed(0, agent);
         script
     }
@@ -113,7 +139,11 @@ impl Script {
         };
         let Some(index) = self.tasks.iter().position(can_move) else { return false };
         self.moved = true;
-        self.run(index, agent);
+        if self.tasks[index].run.is_some() {
+            self.run_commanded(index, agent);
+        } else {
+            self.run(index, agent);
+        }
         true
     }
 
@@ -121,6 +151,10 @@ impl Script {
     pub fn offer(&mut self, routed: &Routed, agent: &mut Agent) -> Offer {
         let mut offer = Offer::Declined;
         for (index, task) in self.tasks.iter().enumerate() {
+            if task.only_session.is_some() && routed.call.session.is_some() && task.only_session != routed.call.session
+            {
+                continue;
+            }
             let mut scope = Scope { task, globals: &mut self.globals, agent };
             let mut accepts = |at| self.program.expect(at).is_some_and(|expect| scope.accepts(expect, &routed.call));
             let later = match &task.state {
@@ -143,7 +177,7 @@ impl Script {
     fn take(&mut self, index: usize, branch: Cursor, routed: &Routed, agent: &mut Agent) {
         let task = &mut self.tasks[index];
         let expect = self.program.expect(branch.at);
-        task.receive(routed.clone(), expect.and_then(|expect| expect.name.as_ref()));
+        task.receive(routed.clone(), expect);
         task.state = State::Ready;
         task.cursor = Cursor { at: branch.at + 1, rounds: branch.rounds };
         let line = self.program.line(branch.at);
@@ -162,7 +196,7 @@ impl Script {
         if !agent.out.takes_notes() {
             return;
         }
-        let (expects, can_end) = self.program.ahead(at);
+        let (expects, can_end) = self.program.owed(at);
         let owed = expects.last().copied().filter(|_| !can_end);
         if mem::replace(&mut self.owed, owed) != owed {
             let expectation =
@@ -182,15 +216,24 @@ impl Script {
     /// Starts the first handler that applies to a call, and says whether there was one.
     pub fn start_handler(&mut self, routed: &Routed, agent: &mut Agent) -> bool {
         let mut task = Task::default();
-        for (index, entry) in self.handlers.iter_mut().enumerate().skip(routed.first_handler) {
+        let mut counted_by = routed.counted_by.clone();
+        // The test's handlers are at the end of the list and go first, the newest before the others.
+        let scripted = self.handlers.iter().take_while(|entry| entry.live_number.is_none()).count();
+        let order = (scripted..self.handlers.len()).rev().chain(0..scripted);
+        for index in order.filter(|index| !routed.counted_by.contains(index)) {
+            let entry = &mut self.handlers[index];
             let terms = &entry.terms;
             if !(Scope { task: &task, globals: &mut self.globals, agent }).accepts(&terms.when, &routed.call) {
                 continue;
             }
             let seen = entry.seen.entry(if terms.per_session { routed.call.session() } else { "" }.into()).or_default();
             *seen += 1;
+            counted_by.push(index);
+            if let Some(number) = entry.live_number {
+                agent.out.report_first(Report::Matched(number));
+            }
             if *seen > terms.skip.0 && terms.times.is_none_or(|times| *seen - terms.skip.0 <= times.0) {
-                task.receive(Routed { first_handler: index + 1, ..routed.clone() }, terms.when.name.as_ref());
+                task.receive(Routed { call: routed.call.clone(), counted_by }, Some(&terms.when));
                 task.cursor.at = entry.start;
                 agent.take(&routed.call, Some(entry.line));
                 self.tasks.push(task);
@@ -262,6 +305,18 @@ impl Script {
         }
     }
 
+    pub fn handle_mcp(&mut self, number: u64, answer: Value) {
+        let waits = |task: &&mut Task| matches!(task.state, State::AskingMcp(own, _) if own == number);
+        if let Some(task) = self.tasks.iter_mut().find(waits)
+            && let State::AskingMcp(_, name) = mem::take(&mut task.state)
+        {
+            if let Some(run) = &mut task.run {
+                run.answers.push(answer.clone());
+            }
+            task.kept.extend(name.map(|name| (name, Kept::Value(answer))));
+        }
+    }
+
     /// Abandons the rest of a turn that has been ended from outside its script.
     pub fn interrupt(&mut self, prompt: u64) {
         for task in self.tasks.iter_mut().filter(|task| task.call().is_some_and(|call| call.index == prompt)) {
@@ -280,8 +335,9 @@ impl Script {
     }
 }
 
-fn describe(expect: &Expect) -> String {
+pub(crate) fn describe(expect: &Expect) -> String {
     let keyword = expect.keyword.as_ref().map(|keyword| format!(" containing {keyword:?}"));
     let params = expect.params.as_ref().map(|pattern| format!(" with {}", quote(pattern)));
-    [Some(expect.method().to_owned()), keyword, params].into_iter().flatten().collect()
+    let regex = expect.regex.as_ref().map(|regex| format!(" matching /{regex}/"));
+    [Some(expect.method().to_owned()), keyword, regex, params].into_iter().flatten().collect()
 }

@@ -9,8 +9,8 @@ use super::{
     task::{Kept, Scope, State, Task},
 };
 use crate::{
-    engine::{Effect, FileEffect, PersistedEvent, agent::Agent},
-    scenario::{Action, Count, If, Pace, Part, Reject, Split, Step, matches},
+    engine::{Effect, FileEffect, McpRequest, PersistedEvent, agent::Agent},
+    scenario::{Action, Count, If, Pace, Part, Reject, Span, Split, Step, matches},
     trace::{AssertionResult, Note},
     wire::{self, encode},
 };
@@ -38,6 +38,9 @@ impl Script {
                     if let Some(prompt) = task.current.as_ref().filter(|routed| routed.call.is_prompt()) {
                         agent.end_turn(&prompt.call, "end_turn");
                     }
+                }
+                if let Some(run) = &mut task.run {
+                    run.answers.push(answer.clone());
                 }
                 task.kept.extend(name.map(|name| (name, Kept::Value(answer))));
                 if agent.is_v2() && task.awaiting.is_empty() && !refused {
@@ -76,7 +79,7 @@ impl Script {
                 return;
             }
             Op::Spawn(after) => {
-                let mut child = Task { main: false, ..task.clone() };
+                let mut child = Task { main: false, run: None, ..task.clone() };
                 child.cursor.at = at + 1;
                 task.cursor.at = *after;
                 return self.tasks.push(child);
@@ -148,6 +151,34 @@ impl Script {
                 task.state = State::Silent { until: agent.now + silence.length.0, broken: false };
                 return;
             }
+            Step::Delay(text) => match scope.text(text).parse::<Span>() {
+                Ok(span) => {
+                    let after = Cursor { at: task.cursor.at + 1, ..task.cursor.clone() };
+                    task.state = State::Choosing { branches: Vec::new(), timer: Some((agent.now + span.0, after)) };
+                    return;
+                }
+                Err(cause) => agent.out.effect(Effect::Trouble(format!("`delay`: {cause}"))),
+            },
+            Step::Gate(name) => {
+                let name = scope.text(name);
+                if !agent.config.gates {
+                    let cause = format!("nothing can open the gate `{name}`: it needs --gates or live control");
+                    agent.out.effect(Effect::Trouble(cause));
+                } else {
+                    agent.out.effect(Effect::AtGate(name.clone()));
+                    if !self.open_gates.contains(&name) {
+                        // The task comes back to this step when the gate opens.
+                        task.state = State::AtGate(name);
+                        return;
+                    }
+                }
+                task.cursor.at += 1;
+                if task.main {
+                    let at = task.cursor.at;
+                    self.note_owed(at, agent);
+                }
+                return;
+            }
             Step::Echo(echo) => {
                 let total = echo.chunks.map_or(1, |chunks| chunks.0);
                 let sent = total.min(task.chunks_sent + CHUNKS_AT_ONCE);
@@ -170,6 +201,22 @@ impl Script {
                     }
                     task.awaiting.push_back(*key);
                 }
+            }
+            Step::Mcp(_) if !scope.agent.config.mcp_servers => {
+                agent.out.effect(Effect::Trouble("an `mcp` step needs the option --mcp-servers".into()));
+            }
+            Step::Mcp(mcp) => {
+                let arguments =
+                    mcp.arguments.as_ref().map_or_else(|| serde_json::json!({}), |value| scope.value(value));
+                let request = McpRequest {
+                    number: scope.agent.next_serial(),
+                    servers: scope.agent.mcp_servers(&scope.session(), scope.task.call()),
+                    server: mcp.server.as_ref().map(|name| scope.text(name)),
+                    cwd: scope.cwd().filter(|cwd| !cwd.is_empty()).unwrap_or_else(|| ".".into()),
+                    call: mcp.call.as_ref().map(|tool| (scope.text(tool), arguments)),
+                };
+                task.state = State::AskingMcp(request.number, mcp.name.clone());
+                agent.out.effect(Effect::Mcp(request));
             }
             Step::ReadFile(file) => {
                 let path = scope.text(&file.path);
@@ -224,14 +271,18 @@ fn perform(step: &Step, scope: &mut Scope) -> bool {
         Step::Notify(notify) => {
             let (method, params) =
                 (scope.text(&notify.method), notify.params.as_ref().map(|params| scope.value(params)));
-            scope.agent.out.frame(|out| encode::call(out, None, &method, params.as_ref()));
+            if scope.is_within_reach(Some(&method), params.as_ref().unwrap_or(&serde_json::Value::Null)) {
+                scope.agent.out.frame(|out| encode::call(out, None, &method, params.as_ref()));
+            }
             if let (wire::CANCEL_REQUEST, Some(params)) = (method.as_str(), &params) {
                 scope.agent.drop_question(&params["requestId"]);
             }
         }
         Step::Send(frame) => {
             let frame = scope.value(frame);
-            scope.agent.send(&frame);
+            if scope.is_within_reach(frame["method"].as_str(), &frame["params"]) {
+                scope.agent.send(&frame);
+            }
         }
         Step::Raw(raw) => {
             let text = scope.text(raw.text.as_deref().unwrap_or_default());

@@ -192,6 +192,25 @@ impl Program {
         self.first_of(from, |step| matches!(step, Step::Expect(_)))
     }
 
+    /// As [`ahead`](Self::ahead), but the client owes nothing that lies behind a gate, which may never be opened.
+    pub fn owed(&self, from: usize) -> (Vec<usize>, bool) {
+        let (found, can_end) = self.first_of(from, |step| matches!(step, Step::Expect(_) | Step::Gate(_)));
+        let has_gate = found.iter().any(|&at| self.expect(at).is_none());
+        (found, can_end || has_gate)
+    }
+
+    /// Whether nothing is left of a script but to leave blocks that write nothing.
+    pub fn only_ends(&self, from: &Cursor) -> bool {
+        let mut cursor = from.clone();
+        loop {
+            while self.steer(&mut cursor) {}
+            match self.op(cursor.at) {
+                Op::Leave(Block::Burst | Block::Session(_)) => cursor.at += 1,
+                op => return matches!(op, Op::End),
+            }
+        }
+    }
+
     /// Whether v2's automatic acceptance of the current prompt must wait. It waits if the script has its own `accept`,
     /// or may reject the prompt, send `idle` or die before it shows any work.
     pub fn withholds(&self, from: usize) -> bool {

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::program::Cursor;
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
         agent::Agent,
         call::{Call, Routed},
     },
-    scenario::{Action, Expect, matches, template},
+    scenario::{Action, Expect, Reach, matches, reach, template},
 };
 
 #[derive(Clone, Debug, Default)]
@@ -37,6 +37,17 @@ pub(super) struct Task {
     pub awaiting: VecDeque<u64>,
     /// The chunks of a long `echo` that are sent.
     pub chunks_sent: u64,
+    /// A script that came from a prompt expects no frame of another session.
+    pub only_session: Option<String>,
+    /// The test's command that waits for this task.
+    pub run: Option<Run>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Run {
+    pub id: u64,
+    /// The client's answers to the requests that the steps waited for.
+    pub answers: Vec<Value>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -54,6 +65,10 @@ pub(super) enum State {
     },
     /// Waiting for the user to act. The number orders the tasks that wait for that.
     Acting(u64, Action),
+    /// Waiting for the test to open this gate.
+    AtGate(String),
+    /// Waiting for the answer to the `mcp` step with this number, which is then kept under this name.
+    AskingMcp(u64, Option<String>),
     /// Waiting for a file's text, which is then kept under this name.
     Reading(String),
 }
@@ -93,8 +108,11 @@ impl Task {
         }
     }
 
-    pub fn receive(&mut self, routed: Routed, name: Option<&String>) {
-        if let Some(name) = name {
+    pub fn receive(&mut self, routed: Routed, expect: Option<&Expect>) {
+        if let Some(groups) = expect.and_then(|expect| expect.captures(&routed.call.text)) {
+            self.kept.insert("match".into(), Kept::Value(groups));
+        }
+        if let Some(name) = expect.and_then(|expect| expect.name.as_ref()) {
             self.kept.insert(name.clone(), Kept::Call(routed.clone()));
         }
         if routed.call.id().is_some() || self.current.is_none() {
@@ -119,6 +137,7 @@ impl Scope<'_> {
     pub fn accepts(&mut self, expect: &Expect, call: &Call) -> bool {
         call.is(expect.method())
             && expect.keyword.as_ref().is_none_or(|keyword| call.text.contains(&self.text(keyword)))
+            && (expect.regex.is_none() || expect.captures(&call.text).is_some())
             && expect.params.as_ref().is_none_or(|pattern| matches(&self.value(pattern), call.params()))
     }
 
@@ -163,12 +182,44 @@ impl Scope<'_> {
             _ => match self.task.kept.get(root) {
                 Some(Kept::Call(routed)) => inside(&routed.call.frame),
                 Some(Kept::Value(value)) => inside(value),
-                _ => self.globals.params.get(root).cloned().unwrap_or_default(),
+                _ => {
+                    self.globals.params.get(root).cloned().unwrap_or_else(|| inside(&self.default_variable(root, path)))
+                }
             },
         }
     }
 
-    fn cwd(&self) -> Option<String> {
+    /// The variables whose names a scenario may also use for values of its own.
+    fn default_variable(&mut self, root: &str, path: &str) -> Value {
+        let invocation = &self.agent.config.invocation;
+        match root {
+            "argv" => invocation.argv.clone().into(),
+            "option" => self.agent.option_values(&self.session()),
+            "match_number" => {
+                let group = self.lookup(&format!("match.{path}"));
+                json!({path: group.as_str().and_then(|text| text.parse::<serde_json::Number>().ok())})
+            }
+            "launch_cwd" => invocation.cwd.as_str().into(),
+            "env" if path.is_empty() || invocation.variables.contains_key(path) => json!(invocation.variables),
+            "env" => {
+                self.agent.out.effect(Effect::Trouble(format!("`${{env.{path}}}` needs the option --env {path}")));
+                Value::Null
+            }
+            _ => Value::Null,
+        }
+    }
+
+    /// Whether a request with these params may be sent. If not, this reports why.
+    pub fn is_within_reach(&mut self, method: Option<&str>, params: &Value) -> bool {
+        if self.agent.config.reach == Reach::RealPaths {
+            return true;
+        }
+        let Err(cause) = reach::check_filled_request(method, params, &self.globals.made) else { return true };
+        self.agent.out.effect(Effect::Trouble(format!("a request was not sent: {cause}")));
+        false
+    }
+
+    pub fn cwd(&self) -> Option<String> {
         let requested = || self.task.call()?.params()["cwd"].as_str();
         self.agent.cwd_of(&self.session()).or_else(requested).map(str::to_owned)
     }

@@ -15,6 +15,8 @@ pub struct Expect {
     pub method: Option<String>,
     /// Text that the prompt contains.
     pub keyword: Option<String>,
+    /// A regular expression that is found in the prompt. Its groups become `${match.1}` and `${match.NAME}`.
+    pub regex: Option<String>,
     /// A pattern for the params.
     pub params: Option<Value>,
     /// Keep the frame under this name.
@@ -31,6 +33,24 @@ impl Expect {
     pub fn method(&self) -> &str {
         self.method.as_deref().unwrap_or(crate::wire::PROMPT)
     }
+
+    /// The groups of `regex` in a prompt's text, by number and by name. `None` if there is no regex, or no match.
+    pub(crate) fn captures(&self, text: &str) -> Option<Value> {
+        let regex = regex_lite::Regex::new(self.regex.as_ref()?).ok()?;
+        let captures = regex.captures(text)?;
+        let mut groups = serde_json::Map::new();
+        for (index, name) in regex.capture_names().enumerate() {
+            let group = Value::from(captures.get(index).map(|group| group.as_str()));
+            groups.extend(name.map(|name| (name.to_owned(), group.clone())));
+            groups.insert(index.to_string(), group);
+        }
+        Some(groups.into())
+    }
+}
+
+/// Whether a gate can have this name, which is also that of its file.
+pub(crate) fn is_gate_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|character| character.is_ascii_alphanumeric() || "-_".contains(character))
 }
 
 /// A time during which the client must not send a matching frame.

@@ -28,6 +28,10 @@ pub enum Step {
     Expect(Expect),
     /// Let time pass.
     Wait(Span),
+    /// Let time pass, for a duration that is known only now, such as `${match.1}ms`.
+    Delay(String),
+    /// Wait until the test opens the gate of this name, by live control or with a file.
+    Gate(String),
     /// Let time pass, and fault the client if it sends a matching frame meanwhile.
     Silence(Silence),
     /// Steps that run only if the client sends what the first of them expects.
@@ -111,6 +115,8 @@ pub enum Step {
     WriteFile(WriteFile),
     /// Keep a file's text under a name, or null if there is no such file.
     ReadFile(ReadFile),
+    /// List the tools of an MCP server that the client named, or call one. This needs `--mcp-servers`.
+    Mcp(Mcp),
 
     /// Write to stderr, and block until it is taken.
     Stderr(String),

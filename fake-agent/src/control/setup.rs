@@ -1,0 +1,139 @@
+//! The private folder of a controlled agent: its executable, its scenario and its records.
+
+use std::{
+    error::Error,
+    ffi::OsString,
+    fs::{self, OpenOptions, Permissions},
+    io::{self, Write},
+    os::unix::{
+        fs::{OpenOptionsExt, PermissionsExt},
+        net::SocketAddr,
+    },
+    path::{self, Path, PathBuf},
+};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::protocol::{Options, Started};
+use crate::{
+    scenario::{Fragments, Reach, Scenario, Source},
+    stdio::CurrentExe,
+};
+
+/// What an agent's arguments make it play.
+#[derive(Debug)]
+pub(crate) struct Script {
+    pub scenario: Scenario,
+    pub reach: Reach,
+}
+
+/// Parses an agent's arguments as the agent would.
+pub(crate) type CheckArgs = fn(&[OsString]) -> Result<Script, Box<dyn Error>>;
+
+const OPTIONS: &str = "options.json";
+const SOCKET: &str = "control";
+
+#[derive(Debug)]
+pub(super) struct Setup {
+    pub options: Options,
+    pub files: Started,
+    pub fragments: Fragments,
+    /// Removes the folder, if this process made it.
+    guard: Option<TempDir>,
+}
+
+impl Setup {
+    pub fn create(options: Options, exe: &CurrentExe, check: CheckArgs) -> Result<Self, Box<dyn Error>> {
+        let guard =
+            tempfile::Builder::new().prefix("acp-agent-").permissions(Permissions::from_mode(0o700)).tempdir()?;
+        let folder = path::absolute(guard.path())?;
+        SocketAddr::from_pathname(folder.join(SOCKET)).map_err(|_| {
+            format!("{} is too long a path for a socket: set TMPDIR to a shorter one", folder.display())
+        })?;
+        if let Some(scenario @ Value::Object(_)) = &options.scenario {
+            write(&folder.join("scenario.json"), Source::of_json("", scenario).text.as_bytes(), 0o600)?;
+        }
+        let setup = Self { guard: Some(guard), ..Self::load(options, &folder, check)? };
+        let mut args = arguments(&setup.options, &setup.files)?;
+        args.push("--".into());
+        write(&setup.files.path, &exe.script(&args), 0o700)?;
+        write(&setup.files.trace, b"", 0o600)?;
+        write(&setup.files.prompts, b"", 0o600)?;
+        write(&folder.join(OPTIONS), &serde_json::to_vec(&setup.options)?, 0o600)?;
+        Ok(setup)
+    }
+
+    /// Takes a folder that [`keep`](Self::keep) has left. Whoever asked for that removes it.
+    pub fn open(folder: &Path, check: CheckArgs) -> Result<Self, Box<dyn Error>> {
+        let options = fs::read(folder.join(OPTIONS))
+            .map_err(|cause| format!("--prepare did not make {}: {cause}", folder.display()))?;
+        Self::load(serde_json::from_slice(&options)?, folder, check)
+    }
+
+    fn load(options: Options, folder: &Path, check: CheckArgs) -> Result<Self, Box<dyn Error>> {
+        let files = Started {
+            path: folder.join("agent"),
+            trace: folder.join("trace.jsonl"),
+            prompts: folder.join("prompts.jsonl"),
+            folder: folder.to_owned(),
+        };
+        let script = check(&arguments(&options, &files)?)?;
+        let fragments = Fragments::new(&script.scenario, script.reach);
+        fragments.patterns(&options.hold)?;
+        Ok(Self { options, files, fragments, guard: None })
+    }
+
+    /// Leaves the folder in place.
+    pub fn keep(self) -> Started {
+        let _ = self.guard.map(TempDir::keep);
+        self.files
+    }
+
+    pub fn socket(&self) -> PathBuf {
+        self.files.folder.join(SOCKET)
+    }
+}
+
+fn write(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?.write_all(bytes)
+}
+
+/// The agent's arguments. Their paths are absolute, since the client may start the agent in another folder.
+fn arguments(options: &Options, files: &Started) -> Result<Vec<OsString>, Box<dyn Error>> {
+    let scenario = match &options.scenario {
+        None => None,
+        Some(Value::Object(_)) => Some(files.folder.join("scenario.json")),
+        Some(Value::String(name)) if Path::new(name).exists() => Some(path::absolute(name)?),
+        Some(Value::String(name)) => Some(name.into()),
+        Some(_) => return Err("`scenario` is a name, a file, or an object with `steps` or `on`".into()),
+    };
+    let paths = [
+        ("--scenario", scenario),
+        ("--trace", Some(files.trace.clone())),
+        ("--prompt-log", Some(files.prompts.clone())),
+        ("--state", Some(files.folder.join("state.jsonl"))),
+        ("--control", Some(files.folder.join(SOCKET))),
+    ];
+    let mut args: Vec<OsString> = Vec::new();
+    for (flag, path) in paths {
+        args.extend(path.into_iter().flat_map(|path| [flag.into(), path.into()]));
+    }
+    for (key, value) in &options.set {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        args.push(format!("--set={key}={text}").into());
+    }
+    args.extend(options.env.iter().map(|name| format!("--env={name}").into()));
+    let switches = [
+        ("--real-paths", options.real_paths),
+        ("--mcp-servers", options.mcp_servers),
+        ("--unmasked", options.unmasked),
+        ("--prompt-scripts", options.prompt_scripts),
+    ];
+    args.extend(switches.iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.into()));
+    args.extend(options.knobs.iter().map(OsString::from));
+    if args.iter().any(|arg| arg.as_encoded_bytes().contains(&0)) {
+        return Err("an option has a NUL character".into());
+    }
+    Ok(args)
+}
