@@ -189,7 +189,9 @@ fn carries_user_text(context: &Context, results: &mut RuleResults) {
                 if first.content().to_string().to_lowercase().contains(&word.to_lowercase()) {
                     results.held();
                 } else if !is_linked {
-                    results.blocked(violation(expected(), wire::brief(first.content())).at(first.request));
+                    let wrong = violation(expected(), wire::brief(first.content())).at(first.request);
+                    // A script that has taken the prompt anyway goes on, so this explains no later fault.
+                    if first.request.line > 0 { results.broken(wrong) } else { results.blocked(wrong) }
                 }
             }
             (None, Some(ended)) if is_lost(context, submission) => {

@@ -32,6 +32,7 @@ impl Console {
             return;
         }
         match (update["sessionUpdate"].as_str(), update["content"]["text"].as_str()) {
+            _ if !self.turn.is_open && self.options.has(Fault::FailsOnStrayError) => {}
             (Some("agent_message_chunk"), Some(text)) => {
                 self.turn.has_output = true;
                 self.screen.text(text, self.turn.is_open);

@@ -89,7 +89,7 @@ pub enum Fault {
     /// Takes a request whose id is 0 or empty for a notification.
     IgnoresFalsyIds,
     IgnoresUnknownRequests,
-    /// Fails the turn on an error that answers no request.
+    /// Fails the turn on an error that answers no request, and drops the rest of its text.
     FailsOnStrayError,
     /// Allows everything without a question.
     NeverAsks,

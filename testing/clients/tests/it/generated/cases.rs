@@ -243,19 +243,32 @@ fn an_unanswered_request_a_lost_prompt_a_crash_and_a_full_pipe_are_no_skips() {
     breaks(Repl, &[Spinner], &faults, &expected);
 }
 
-/// The findings on a scenario of the user's own.
-fn findings_on(client: &Client, scenario: &str) -> Vec<String> {
+#[test]
+fn a_wrong_prompt_that_the_agent_takes_hides_no_later_fault() {
+    let expected = [("errors/permission-without-options", "prompt/carries-user-text crash/client-survives")];
+    breaks(OneShot, &[], &[SendsUndefined, DiesOnBadPermission], &expected);
+}
+
+/// The status and the findings on a scenario of the user's own.
+fn verdict_on(client: &Client, scenario: &str) -> (Status, Vec<String>) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("own.yaml");
     fs::write(&path, scenario).unwrap();
     let (report, _) = client.run(&[path.to_str().unwrap()]);
-    broken(report.results.last().unwrap()).into_iter().map(String::from).collect()
+    let outcome = report.results.last().unwrap();
+    (outcome.status, broken(outcome).into_iter().map(String::from).collect())
+}
+
+#[test]
+fn the_user_answers_a_question_that_comes_before_the_client_is_ready() {
+    let scenario = "on: [{when: session/new, steps: [{ask_permission: {user: allow}}, respond]}]";
+    assert_eq!(verdict_on(&Client::new(Repl, &[ConnectsAtStart], &[]), scenario), (Status::Pass, Vec::new()));
 }
 
 #[test]
 fn the_agents_own_text_is_no_error_message() {
     let scenario = "steps: [expect, {say: 'half an answer, with no error'}, {exit: 1}]";
-    assert_eq!(findings_on(&Client::new(OneShot, &[], &[HidesCrashes]), scenario), ["crash/failure-visible"]);
+    assert_eq!(verdict_on(&Client::new(OneShot, &[], &[HidesCrashes]), scenario).1, ["crash/failure-visible"]);
 }
 
 #[test]

@@ -76,7 +76,7 @@ type Symptom = (Fault, &'static str, &'static str);
 const SYMPTOMS: [Symptom; 19] = [
     (Fault::SendsCustomField, CONTROL, "ext/no-custom-root-fields"),
     (Fault::LosesLastChunk, "framing/chunks-with-result", "turn/shows-text"),
-    (Fault::KeepsNoPartialLine, "framing/split-request", "stdio/reassembles-frames"),
+    (Fault::KeepsNoPartialLine, "framing/split-handshake", "stdio/reassembles-frames"),
     (Fault::SendsUndefined, CONTROL, "prompt/carries-user-text"),
     (Fault::HidesErrors, "turn/error-with-chunks", "turn/failure-visible"),
     (Fault::HidesCrashes, "crash/exit-1", "crash/failure-visible"),
@@ -112,6 +112,7 @@ fn faulty_clients() -> impl Strategy<Value = (Client, Vec<Symptom>)> {
             (Fault::InventsOption, Fault::NeverAsks),
             (Fault::DiesOnNoise, Fault::KeepsNoPartialLine),
             (Fault::HidesErrors, Fault::FailsOnStrayError),
+            (Fault::LosesLastChunk, Fault::FailsOnStrayError),
         ];
         !pairs.into_iter().any(|(one, other)| has(one) && has(other))
     };
