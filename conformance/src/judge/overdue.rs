@@ -67,6 +67,15 @@ fn scenario_rule<'a>(context: &Context<'a>, obligation: &Obligation, own: &Rule)
         let demand = context.conversation.demand_for(context.conversation.frame_at(obligation.opened)?)?;
         return Some((demand.rule.as_deref()?, demand.line));
     }
+    if matches!(obligation.owed, Owed::GetReady | Owed::SendPrompt) {
+        // The step that waits for the prompt may say what keeps a client from sending one.
+        let expected = context.model.connections.last().and_then(|connection| connection.expects.as_ref());
+        if let Some(step) = expected.filter(|step| step.what.contains(wire::PROMPT))
+            && let Some(rule) = &step.rule
+        {
+            return Some((rule, step.line));
+        }
+    }
     completes_rule(context).filter(|_| own.id == TURN_ENDS)
 }
 

@@ -90,8 +90,9 @@ fn failures<'a, 'b>(context: &'b Context<'a>) -> impl Iterator<Item = Failure<'a
     let submissions = submissions.filter(|(retry, submission)| retry.times > 0 || submission.origin != Origin::Wake);
     submissions.flat_map(move |(retry, submission)| {
         // Sending a prompt again after logging in is no retry.
-        let failed =
-            submission.steps().filter(|(attempt, _)| attempt.error().is_some_and(|error| error["code"] != -32000));
+        let failed = submission
+            .steps()
+            .filter(|(attempt, _)| attempt.error().is_some() && !attempt.response.is_some_and(Frame::demands_login));
         failed.enumerate().filter(|(_, (attempt, _))| attempt.work(context.conversation).is_none()).filter_map(
             move |(spent, (attempt, next))| {
                 Some(Failure { retry, submission, spent, attempt, rejection: attempt.response?, next })

@@ -119,7 +119,8 @@ fn a_declared_error_text_says_nothing_about_stop_reasons() {
 fn text_that_is_lost_in_any_turn_is_not_put_down_to_framing() {
     let expected = [("framing/byte-by-byte", "turn/shows-text"), ("framing/chunks-with-result", "turn/shows-text")];
     breaks(OneShot, &[], &[LosesLastChunk], &expected);
-    breaks(OneShot, &[], &[KeepsNoPartialLine], &[("framing/byte-by-byte", "stdio/reassembles-frames")]);
+    let expected = ["framing/byte-by-byte", "framing/split-handshake"].map(|it| (it, "stdio/reassembles-frames"));
+    breaks(OneShot, &[], &[KeepsNoPartialLine], &expected);
 }
 
 #[test]

@@ -72,7 +72,7 @@ const SCENARIOS: [&str; 40] = [
 /// A fault, a scenario that it shows in, and the rule that it breaks there.
 type Symptom = (Fault, &'static str, &'static str);
 
-/// No fault in this list keeps the client from getting as far as another.
+/// The faults that let the client get through a plain turn, and show without a long wait.
 const SYMPTOMS: [Symptom; 19] = [
     (Fault::SendsCustomField, CONTROL, "ext/no-custom-root-fields"),
     (Fault::LosesLastChunk, "framing/chunks-with-result", "turn/shows-text"),
@@ -106,10 +106,12 @@ fn correct_clients() -> impl Strategy<Value = Client> {
 fn faulty_clients() -> impl Strategy<Value = (Client, Vec<Symptom>)> {
     let are_independent = |symptoms: &Vec<Symptom>| {
         let has = |fault| symptoms.iter().any(|symptom| symptom.0 == fault);
-        // Each pair is about the same frame or line, which only the first of the two faults gets to see.
+        // In each of these pairs, one fault keeps the other from showing, or explains what the other does.
         let pairs = [
             (Fault::NeverAsks, Fault::LeavesPermissionOpen),
             (Fault::InventsOption, Fault::NeverAsks),
+            (Fault::SendsCancelAsRequest, Fault::IgnoresPermissionAfterCancel),
+            (Fault::SendsCancelAsRequest, Fault::LeavesPermissionOpen),
             (Fault::DiesOnNoise, Fault::KeepsNoPartialLine),
             (Fault::HidesErrors, Fault::FailsOnStrayError),
             (Fault::LosesLastChunk, Fault::FailsOnStrayError),

@@ -80,7 +80,7 @@ fn turns() -> Vec<Proof> {
                 json!({"method": "session/prompt", "patch": {"params": {"prompt": [{"type": "text", "text": "undefined"}]}}}),
             ),
         ),
-        proof("crash/client-survives", "permission/allow", shell("*request_permission*) exit 1;;")),
+        proof("crash/client-survives", "errors/permission-without-options", shell("*request_permission*) exit 1;;")),
         proof(
             "permission/asks-user",
             "permission/deny",
