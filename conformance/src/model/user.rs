@@ -64,10 +64,10 @@ impl Model {
                     self.submissions.add_failed_launch(launch, pos);
                 }
             }
-            (Event::Output { data, .. }, _) if self.may_ask_user() => {
-                if self.has_unusual_words(&String::from_utf8_lossy(&data.0)) {
-                    self.user.last_unusual_output = pos;
-                }
+            (Event::Output { data, .. }, _)
+                if self.may_ask_user() && self.has_unusual_words(&String::from_utf8_lossy(&data.0)) =>
+            {
+                self.user.last_unusual_output = pos;
             }
             (Event::OutputCut, _) => self.user.last_unusual_output = super::END,
             (Event::User(Action::Prompt(_)), _) if pos < self.forced_stop_pos() => self.submissions.add_users(pos),
