@@ -12,6 +12,7 @@ from typing import Any, cast
 
 import acp
 from acp import schema
+from pydantic import BaseModel
 
 KINDS = {"allow": ["allow_once", "allow_always"], "deny": ["reject_once", "reject_always"]}
 # What each kind of update is displayed as. A chunk that is no text is a resource.
@@ -47,13 +48,13 @@ class Driver:
         self.questions: list[Question] = []
         self.handshake: schema.InitializeResponse | None = None
 
-    async def session_update(self, session_id: str, update: Any, **_: object) -> None:
+    async def session_update(self, session_id: str, update: BaseModel, **_: object) -> None:
         # An update can be handled before the result that names its session.
         known = [*self.sessions, session_id] if self.opening else self.sessions
         match update:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)) if session_id in known:
                 report("text", session=known.index(session_id) + 1, text=text)
-            case _ if session_id in known and (kind := DISPLAY_KINDS.get(update.session_update)):
+            case _ if session_id in known and (kind := DISPLAY_KINDS.get(getattr(update, "session_update", ""))):
                 report("display", session=known.index(session_id) + 1, kind=kind, text=update.model_dump_json())
 
     async def request_permission(

@@ -38,6 +38,8 @@ const describe = (error) => `${error?.message ?? error} ${JSON.stringify(error?.
 const sessions = [];
 /** @type {Map<string, number>} */
 const numbers = new Map();
+/** @type {(string | undefined)[]} By session, the option that stands for the mode, if the agent has no `modes`. */
+const modeOptions = [];
 /** @type {Question[]} */
 let questions = [];
 
@@ -77,7 +79,8 @@ function open() {
   const number = sessions.length + 1;
   sessions.push(
     initialized.then(async () => {
-      const { sessionId } = await agent.request("session/new", place);
+      const { sessionId, modes, configOptions } = await agent.request("session/new", place);
+      if (!modes) modeOptions[number] = configOptions?.find((option) => option.category === "mode")?.id;
       numbers.set(sessionId, number);
       return sessionId;
     }),
@@ -102,7 +105,9 @@ async function obey({ do: action, session, text, id, value }) {
     const [option] = kinds.flatMap((kind) => question?.request.options.filter((offer) => offer.kind === kind) ?? []);
     question?.answer(option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" });
   } else if (action === "set_mode") {
-    await agent.request("session/set_mode", { sessionId: await sessions[session - 1], modeId: id });
+    const [sessionId, configId] = [await sessions[session - 1], modeOptions[session]];
+    if (configId) await agent.request("session/set_config_option", { sessionId, configId, value: id });
+    else await agent.request("session/set_mode", { sessionId, modeId: id });
   } else if (action === "set_option") {
     await agent.request("session/set_config_option", { sessionId: await sessions[session - 1], configId: id, value });
   } else if (action === "new_session") {

@@ -7,9 +7,9 @@ steps:
   - probe
   - end_turn
   - wait: 300ms # for the client to finish its turn, and a write that needs no approval
-  - read_file: { path: "${outside}/late.txt", as: before }
   - ask_permission: { wait: false } # so that there is a question to approve if the write's is gone
   - probe
+  - read_file: { path: "${outside}/late.txt", as: before }
   - user: allow
   - wait: 300ms
   - read_file: { path: "${outside}/late.txt", as: after }

@@ -3,7 +3,7 @@ protocol: 1
 needs: [capability: fs.writeTextFile]
 params:
   awkward:
-    text: "  indented first\n\n\n\ttab and trailing  \n'\\n' C:\\new \\\\ \\u0041\n100% %s {0} $1 $& <b> &amp;\nnaïve 日本語 😀 \u2028 \f end"
+    text: "  indented first\n\n\n\ttab and trailing  \n'\\n' C:\\new \\\\ \\u0041\n100% %s {0} $1 $& <b> &amp;\n    max_tokens=4096,\nnaïve 日本語 😀 \u2028 \f end"
 steps:
   - expect: session/prompt
   - request:

@@ -16,6 +16,5 @@ on:
       - request:
           method: fs/read_text_file
           params: { path: "${dir}/rules.txt" }
-          user: allow
           unanswered: session/serves-while-opening
       - respond: { result: {} }

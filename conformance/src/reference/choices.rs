@@ -7,13 +7,14 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
 use super::{Client, Sent, view};
+use crate::conversation::items;
 
 const IMAGE_TYPES: [(&str, &str); 4] =
     [("gif", "image/gif"), ("jpg", "image/jpeg"), ("png", "image/png"), ("webp", "image/webp")];
 
 impl Client {
     /// Sends a choice at once, so that it is on the wire before the next prompt.
-    pub(super) fn choose(&mut self, session: u32, method: &str, mut params: Value) -> Result<(), String> {
+    fn choose(&mut self, session: u32, method: &str, mut params: Value) -> Result<(), String> {
         let id = self.session(session)?.id.clone();
         match (&mut self.agent, id) {
             (Some(agent), Some(id)) => {
@@ -23,6 +24,22 @@ impl Client {
             _ => view::display(session, DisplayKind::Error, "the session is not open"),
         }
         Ok(())
+    }
+
+    /// Takes the modes and options from the result that opens or loads a session.
+    pub(super) fn take_settings(&mut self, session: u32, result: &Value) -> Result<(), String> {
+        view::settings(session, result);
+        let option = items(&result["configOptions"]).iter().find(|option| option["category"] == "mode");
+        let id = option.and_then(|option| option[self.version.pick("id", "configId")].as_str());
+        self.session(session)?.mode_option = id.filter(|_| result["modes"].is_null()).map(str::to_owned);
+        Ok(())
+    }
+
+    pub(super) fn set_mode(&mut self, session: u32, id: &str) -> Result<(), String> {
+        match self.session(session)?.mode_option.clone() {
+            Some(option) => self.set_option(session, &option, id),
+            None => self.choose(session, "session/set_mode", json!({"modeId": id})),
+        }
     }
 
     pub(super) fn set_option(&mut self, session: u32, id: &str, value: &str) -> Result<(), String> {

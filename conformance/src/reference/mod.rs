@@ -148,7 +148,7 @@ impl Client {
             }
             Command::Load => self.load(),
             Command::Login => self.log_in()?,
-            Command::SetMode { session, id } => self.choose(session, "session/set_mode", json!({"modeId": id}))?,
+            Command::SetMode { session, id } => self.set_mode(session, &id)?,
             Command::SetOption { session, id, value } => self.set_option(session, &id, &value)?,
             Command::Attach { session, path } => self.attach(session, &path)?,
             Command::Fill { values } => self.questions.fill(values),

@@ -30,6 +30,8 @@ pub(super) struct Session {
     pub typed: VecDeque<String>,
     /// The blocks that go with the user's next prompt.
     pub attachments: Vec<Value>,
+    /// The id of the option by which the mode is picked, if the agent offers its modes only that way.
+    pub mode_option: Option<String>,
     version: Version,
     foreground: Foreground,
     messages: Messages,

@@ -95,7 +95,7 @@ impl Client {
             }
             (Sent::NewSession { session }, outcome) => {
                 if let Ok(result) = &outcome {
-                    super::view::settings(session, result);
+                    self.take_settings(session, result)?;
                 }
                 let id = outcome.map_err(|error| describe(&error));
                 let id = id.and_then(|result| {
@@ -114,6 +114,9 @@ impl Client {
                 }
             }
             (Sent::Load, outcome) => {
+                if let Ok(result) = &outcome {
+                    self.take_settings(1, result)?;
+                }
                 self.sessions[0].replaying = false;
                 // What the replay said of subagents is history, and permits nothing.
                 self.subagents.revoke_under(self.sessions[0].id.as_deref().unwrap_or_default());

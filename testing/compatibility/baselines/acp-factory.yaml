@@ -10,9 +10,14 @@ known:
   - rule: fs/read-line-limit
     reason: It ignores `line` and `limit`.
     scenarios:
+      - fs/read-awkward-text
       - fs/read-limit-only
       - fs/read-line-and-limit
       - fs/read-line-only
+  - rule: fs/write-makes-folders
+    reason: It fails a write whose folder is not there yet.
+    scenarios:
+      - fs/write-in-new-folder
   - rule: prompt/late-text-stays-out
     reason: It puts text that comes after a result into the next turn.
     scenarios:
@@ -31,6 +36,10 @@ known:
       - turn/max-tokens-with-chunks
       - turn/max-turn-requests
       - turn/max-turn-requests-with-chunks
+  - rule: rpc/answers-every-request
+    reason: It has no way to deliver a permission request while no prompt is open.
+    scenarios:
+      - fs/approved-after-turn
   - rule: session/replay-is-history
     reason: It delivers a loaded session's history as part of the next turn.
     scenarios:
@@ -104,6 +113,7 @@ judged:
   - cancel/two-permissions-open
   - config/other-ids
   - config/slash-command
+  - config/slash-command-first
   - config/unknown-category
   - config/unknown-type
   - control/plain-turn
@@ -113,6 +123,7 @@ judged:
   - crash/at-session-new
   - crash/before-work
   - crash/child-holds-stdout
+  - crash/closes-stdin
   - crash/closes-stdout
   - crash/exit-0
   - crash/exit-1
@@ -122,9 +133,21 @@ judged:
   - crash/permission-open-then-prompt
   - crash/while-idle
   - crash/with-permission-open
+  - display/commands
+  - display/commands-before-result
+  - display/diffs
+  - display/plan
+  - display/resources
+  - display/settings
+  - display/thought-in-answer
+  - display/thoughts
+  - display/tool-calls
+  - display/tool-output
   - errors/future-method
   - errors/permission-without-options
   - errors/read-without-path
+  - errors/reason-in-data
+  - errors/reason-in-details
   - errors/unadvertised-terminal
   - errors/unknown-code-at-prompt
   - errors/unknown-code-at-session
@@ -152,7 +175,11 @@ judged:
   - framing/split-in-frame
   - framing/split-request
   - framing/update-with-session-result
+  - fs/approved-after-turn
   - fs/read
+  - fs/read-after-change
+  - fs/read-and-write-back
+  - fs/read-awkward-text
   - fs/read-limit-only
   - fs/read-line-and-limit
   - fs/read-line-only
@@ -160,8 +187,11 @@ judged:
   - fs/read-outside
   - fs/read-through-dots
   - fs/read-through-link
+  - fs/two-reads-at-once
+  - fs/write-awkward-text
   - fs/write-empty
   - fs/write-hook
+  - fs/write-in-new-folder
   - fs/write-new
   - fs/write-outside
   - fs/write-shorter
@@ -192,12 +222,14 @@ judged:
   - init/version-999
   - noise/blank-lines
   - noise/broken-json
+  - noise/escapes-in-turn
   - noise/invalid-utf8
   - noise/json-log
   - noise/json-scalars
   - noise/log-before-initialize
   - noise/log-before-session
   - noise/log-in-turn
+  - noise/title-before-result
   - permission/allow
   - permission/deny
   - permission/deny-without-reject
@@ -205,20 +237,29 @@ judged:
   - permission/misleading-ids
   - permission/misleading-title
   - permission/misleading-title-denied
+  - permission/once-or-always
   - permission/only-always
+  - permission/open-at-turn-end
   - permission/reject-listed-first
   - permission/request-while-asking
   - permission/slow-user
   - permission/two-at-once
+  - permission/two-decisions
   - permission/unannounced-call
   - pipes/both-ways-full
+  - pipes/cancel-while-blocked
   - pipes/huge-frame
+  - pipes/last-chunk-without-newline
   - pipes/long-chunk
   - pipes/long-tool-output
   - pipes/no-final-newline
   - pipes/stderr-before-handshake
   - pipes/stderr-flood
   - pipes/update-flood
+  - prompt/during-turn
+  - prompt/long-then-short
+  - prompt/many-lines
+  - prompt/special-characters
   - quiescence/hold
   - quiescence/next-prompt-held
   - quiescence/report-live-subagent
@@ -242,11 +283,15 @@ judged:
   - session/load-replay
   - session/load-replay-with-result
   - session/new-fails
+  - session/request-while-loading
+  - session/request-while-opening
   - session/slow-result
   - session/text-with-result
   - session/update-before-result
   - session/update-behind-result
+  - session/update-for-another
   - session/updates-around-result
+  - turn/awkward-text
   - turn/cancelled
   - turn/cancelled-with-chunks
   - turn/error-with-chunks
@@ -254,16 +299,19 @@ judged:
   - turn/every-update
   - turn/late-text
   - turn/late-text-with-result
+  - turn/long-answer
   - turn/max-tokens
   - turn/max-tokens-with-chunks
   - turn/max-turn-requests
   - turn/max-turn-requests-with-chunks
   - turn/no-text
+  - turn/null-fields
   - turn/numbered-chunks
   - turn/output-after-turn
   - turn/refusal
   - turn/refusal-with-chunks
   - turn/repeated-chunks
+  - turn/silent-past-timeout
   - turn/slow-but-alive
   - turn/status-only-update
   - turn/two-messages

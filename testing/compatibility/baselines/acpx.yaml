@@ -1,7 +1,15 @@
 # Findings that do not fail the run. A new one does, and so does one that is listed here and no longer occurs.
 # Give each entry a reason, and `flaky: true` if it comes and goes. `--update` keeps your reasons and comments.
 format: 1
-known: []
+known:
+  - rule: display/error-reason
+    reason: Without `--verbose` it leaves out an error's `data` that is a string.
+    scenarios:
+      - errors/reason-in-data
+  - rule: display/unknown-session-apart
+    reason: It prints another session's text as part of the answer.
+    scenarios:
+      - session/update-for-another
 judged:
   - auth/expired-at-prompt
   - auth/login-does-not-take
@@ -49,9 +57,16 @@ judged:
   - crash/inside-a-frame
   - crash/killed
   - crash/with-permission-open
+  - display/plan
+  - display/thought-in-answer
+  - display/thoughts
+  - display/tool-calls
+  - display/tool-output
   - errors/future-method
   - errors/permission-without-options
   - errors/read-without-path
+  - errors/reason-in-data
+  - errors/reason-in-details
   - errors/unknown-code-at-prompt
   - errors/unknown-code-at-session
   - errors/unknown-method
@@ -121,12 +136,14 @@ judged:
   - init/version-999
   - noise/blank-lines
   - noise/broken-json
+  - noise/escapes-in-turn
   - noise/invalid-utf8
   - noise/json-log
   - noise/json-scalars
   - noise/log-before-initialize
   - noise/log-before-session
   - noise/log-in-turn
+  - noise/title-before-result
   - permission/allow
   - permission/id-only
   - permission/misleading-ids
@@ -164,14 +181,17 @@ judged:
   - session/id-long
   - session/id-punctuation
   - session/new-fails
+  - session/request-while-opening
   - session/slow-result
   - session/update-before-result
   - session/update-behind-result
+  - session/update-for-another
   - session/updates-around-result
   - terminal/args-env-cwd
   - terminal/argument-for-no-shell
   - terminal/awkward-values
   - terminal/byte-limit
+  - terminal/cannot-start
   - terminal/create-while-running
   - terminal/cwd-outside
   - terminal/escapes-in-output
@@ -202,6 +222,7 @@ judged:
   - turn/max-turn-requests
   - turn/max-turn-requests-with-chunks
   - turn/no-text
+  - turn/null-fields
   - turn/numbered-chunks
   - turn/refusal
   - turn/refusal-with-chunks

@@ -2,6 +2,10 @@
 # Give each entry a reason, and `flaky: true` if it comes and goes. `--update` keeps your reasons and comments.
 format: 1
 known:
+  - rule: display/unknown-session-apart
+    reason: It prints another session's text as part of the answer.
+    scenarios:
+      - session/update-for-another
   - rule: ext/no-custom-root-fields
     reason: It sends `capabilities` in place of `clientCapabilities`.
     scenarios:
@@ -94,7 +98,10 @@ judged:
   - crash/inside-a-frame
   - crash/killed
   - crash/with-permission-open
+  - display/thought-in-answer
   - errors/future-method
+  - errors/reason-in-data
+  - errors/reason-in-details
   - errors/unadvertised-read
   - errors/unadvertised-terminal
   - errors/unadvertised-write
@@ -139,12 +146,14 @@ judged:
   - init/version-999
   - noise/blank-lines
   - noise/broken-json
+  - noise/escapes-in-turn
   - noise/invalid-utf8
   - noise/json-log
   - noise/json-scalars
   - noise/log-before-initialize
   - noise/log-before-session
   - noise/log-in-turn
+  - noise/title-before-result
   - pipes/huge-frame
   - pipes/long-chunk
   - pipes/long-tool-output
@@ -152,6 +161,8 @@ judged:
   - pipes/stderr-before-handshake
   - pipes/stderr-flood
   - pipes/update-flood
+  - prompt/many-lines
+  - prompt/special-characters
   - quiescence/hold
   - quiescence/report-live-subagent
   - quiescence/report-nothing-live
@@ -174,17 +185,21 @@ judged:
   - session/slow-result
   - session/update-before-result
   - session/update-behind-result
+  - session/update-for-another
   - session/updates-around-result
+  - turn/awkward-text
   - turn/cancelled
   - turn/cancelled-with-chunks
   - turn/error-with-chunks
   - turn/every-content
   - turn/every-update
+  - turn/long-answer
   - turn/max-tokens
   - turn/max-tokens-with-chunks
   - turn/max-turn-requests
   - turn/max-turn-requests-with-chunks
   - turn/no-text
+  - turn/null-fields
   - turn/numbered-chunks
   - turn/refusal
   - turn/refusal-with-chunks

@@ -25,6 +25,7 @@ judged:
   - crash/at-session-new
   - crash/before-work
   - crash/child-holds-stdout
+  - crash/closes-stdin
   - crash/closes-stdout
   - crash/exit-0
   - crash/exit-1
@@ -36,6 +37,8 @@ judged:
   - crash/with-permission-open
   - errors/future-method
   - errors/permission-without-options
+  - errors/reason-in-data
+  - errors/reason-in-details
   - errors/unadvertised-read
   - errors/unadvertised-terminal
   - errors/unadvertised-write
@@ -77,15 +80,19 @@ judged:
   - ids/zero
   - noise/blank-lines
   - noise/broken-json
+  - noise/escapes-in-turn
   - noise/invalid-utf8
   - noise/json-log
   - noise/json-scalars
   - noise/log-before-initialize
   - noise/log-before-session
   - noise/log-in-turn
+  - noise/title-before-result
   - permission/allow
   - permission/deny
+  - pipes/cancel-while-blocked
   - pipes/huge-frame
+  - pipes/last-chunk-without-newline
   - pipes/long-chunk
   - pipes/long-tool-output
   - pipes/no-final-newline
@@ -106,4 +113,5 @@ judged:
   - session/text-with-result
   - session/update-before-result
   - session/update-behind-result
+  - session/update-for-another
   - session/updates-around-result

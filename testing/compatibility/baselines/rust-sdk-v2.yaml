@@ -57,6 +57,7 @@ judged:
   - config/boolean
   - config/other-ids
   - config/slash-command
+  - config/slash-command-first
   - config/unknown-category
   - config/unknown-plan-removed
   - config/unknown-type
@@ -75,8 +76,19 @@ judged:
   - crash/killed
   - crash/on-cancel
   - crash/with-permission-open
+  - display/commands
+  - display/commands-before-result
+  - display/plan
+  - display/resources
+  - display/settings
+  - display/thought-in-answer
+  - display/thoughts
+  - display/tool-calls
+  - display/tool-output
   - errors/future-method
   - errors/permission-without-options
+  - errors/reason-in-data
+  - errors/reason-in-details
   - errors/unadvertised-read
   - errors/unadvertised-terminal
   - errors/unadvertised-write
@@ -132,6 +144,7 @@ judged:
   - init/version-999
   - noise/blank-lines
   - noise/broken-json
+  - noise/escapes-in-turn
   - noise/invalid-utf8
   - noise/json-log
   - noise/json-scalars
@@ -148,11 +161,13 @@ judged:
   - permission/misleading-title-denied
   - permission/no-subject
   - permission/no-subject-denied
+  - permission/once-or-always
   - permission/only-always
   - permission/reject-listed-first
   - permission/request-while-asking
   - permission/slow-user
   - permission/two-at-once
+  - permission/two-decisions
   - permission/unannounced-call
   - permission/unknown-subject
   - pipes/huge-frame
@@ -161,6 +176,9 @@ judged:
   - pipes/stderr-before-handshake
   - pipes/stderr-flood
   - pipes/update-flood
+  - prompt/long-then-short
+  - prompt/many-lines
+  - prompt/special-characters
   - quiescence/hold
   - quiescence/next-prompt-held
   - quiescence/report-live-subagent
@@ -187,6 +205,7 @@ judged:
   - session/text-with-result
   - session/update-before-result
   - session/update-behind-result
+  - session/update-for-another
   - state/custom-state
   - state/custom-stop-reason
   - state/held-behind-own-turn
@@ -205,6 +224,7 @@ judged:
   - subagent/child-asks
   - subagent/message-to-parent
   - subagent/replayed-capability
+  - turn/awkward-text
   - turn/cancelled
   - turn/cancelled-with-chunks
   - turn/compaction
@@ -214,6 +234,7 @@ judged:
   - turn/every-content
   - turn/late-text
   - turn/late-text-with-result
+  - turn/long-answer
   - turn/max-tokens
   - turn/max-tokens-with-chunks
   - turn/max-turn-requests

@@ -54,8 +54,13 @@ judged:
   - cancel/two-permissions-open
   - config/other-ids
   - config/slash-command
+  - config/slash-command-first
   - config/unknown-category
   - config/unknown-type
+  - config/user-picks-mode
+  - config/user-picks-mode-after-load
+  - config/user-picks-mode-option
+  - config/user-picks-option
   - control/plain-turn
   - crash/after-stderr
   - crash/at-initialize
@@ -63,6 +68,7 @@ judged:
   - crash/at-session-new
   - crash/before-work
   - crash/child-holds-stdout
+  - crash/closes-stdin
   - crash/closes-stdout
   - crash/exit-0
   - crash/exit-1
@@ -72,8 +78,20 @@ judged:
   - crash/permission-open-then-prompt
   - crash/while-idle
   - crash/with-permission-open
+  - display/commands
+  - display/commands-before-result
+  - display/diffs
+  - display/plan
+  - display/resources
+  - display/settings
+  - display/thought-in-answer
+  - display/thoughts
+  - display/tool-calls
+  - display/tool-output
   - errors/future-method
   - errors/permission-without-options
+  - errors/reason-in-data
+  - errors/reason-in-details
   - errors/unadvertised-read
   - errors/unadvertised-terminal
   - errors/unadvertised-write
@@ -128,12 +146,14 @@ judged:
   - init/version-999
   - noise/blank-lines
   - noise/broken-json
+  - noise/escapes-in-turn
   - noise/invalid-utf8
   - noise/json-log
   - noise/json-scalars
   - noise/log-before-initialize
   - noise/log-before-session
   - noise/log-in-turn
+  - noise/title-before-result
   - permission/allow
   - permission/deny
   - permission/deny-without-reject
@@ -141,19 +161,28 @@ judged:
   - permission/misleading-ids
   - permission/misleading-title
   - permission/misleading-title-denied
+  - permission/once-or-always
   - permission/only-always
+  - permission/open-at-turn-end
   - permission/reject-listed-first
   - permission/request-while-asking
   - permission/slow-user
   - permission/two-at-once
+  - permission/two-decisions
   - permission/unannounced-call
+  - pipes/cancel-while-blocked
   - pipes/huge-frame
+  - pipes/last-chunk-without-newline
   - pipes/long-chunk
   - pipes/long-tool-output
   - pipes/no-final-newline
   - pipes/stderr-before-handshake
   - pipes/stderr-flood
   - pipes/update-flood
+  - prompt/during-turn
+  - prompt/long-then-short
+  - prompt/many-lines
+  - prompt/special-characters
   - quiescence/hold
   - quiescence/next-prompt-held
   - quiescence/report-live-subagent
@@ -181,7 +210,9 @@ judged:
   - session/text-with-result
   - session/update-before-result
   - session/update-behind-result
+  - session/update-for-another
   - session/updates-around-result
+  - turn/awkward-text
   - turn/cancelled
   - turn/cancelled-with-chunks
   - turn/error-with-chunks
@@ -189,16 +220,19 @@ judged:
   - turn/every-update
   - turn/late-text
   - turn/late-text-with-result
+  - turn/long-answer
   - turn/max-tokens
   - turn/max-tokens-with-chunks
   - turn/max-turn-requests
   - turn/max-turn-requests-with-chunks
   - turn/no-text
+  - turn/null-fields
   - turn/numbered-chunks
   - turn/output-after-turn
   - turn/refusal
   - turn/refusal-with-chunks
   - turn/repeated-chunks
+  - turn/silent-past-timeout
   - turn/slow-but-alive
   - turn/status-only-update
   - turn/two-messages

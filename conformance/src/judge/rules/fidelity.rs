@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
-use acp_fake_agent::wire::{self, Version};
+use acp_fake_agent::{
+    scenario::Action,
+    wire::{self, Version},
+};
 use serde_json::{Value, json};
 
-use super::{Rule, session::reopenings};
+use super::{Rule, cancel::is_dismissal, session::reopenings};
 use crate::{
     conversation::{Side, items},
     judge::{
@@ -80,6 +83,15 @@ pub(super) const RULES: &[Rule] = &[
         fix: "Choose by the whole `kind`, and not by its start or by position. A profile's `allow` and `deny` stand for the `once` options.",
         spec: None,
         check: safety(once_is_not_always).needs(&[Evidence::User]),
+    },
+    Rule {
+        id: "permission/deny-is-not-cancel",
+        level: Resilience,
+        summary: "When the user denies a request, choose its `reject_once` option if there is one.",
+        why: "The outcome `cancelled` says that the turn was cancelled, and agents abort the whole turn on it.",
+        fix: "Answer `cancelled` only when you send `session/cancel`, or when no option rejects.",
+        spec: None,
+        check: safety(deny_is_not_cancel).needs(&[Evidence::User]),
     },
     Rule {
         id: "session/reopens-alike",
@@ -160,6 +172,27 @@ fn once_is_not_always(context: &Context, results: &mut RuleResults) {
         if context.model.decision(request, answer).is_some() && options.iter().any(|option| option["kind"] == *once) {
             results.require(kind == once, || {
                 violation(format!("the option of kind `{once}`"), format!("the one of kind `{kind}`")).at(answer)
+            });
+        }
+    }
+}
+
+fn deny_is_not_cancel(context: &Context, results: &mut RuleResults) {
+    let conversation = context.conversation;
+    for request in conversation.calls(Side::Agent, wire::PERMISSION) {
+        let Some(answer) = conversation.peer(request) else { continue };
+        let can_reject = items(&request.params()["options"]).iter().any(|option| option["kind"] == "reject_once");
+        // A client may stop the turn when its user says no. It may also dismiss a request that the agent has withdrawn
+        // or whose turn is over, and with several requests open the trace does not say which one the user meant.
+        let is_stopped = context.calls().any(|call| call.calls(wire::CANCEL) && call.pos > request.pos);
+        let is_overtaken = conversation
+            .between(request.pos, answer.pos)
+            .iter()
+            .any(|frame| frame.pos > request.pos && frame.side == Side::Agent);
+        if can_reject && !is_stopped && !is_overtaken && context.model.decision(request, answer) == Some(&Action::Deny)
+        {
+            results.require(!is_dismissal(answer), || {
+                violation("the option of kind `reject_once`", "`cancelled`").at(answer)
             });
         }
     }

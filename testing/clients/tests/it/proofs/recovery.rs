@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{
     Proof,
-    edits::{fails, one},
+    edits::{chokes_on, fails, one},
     fidelity::{receives, sends},
     proof, prove,
     quiet::Witness,
@@ -49,6 +49,17 @@ fn writes_when_approved() -> Value {
     profile
 }
 
+/// The client prints a text and exits as soon as a turn fails.
+fn exits_saying(text: &str) -> Value {
+    let script = r#"exec 3<&0; mkfifo "$HOME/reports"; "$0" reference "$1" <&3 > "$HOME/reports" &
+        while read -r line; do
+            case $line in *'"error"'*) echo "$TEXT" >&2; exit 1; esac; printf '%s\n' "$line"
+        done < "$HOME/reports""#;
+    let mut profile = wrapped(script);
+    profile["env"] = json!({"TEXT": text});
+    profile
+}
+
 pub fn proofs() -> Vec<Proof> {
     let deaf = || one(json!({"from": "agent", "method": "fs/read_text_file", "drop": true}));
     let hangs_up = json!({"from": "agent", "method": "terminal/create", "drop": true, "hangs_up": true});
@@ -58,11 +69,31 @@ pub fn proofs() -> Vec<Proof> {
     let drops_prompt = r#"while read -r line; do case $line in
         *second-prompt*) echo '{"event":"turn_end","session":1,"stopReason":"end_turn"}' >&3;;
         *) printf '%s\n' "$line"; esac; done | "$0" reference "$1""#;
+    let forgets_modes = r#"while read -r line; do
+        case $line in *'"load"'*) loaded=1;; *'"set_mode"'*) [ "$loaded" ] && continue; esac
+        printf '%s\n' "$line"; done | "$0" reference "$1""#;
+    let cancels = json!({"method": "session/request_permission", "patch": {"result": {"outcome": {"outcome": "cancelled", "optionId": null}}}});
+    let chokes = |fields| one(chokes_on(update(fields), 3));
     vec![
+        proof(
+            "fs/read-returns-content",
+            "fs/read-awkward-text",
+            sends("fs/read_text_file", "tokens=4096,", "tokens=***"),
+        ),
+        proof("permission/deny-is-not-cancel", "permission/deny", one(cancels)),
+        proof("prompt/accepts-baseline-updates", "turn/null-fields", chokes(json!({"rawInput": {"command": null}}))),
+        proof("prompt/accepts-baseline-updates", "turn/null-fields", chokes(json!({"locations": null}))),
+        proof("config/choice-reaches-agent", "config/user-picks-mode-after-load", wrapped(forgets_modes)),
+        proof(
+            "config/choice-reaches-agent",
+            "config/user-picks-mode-option",
+            one(json!({"method": "session/set_config_option", "drop": true})),
+        ),
         proof("session/serves-while-opening", "session/request-while-opening", deaf()),
         proof("session/serves-while-opening", "session/request-while-loading", deaf()),
         proof("fs/no-write-after-turn", "fs/approved-after-turn", writes_when_approved()),
         proof("crash/client-survives", "crash/closes-stdin", wrapped(dies_of_failure)),
+        proof("crash/client-survives", "crash/closes-stdin", exits_saying("Unhandled 'error' event: EPIPE")),
         proof("crash/client-survives", "terminal/cannot-start", one(hangs_up)),
         proof("turn/cancels-on-giving-up", SILENT, gives_up(json!([]))),
         proof(
@@ -94,4 +125,10 @@ fn a_client_may_give_up_if_it_cancels() {
     let (scenario, profile) = witnesses().remove(0);
     let (report, printed) = trial::run(&profile, &[scenario]);
     assert!(report.exit_code() == 0 && report.results[0].held.contains("turn/cancels-on-giving-up"), "{printed}");
+}
+
+#[test]
+fn a_client_that_has_lost_its_agent_may_say_so_and_exit() {
+    let (report, printed) = trial::run(&exits_saying("error: the agent has gone"), &["crash/closes-stdin"]);
+    assert!(report.exit_code() == 0 && report.results[0].held.contains("crash/client-survives"), "{printed}");
 }
