@@ -12,6 +12,8 @@
 #[doc(hidden)]
 pub mod cli;
 #[cfg(feature = "cli")]
+pub mod clock;
+#[cfg(feature = "cli")]
 pub mod control;
 pub mod dialect;
 pub mod engine;

@@ -1,5 +1,7 @@
 //! Runs scenarios against a client.
 
+#[cfg(feature = "cli")]
+pub(crate) mod clock;
 pub(crate) mod control;
 #[cfg(feature = "cli")]
 pub(crate) mod process;
