@@ -4,7 +4,10 @@ use std::{
     env,
     fs::{self, File},
     io::{Read, Write},
-    os::unix::{net::UnixStream, process::CommandExt},
+    os::{
+        fd::AsRawFd,
+        unix::{net::UnixStream, process::CommandExt},
+    },
     process::{Child, Command, Stdio},
     sync::{Condvar, Mutex, mpsc},
     thread,
@@ -198,6 +201,18 @@ fn input_is_handled_before_the_client_counts_as_waiting() {
     let mut run = Run::shell("while read line; do echo $line; done");
     for lines in 1..=100 {
         run.root.stdin.as_ref().unwrap().write_all(b"x\n").unwrap();
+        assert_eq!(run.next_timer(), None);
+        assert_eq!(run.output().lines().count(), lines);
+    }
+}
+
+#[test]
+fn typed_input_is_handled_before_the_client_counts_as_waiting() {
+    let (mut keyboard, terminal) = pty_process::blocking::open().unwrap();
+    let path = fs::read_link(format!("/proc/self/fd/{}", terminal.as_raw_fd())).unwrap();
+    let mut run = Run::shell(&format!("while read line; do echo $line; done < {}", path.display()));
+    for lines in 1..=100 {
+        keyboard.write_all(b"x\n").unwrap();
         assert_eq!(run.next_timer(), None);
         assert_eq!(run.output().lines().count(), lines);
     }
