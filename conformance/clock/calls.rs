@@ -318,6 +318,12 @@ replace! {
     fn alarm(seconds: c_uint) -> c_uint, else 0, |original| publish_alarm(original(seconds));
     fn setitimer(which: c_int, setting: Pointer, old: Pointer) -> c_int, else -1,
         |original| publish_alarm(original(which, setting, old));
+    fn connect(fd: c_int, address: Pointer, bytes: c_uint) -> c_int, else -1, |original| {
+        if let Some(shared) = state::shared() {
+            shared.header.has_connected.store(1, SeqCst);
+        }
+        original(fd, address, bytes)
+    };
     fn setsockopt(fd: c_int, level: c_int, option: c_int, value: Pointer, bytes: c_uint) -> c_int, else -1, |original| {
         const SOL_SOCKET: c_int = 1;
         const SO_RCVTIMEO: c_int = 20;

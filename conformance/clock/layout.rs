@@ -30,6 +30,8 @@ pub struct Header {
     pub used: AtomicU64,
     /// Not zero once any process has given a socket a timeout.
     pub socket_timeouts: AtomicU64,
+    /// Not zero once any process has connected a socket, and so may wait for a server.
+    pub has_connected: AtomicU64,
 }
 
 /// One timed wait, or one process's `alarm`.

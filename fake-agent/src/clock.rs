@@ -23,6 +23,11 @@ impl Clock {
         Ok(clock)
     }
 
+    /// Whether the runner may make this clock jump.
+    pub fn can_jump(&self) -> bool {
+        self.file.is_some()
+    }
+
     /// The time that the runner has skipped so far.
     pub fn offset(&self) -> io::Result<Duration> {
         let Some(file) = &self.file else { return Ok(Duration::ZERO) };
@@ -41,8 +46,9 @@ impl Clock {
     }
 
     /// The time on the shared timeline.
-    pub fn now(&self) -> io::Result<Duration> {
-        Ok(self.offset()? + trace::now())
+    pub fn now(&self) -> Duration {
+        // `open` has read the file, and the runner never shortens it.
+        self.offset().unwrap_or_default() + trace::now()
     }
 }
 

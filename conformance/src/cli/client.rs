@@ -7,11 +7,12 @@ use acp_fake_agent::{
     scenario::Scenario,
     wire::Version,
 };
+use clap::ValueEnum;
 
 use super::{Failure, output_files::Input, project};
 use crate::{
     client::{
-        profile::{self, Profile},
+        profile::{self, ClockChoice, Profile},
         traits::ClientTraits,
     },
     run::{
@@ -35,6 +36,9 @@ pub(super) struct ClientArgs {
     /// Have at most N scenarios open at once. One for each core works, and the others only wait [default: 32]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
+    /// Whether the client's clock may jump ahead while the client waits [default: auto]
+    #[arg(long, value_name = "auto|real", hide_possible_values = true)]
+    clock: Option<ClockChoice>,
     /// Multiply every deadline, for a slow machine or client
     #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = factor)]
     time_scale: f64,
@@ -101,6 +105,7 @@ impl ClientArgs {
             profile.command.clone_from(&self.command);
         }
         profile.protocol = self.protocol.or(profile.protocol);
+        profile.clock = self.clock.unwrap_or(profile.clock);
         profile.variables.clone_from(&self.variables);
         match (profile.validate(), name) {
             (Ok(()), _) => Ok(profile),
@@ -128,6 +133,9 @@ impl ClientArgs {
         }
         if self.time_scale != 1.0 {
             words.push(format!("--time-scale={}", self.time_scale));
+        }
+        if let Some(clock) = self.clock.and_then(|clock| clock.to_possible_value()) {
+            words.push(format!("--clock={}", clock.get_name()));
         }
         if !self.command.is_empty() {
             let profile = self.profile().unwrap_or_else(|_| Profile::for_command(&self.command));

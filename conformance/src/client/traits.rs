@@ -75,6 +75,12 @@ pub struct ClientTraits {
     /// This run is under tokio's paused clock, where time passes only while the client waits.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) paused_clock: bool,
+    /// The client's clock jumps while it waits.
+    #[serde(skip_serializing_if = "is_default")]
+    pub virtual_clock: bool,
+    /// Why the run is in real time, if it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub real_time_reason: Option<String>,
     /// How late the client's timers may fire in this run, if that is over a second. It grows with `--time-scale`.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) slack_ms: u64,

@@ -8,7 +8,7 @@
 //!
 //! `-->` is from the client and `<--` from the agent. A bracket joins the frames of one write.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, time::Duration};
 
 use acp_fake_agent::{
     scenario::Action,
@@ -87,6 +87,15 @@ pub(crate) fn line(conversation: &Conversation, index: usize, text: &str) -> Str
     format!("{arrow} {bracket} {}{cut}{unended}", printable(text))
 }
 
+/// A measured time, such as `6.2s`, `10m 0s` or `1h 0m`.
+pub(crate) fn span(time: Duration) -> String {
+    match time.as_secs() {
+        0..100 => format!("{:.1}s", time.as_secs_f64()),
+        seconds @ 100..3600 => format!("{}m {}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h {}m", seconds / 3600, seconds / 60 % 60),
+    }
+}
+
 /// An event in words, unless it is only the script's bookkeeping or the client's output.
 pub(crate) fn event(event: &Event) -> Option<String> {
     let how = |code: Option<i32>| code.map_or("dies by a signal".into(), |code| format!("exits with code {code}"));
@@ -118,7 +127,9 @@ pub(crate) fn event(event: &Event) -> Option<String> {
         Event::OutputCut => "client prints more than the runner keeps".into(),
         Event::Orphan => "agent is still running".into(),
         Event::HeldUp(millis @ 1000..) => format!("the runner is held up for {:.1}s", *millis as f64 / 1000.0),
-        Event::Deadline(millis) => format!("nothing happens for {:.1}s", *millis as f64 / 1000.0),
+        Event::Deadline(millis) => format!("nothing happens for {}", span(Duration::from_millis(*millis))),
+        Event::Jump(millis @ ..1000) => format!("time jumps by {millis} ms"),
+        Event::Jump(millis) => format!("time jumps by {}", span(Duration::from_millis(*millis))),
         _ => return None,
     };
     Some(format!("      ({})", printable(&text)))
@@ -147,6 +158,8 @@ pub struct Row {
 enum Item {
     Frame(usize),
     Event(String),
+    /// Jumps of the virtual clock with no other row between them, and their sum in milliseconds.
+    Jumps(u64),
 }
 
 /// The positions and times of the frames and events that get a row, up to the runner's stop.
@@ -158,13 +171,22 @@ fn items(conversation: &Conversation) -> Vec<(usize, f64, Item)> {
         .into_iter()
         .chain(conversation.frames.first().map(|frame| frame.at))
         .min();
-    let ms = |at: std::time::Duration| at.saturating_sub(start.unwrap_or_default()).as_micros() as f64 / 1000.0;
+    let ms = |at: Duration| at.saturating_sub(start.unwrap_or_default()).as_micros() as f64 / 1000.0;
     let frames =
         conversation.frames.iter().enumerate().map(|(index, frame)| (frame.pos, ms(frame.at), Item::Frame(index)));
     let events = conversation.events.iter().take_while(|timed| timed.event != Event::Stop);
-    let events = events.filter_map(|timed| Some((timed.pos, ms(timed.at), Item::Event(event(&timed.event)?))));
+    let events = events.filter_map(|timed| {
+        let item =
+            if let Event::Jump(millis) = timed.event { Item::Jumps(millis) } else { Item::Event(event(&timed.event)?) };
+        Some((timed.pos, ms(timed.at), item))
+    });
     let mut items: Vec<_> = frames.chain(events).collect();
     items.sort_by_key(|(pos, ..)| *pos);
+    items.dedup_by(|later, earlier| {
+        let (Item::Jumps(more), Item::Jumps(sum)) = (&later.2, &mut earlier.2) else { return false };
+        (*sum, earlier.1) = (*sum + more, later.1);
+        true
+    });
     items
 }
 
@@ -172,6 +194,7 @@ fn row(conversation: &Conversation, (_, ms, item): &(usize, f64, Item), width: u
     let text = match item {
         Item::Frame(index) => line(conversation, *index, &wire::shorten(&whole(&conversation.frames[*index]), width)),
         Item::Event(text) => text.clone(),
+        Item::Jumps(millis) => event(&Event::Jump(*millis)).unwrap_or_default(),
     };
     Row { ms: *ms, text, marked }
 }

@@ -16,6 +16,13 @@ pub(super) fn verdict(model: &Model, mut results: RuleResults) -> Verdict {
     for (rule, ..) in &entries {
         verdict.held.remove(rule.id);
     }
+    if let Some(jump) = model.first_jump_on_client() {
+        for (_, role, violation) in &mut entries {
+            let is_earlier =
+                matches!(role, Role::Safety | Role::Blocking) && violation.pos.is_some_and(|pos| pos < jump);
+            violation.timed |= !is_earlier;
+        }
+    }
     let unconfirmed = drop_unproven(model, &mut entries, &mut results);
 
     // Causes are sorted ahead of what they can cause.

@@ -152,6 +152,7 @@ fn expected(context: &Context, obligation: &Obligation) -> String {
         Owed::FetchWake => format!("a prompt for {}", frame.map_or("", Frame::session)),
         Owed::ResendWake => "the wake's prompt again".into(),
         Owed::ExpectedFrame => "the frame that the script expects".into(),
+        Owed::ByOthers(Wait::Setup) => format!("the client to give up on `{method}`"),
         Owed::ByOthers(_) => "a resend or an error, since some agents never signal idle".into(),
     }
 }
@@ -186,7 +187,7 @@ fn excuse(context: &Context, overdue: &Overdue) -> Option<Decision> {
         _ => return None,
     };
     Some(match wait {
-        Wait::IdleSignal if is_final => return None,
+        Wait::IdleSignal | Wait::Setup if is_final => return None,
         Wait::IdleSignal | Wait::Unseen if !context.traits.tells_turn_end => Decision::undecided(rules::UNSEEN_END),
         Wait::IdleSignal | Wait::Unseen => Decision::undecided(
             "the client is still waiting for an idle signal that never comes: declare `policy.retry.timeout`, of a \

@@ -5,7 +5,10 @@ use std::time::Duration;
 use acp_fake_agent::wire::{self, Version};
 
 use super::{Decision, Rule, rules};
-use crate::{conversation::Frame, model::display::Visibility};
+use crate::{
+    conversation::{Frame, notation},
+    model::display::Visibility,
+};
 
 /// What was expected and what came instead. It becomes a finding, or the consequence of one.
 #[derive(Clone, Debug, Default)]
@@ -23,7 +26,7 @@ pub(super) fn violation(expected: impl Into<String>, got: impl Into<String>) -> 
 
 /// A silence, as the `got` of a violation.
 pub(super) fn nothing_for(time: Duration) -> String {
-    format!("nothing for {:.1}s", time.as_secs_f64())
+    format!("nothing for {}", notation::span(time))
 }
 
 impl Violation {

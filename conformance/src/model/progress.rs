@@ -7,7 +7,7 @@ use acp_fake_agent::{
     wire::{self, Kind},
 };
 
-use super::{Evidence, Model};
+use super::{Evidence, Model, Obligation, Owed, Wait};
 use crate::conversation::{Frame, Side};
 
 #[derive(Debug, Default)]
@@ -20,6 +20,8 @@ pub(super) struct Progress {
     steps: u64,
     /// How far a virtual clock has jumped since then.
     jumped: Duration,
+    /// The position of the first jump while the client had the move.
+    first_jump: Option<usize>,
     /// The position of the last thing that the client did which was no noise.
     pub client_step: usize,
     /// The longest that the client has paused before trying again, since the user's last action.
@@ -87,11 +89,28 @@ impl Model {
         self.connections.iter().any(|connection| connection.has_timer && !connection.is_cut_off)
     }
 
+    /// Whether the client owes something, or has a question to decide, for which it may ask a server and not its user.
+    pub(crate) fn client_has_the_move(&self) -> bool {
+        let is_clients =
+            |obligation: &Obligation| !matches!(obligation.owed, Owed::ByOthers(wait) if wait != Wait::Decision);
+        self.teardown.is_none() && self.obligations().iter().any(is_clients)
+    }
+
+    /// The position of the first jump of a virtual clock while the client had the move.
+    ///
+    /// The client may have been waiting for something outside its own processes, so what follows has to be confirmed.
+    pub(crate) fn first_jump_on_client(&self) -> Option<usize> {
+        self.progress.first_jump
+    }
+
     /// Moves the time on to a record's, and notes the obligations that have run out of time meanwhile.
     pub(super) fn pass_time(&mut self, record: &Record) {
         self.progress.now = self.progress.now.max(record.at());
         if let Event::Jump(millis) = record.event {
             self.progress.jumped += Duration::from_millis(millis);
+            if self.progress.first_jump.is_none() && self.client_has_the_move() {
+                self.progress.first_jump = Some(self.conversation.next_pos());
+            }
         }
         // In a run on a real clock, time that passes may be the machine's load, and only the runner can tell.
         let idle =

@@ -169,8 +169,14 @@ impl<P: FnMut(&str) -> bool> Timeline<P> {
                     if text.is_some() || self.clock.is_none() {
                         let silence = self.tick(timed.at);
                         if let Some(text) = text.filter(|text| self.view.takes_events() && self.finds(text)) {
-                            let kind = matches!(timed.event, Event::Log(_)).then_some("stderr");
-                            self.row(timed.process, silence, kind, &text);
+                            match timed.event {
+                                Event::Log(_) => self.row(timed.process, silence, Some("stderr"), &text),
+                                // A jump is its own account of the time that passes.
+                                Event::Jump(_) => {
+                                    self.row(timed.process, Duration::ZERO, Some("jumps of the clock"), &text)
+                                }
+                                _ => self.row(timed.process, silence, None, &text),
+                            }
                         }
                     }
                 }

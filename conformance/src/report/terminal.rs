@@ -55,6 +55,10 @@ pub(crate) fn introduction(client: &str, control: &ClientTraits) -> String {
         } else {
             "does not show the agent's text, so no output is judged"
         },
+        &match &control.real_time_reason {
+            Some(reason) => format!("runs in real time ({})", printable(reason)),
+            None => "runs on a virtual clock".into(),
+        },
     ];
     let client_prompts = control
         .client_prompts

@@ -59,6 +59,8 @@ pub(crate) fn observe(model: &Model, profile: &Profile) -> ClientTraits {
         tells_turn_end: turn.and_then(|turn| turn.ended).is_some_and(|ended| ended.pos < model.teardown_pos()),
         wraps_agent: conversation.first(|event| *event == Event::StdoutShared).is_some(),
         paused_clock: model.traits.paused_clock,
+        virtual_clock: model.traits.virtual_clock,
+        real_time_reason: model.traits.real_time_reason.clone(),
         methods: calls.map(|call| call.method.clone()).collect(),
         capabilities_used: judge::capabilities_used(conversation),
         usual_words: model.own_words(),

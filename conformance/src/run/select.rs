@@ -3,6 +3,7 @@
 use std::{
     fs, io,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use acp_fake_agent::scenario::{self, Scenario, Source, Step, choices, nearest};
@@ -30,11 +31,14 @@ pub(crate) enum Error {
 }
 
 impl Entry {
-    /// Whether the agent lets a second or more pass, or leaves the client to its own timeout.
+    /// Whether most of its time goes to waiting, if time is real.
     pub(super) fn is_slow(&self) -> bool {
-        let is_long = |step: &Step| matches!(step, Step::Wait(span) if span.0.as_secs() >= 1);
-        self.scenario.on.iter().any(|handler| handler.steps.is_empty())
-            || self.scenario.all_steps().iter().any(|step| is_long(step))
+        self.scenario.on.iter().any(|handler| handler.steps.is_empty()) || self.longest_wait().as_secs() >= 1
+    }
+
+    pub(super) fn longest_wait(&self) -> Duration {
+        let wait = |step: &Step| if let Step::Wait(span) = step { Some(span.0) } else { None };
+        self.scenario.all_steps().iter().filter_map(|step| wait(step)).max().unwrap_or_default()
     }
 
     pub fn new(name: String, source: Source, set: &[(String, String)]) -> Result<Self, Error> {

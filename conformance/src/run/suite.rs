@@ -1,13 +1,14 @@
 //! Runs scenarios against one client: the control turn first, then the rest side by side.
 
+use acp_fake_agent::trace::{Event, Record};
 use std::{
     cell::Cell,
+    collections::BTreeSet,
     rc::Rc,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use acp_fake_agent::trace::{self, Event, Record};
 use tokio::{
     sync::{OnceCell, Semaphore},
     task::JoinSet,
@@ -15,12 +16,12 @@ use tokio::{
 
 use super::{
     control,
-    process::{Plan, Trace, launch},
+    process::{Plan, Trace, WHOLE_RUN, launch},
     select::Entry,
 };
 use crate::{
     client::{
-        profile::Profile,
+        profile::{ClockChoice, Profile},
         traits::{CONTROL_SCENARIO, ClientTraits},
     },
     judge::{Decision, Finding, SHOWS_TEXT, Verdict, judge},
@@ -41,6 +42,14 @@ pub(crate) struct RunResult {
     /// `None` if the client was not launched.
     pub trace: Option<Trace>,
     pub duration: Duration,
+}
+
+/// Why a scenario is run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Purpose {
+    FirstRun,
+    SecondRun,
+    ClockTrial,
 }
 
 /// A client, and what is known of it.
@@ -85,7 +94,7 @@ impl Runner {
             open: Arc::new(Semaphore::new(jobs.unwrap_or(MOST_OPEN.max(cores)))),
             working: Arc::new(Semaphore::new(cores)),
         };
-        let mut result = runner.confirmed(&entry, &runner.traits).await;
+        let mut result = runner.choose_clock().await;
         if let Some(trace) = &result.trace {
             runner.traits.client_prompts = control::client_prompts(&trace.model, entry.scenario.first_prompt());
         }
@@ -101,6 +110,46 @@ impl Runner {
         }
         runner.control_findings.clone_from(&result.verdict.findings);
         (runner, entry, result)
+    }
+
+    /// Runs the control turn, on the virtual clock if that reaches the client and changes nothing.
+    async fn choose_clock(&mut self) -> RunResult {
+        if self.profile.clock == ClockChoice::Real {
+            return self.control_in_real_time("as asked".into()).await;
+        }
+        self.traits.virtual_clock = true;
+        let trial = self.once(&self.control, &self.traits, Purpose::ClockTrial).await;
+        if let Some(obstacle) = trial.trace.as_ref().and_then(|trace| trace.clock_obstacle.clone()) {
+            return self.control_in_real_time(obstacle).await;
+        }
+        // A finding that no jump can have caused needs no second look.
+        let has_prompted = trial.trace.as_ref().is_some_and(|trace| trace.model.has_accepted_prompt());
+        let is_before_jump = |finding: &Finding| {
+            let jump =
+                trial.trace.as_ref().and_then(|it| it.model.conversation.first(|it| matches!(it, Event::Jump(_))));
+            !finding.timed && finding.pos.zip(jump).is_some_and(|(pos, jump)| pos < jump.pos)
+        };
+        if has_prompted
+            && trial.verdict.decision == Decision::Decided
+            && trial.verdict.findings.iter().all(is_before_jump)
+        {
+            return trial;
+        }
+        let reason =
+            if has_prompted { "a plain turn goes differently when time jumps" } else { "no plain turn got through" };
+        let real = self.control_in_real_time(reason.into()).await;
+        let rules =
+            |result: &RunResult| -> BTreeSet<_> { result.verdict.findings.iter().map(|it| it.rule.clone()).collect() };
+        if !has_prompted || rules(&real) != rules(&trial) || real.verdict.decision != trial.verdict.decision {
+            return real;
+        }
+        (self.traits.virtual_clock, self.traits.real_time_reason) = (true, None);
+        trial
+    }
+
+    async fn control_in_real_time(&mut self, reason: String) -> RunResult {
+        (self.traits.virtual_clock, self.traits.real_time_reason) = (false, Some(reason));
+        self.confirmed(&self.control, &self.traits).await
     }
 
     /// A runner for a search for new failures. Its results leave out the control turn's findings, which every case has.
@@ -131,9 +180,19 @@ impl Runner {
 
     /// Why a scenario is not run at all.
     fn obstacle(&self, entry: &Entry) -> Option<RunResult> {
-        let not_applicable = || self.traits.obstacle(&entry.scenario, &self.profile).map(Decision::NotApplicable);
+        let not_applicable = || {
+            self.traits
+                .obstacle(&entry.scenario, &self.profile)
+                .or_else(|| self.lacks_clock(entry))
+                .map(Decision::NotApplicable)
+        };
         let decision = self.blocked.clone().or_else(not_applicable)?;
         Some(RunResult { verdict: decision.into(), ..RunResult::default() })
+    }
+
+    fn lacks_clock(&self, entry: &Entry) -> Option<String> {
+        (!self.traits.virtual_clock && entry.longest_wait() >= WHOLE_RUN.mul_f64(self.time_scale.max(1.0)))
+            .then(|| "the scenario waits for longer than a run in real time may take".into())
     }
 
     /// Runs one scenario, once there is room for it.
@@ -164,7 +223,7 @@ impl Runner {
             return result;
         }
         let _open = self.open.acquire().await;
-        self.once(entry, &self.traits, false).await
+        self.once(entry, &self.traits, Purpose::FirstRun).await
     }
 
     /// Runs scenarios side by side, and calls `done` with each one's index and result as it ends.
@@ -194,7 +253,7 @@ impl Runner {
     async fn count_varying_lines(&self) -> usize {
         let mut most = 0;
         for _ in 0..NOISE_RUNS {
-            let trace = self.once(&self.control, &self.traits, false).await.trace;
+            let trace = self.once(&self.control, &self.traits, Purpose::FirstRun).await.trace;
             most = most.max(trace.map_or(0, |trace| trace.model.count_new_lines()));
         }
         most
@@ -202,11 +261,11 @@ impl Runner {
 
     /// A finding that rests on time stands only if a second, more patient run has it too. So does such a skip.
     async fn confirmed(&self, entry: &Entry, traits: &ClientTraits) -> RunResult {
-        let first = self.once(entry, traits, false).await;
+        let first = self.once(entry, traits, Purpose::FirstRun).await;
         if !first.verdict.is_timing_dependent() && !first.verdict.findings.iter().any(|finding| finding.timed) {
             return first;
         }
-        let second = self.once(entry, traits, true).await;
+        let second = self.once(entry, traits, Purpose::SecondRun).await;
         let duration = first.duration + second.duration;
         let first_says_more =
             first.verdict.findings.iter().any(|finding| !finding.timed && !second.verdict.broke(&finding.rule));
@@ -215,23 +274,28 @@ impl Runner {
         let unconfirmed: Vec<_> = unconfirmed.map(|finding| Event::Unconfirmed(finding.rule.clone())).collect();
         // The other run's evidence goes into the trace, so that the trace alone gives the verdict.
         if let Some(trace) = kept.trace.as_mut().filter(|_| !unconfirmed.is_empty()) {
+            let end = trace.records.last().map(Record::at).unwrap_or_default();
             for event in unconfirmed {
-                trace.push(Record::new(trace::now(), 0, event));
+                trace.push(Record::new(end, 0, event));
             }
             kept.verdict = self.judge(trace);
         }
         RunResult { duration, ..kept }
     }
 
-    async fn once(&self, entry: &Entry, traits: &ClientTraits, is_second_run: bool) -> RunResult {
+    async fn once(&self, entry: &Entry, traits: &ClientTraits, purpose: Purpose) -> RunResult {
+        let (is_second_run, tries_clock) = (purpose == Purpose::SecondRun, purpose == Purpose::ClockTrial);
         let slot = self.working.clone().acquire_owned().await.ok();
         if self.is_stopped.get() {
             return RunResult::default();
         }
         let Entry { name, source, set, scenario } = entry;
         let (profile, time_scale, start) = (&self.profile, self.time_scale, Instant::now());
-        let trace =
-            launch(&Plan { name, source, set, scenario, profile, traits, time_scale, is_second_run }, slot).await;
+        let trace = launch(
+            &Plan { name, source, set, scenario, profile, traits, time_scale, is_second_run, tries_clock },
+            slot,
+        )
+        .await;
         RunResult { verdict: self.judge(&trace), trace: Some(trace), duration: start.elapsed() }
     }
 }

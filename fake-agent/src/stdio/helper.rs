@@ -5,11 +5,12 @@ use std::{
     fs::{self, File},
     io::{self, Read, Write},
     path::{Component, Path},
-    thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
-/// The longest that a process started by a scenario lives if nobody ends it.
+use crate::{clock, trace};
+
+/// The longest that a process started by a scenario lives if nobody ends it. This is real time, whatever jumps.
 const LIFETIME: Duration = Duration::from_secs(600);
 
 /// Runs `${helper}`. Each argument is one action, and they run in order.
@@ -25,7 +26,7 @@ pub(crate) fn run(actions: &[String]) -> io::Result<u8> {
             "eprint" => repeat(&mut io::stderr(), value, std::mem::replace(&mut times, 1))?,
             "env" => write!(stdout, "{}", env::var(value).unwrap_or_default())?,
             "cwd" => write!(stdout, "{}", env::current_dir()?.display())?,
-            "hang" => thread::sleep(LIFETIME),
+            "hang" => clock::sleep(LIFETIME),
             "until" => wait_for_file(Path::new(value)),
             "mark" => marks.push(mark(Path::new(value))?),
             "outlive" => File::open(value)?.lock()?,
@@ -62,9 +63,9 @@ fn mark(path: &Path) -> io::Result<File> {
 
 /// Waits until the file exists, or until its folder is gone, which means that the scenario is over.
 fn wait_for_file(path: &Path) {
-    let start = Instant::now();
-    while !path.exists() && path.parent().is_some_and(Path::exists) && start.elapsed() < LIFETIME {
-        thread::sleep(Duration::from_millis(5));
+    let end = trace::now() + LIFETIME;
+    while !path.exists() && path.parent().is_some_and(Path::exists) && trace::now() < end {
+        clock::sleep(Duration::from_millis(5));
     }
 }
 
@@ -75,7 +76,7 @@ pub(crate) fn linger(link: Option<&Path>) -> io::Result<u8> {
             // An error also means that the runner has gone.
             let _ = super::journal::connect(path)?.read_to_end(&mut Vec::new());
         }
-        None => thread::sleep(LIFETIME),
+        None => clock::sleep(LIFETIME),
     }
     Ok(0)
 }

@@ -40,8 +40,11 @@ pub(super) struct Inputs {
     pub journal: Journal,
     /// Set once the process must end, even in the middle of a write.
     pub ending: Option<Ending>,
+    /// The runner has yet to release an agent that was started with `--hold`.
+    pub is_held: bool,
     pub channel: Option<Channel>,
     mcp: Option<McpCalls>,
+    open_mcp_calls: usize,
     stdin: Stdin,
     on_sigterm: Reaction,
     signals: SignalDelivery<UnixStream, SignalOnly>,
@@ -49,15 +52,17 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
-    pub fn new(engine: Engine, journal: Journal, on_sigterm: Reaction) -> io::Result<Self> {
+    pub fn new(engine: Engine, journal: Journal, on_sigterm: Reaction, is_held: bool) -> io::Result<Self> {
         let (read, write) = UnixStream::pair()?;
         let signals = SignalDelivery::with_pipe(read, write, SignalOnly, [SIGTERM, SIGINT, SIGHUP])?;
         Ok(Self {
             engine,
             journal,
             ending: None,
+            is_held,
             channel: None,
             mcp: None,
+            open_mcp_calls: 0,
             stdin: Stdin::Resume,
             on_sigterm,
             signals,
@@ -77,6 +82,8 @@ impl Inputs {
 
     /// Waits for stdout while still taking input. Returns `false` if the writer should stop waiting.
     pub fn wait_for_output(&mut self, wait: Wait) -> bool {
+        // Nothing wakes the agent when the client reads, so time must not jump while the agent looks out for that.
+        self.journal.announce_sleep(matches!(wait, Wait::Time(_)).then_some(Duration::ZERO));
         let events = match wait {
             Wait::Room => self.wait(None, Some((stdio::stdout(), PollFlags::OUT))),
             Wait::Time(time) => self.wait(Some(time), Some((stdio::stdout(), PollFlags::empty()))),
@@ -89,6 +96,7 @@ impl Inputs {
     pub fn write_stderr(&mut self, mut text: &[u8]) {
         // A pipe that is ready takes this much without blocking.
         const PIPE_BUF: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
+        self.journal.announce_sleep(None);
         while !text.is_empty() && self.ending.is_none() {
             if !self.wait(None, Some((stdio::stderr(), PollFlags::OUT))).is_empty() {
                 match rustix::io::write(stdio::stderr(), &text[..text.len().min(PIPE_BUF)]) {
@@ -98,6 +106,15 @@ impl Inputs {
                 }
             }
         }
+    }
+
+    /// Waits for input or a signal, at most until `end` on the journal's clock, and at most for `next_look`.
+    pub fn sleep_until(&mut self, end: Option<Duration>, next_look: Option<Duration>) {
+        // What the agent waits for outside the client takes real time.
+        let waits_outside = self.open_mcp_calls > 0 || next_look.is_some();
+        self.journal.announce_sleep(if waits_outside { Some(Duration::ZERO) } else { end });
+        let timeout = end.map(|end| end.saturating_sub(self.journal.now()));
+        self.wait(timeout.into_iter().chain(next_look).min(), None);
     }
 
     /// Waits for input, a signal or the timeout, and hands any input to the engine. Returns the events of `output`.
@@ -129,7 +146,10 @@ impl Inputs {
             self.read_channel();
         }
         if let Some(calls) = self.mcp.as_mut().filter(|_| !mcp.is_empty()) {
-            calls.take_finished().into_iter().for_each(|(number, answer)| self.engine.handle_mcp(number, answer));
+            for (number, answer) in calls.take_finished() {
+                self.open_mcp_calls -= 1;
+                self.engine.handle_mcp(number, answer);
+            }
         }
         if !signals.is_empty() {
             self.read_signals();
@@ -160,6 +180,7 @@ impl Inputs {
                     match message {
                         link::ACTED => self.engine.handle_acted(),
                         link::GIVE_UP_PROBES => self.engine.give_up_probes(),
+                        link::RELEASE => self.is_held = false,
                         _ => {}
                     }
                 }
@@ -171,7 +192,9 @@ impl Inputs {
 
     pub fn start_mcp(&mut self, request: McpRequest) -> io::Result<()> {
         let calls = self.mcp.take().map_or_else(McpCalls::new, Ok)?;
-        self.mcp.insert(calls).start(request)
+        self.mcp.insert(calls).start(request)?;
+        self.open_mcp_calls += 1;
+        Ok(())
     }
 
     fn read_channel(&mut self) {

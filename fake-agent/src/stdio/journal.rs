@@ -3,15 +3,18 @@
 use std::{
     fs::{self, File, OpenOptions},
     io::{self, Write},
+    mem,
     os::unix::{fs::OpenOptionsExt, net::UnixStream},
     path::Path,
     process,
+    time::Duration,
 };
 
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Options, StartError};
 use crate::{
+    clock::Clock,
     engine::PersistedEvent,
     trace::{self, Event, Record},
 };
@@ -22,6 +25,9 @@ pub(super) struct Journal {
     prompts: Option<File>,
     state: Option<File>,
     pid: u32,
+    clock: Clock,
+    /// The end of the last sleep that the runner was told of.
+    sleep_end: Option<Duration>,
     /// The socket to the runner. The agent sends a byte for each record, and the runner one for each user action done.
     pub link: Option<UnixStream>,
 }
@@ -63,6 +69,8 @@ impl Journal {
             prompts: open("--prompt-log", options.prompt_log.as_deref(), append)?,
             state: open("--state", options.state.as_deref(), append)?,
             pid: process::id(),
+            clock: open("--clock", options.clock.as_deref(), Clock::open)?.unwrap_or_default(),
+            sleep_end: None,
             link: open("--link", options.link.as_deref(), |path| {
                 connect(path).and_then(|link| link.set_nonblocking(true).map(|()| link))
             })?,
@@ -84,7 +92,7 @@ impl Journal {
     /// Appends to the trace. If that fails, the agent says so on stderr, stops tracing and keeps serving the client.
     pub fn record(&mut self, event: impl FnOnce() -> Event) {
         let Some(writer) = &mut self.trace else { return };
-        if let Err(cause) = writer.write(Record::new(trace::now(), self.pid, event())) {
+        if let Err(cause) = writer.write(Record::new(self.clock.now(), self.pid, event())) {
             let _ = writeln!(io::stderr(), "acp-fake-agent: the trace ends here: {cause}");
             (self.trace, self.link) = (None, None);
         }
@@ -99,6 +107,18 @@ impl Journal {
         match &mut self.trace {
             Some(writer) => writer.mask(value),
             None => *value = T::default(),
+        }
+    }
+
+    /// The time on the timeline that the agent shares with the client.
+    pub fn now(&self) -> Duration {
+        self.clock.now()
+    }
+
+    /// Tells the runner how far the virtual clock may jump during the agent's next sleep.
+    pub fn announce_sleep(&mut self, end: Option<Duration>) {
+        if self.clock.can_jump() && mem::replace(&mut self.sleep_end, end) != end {
+            self.record(|| Event::Sleeps(end.map(|end| end.as_micros() as u64)));
         }
     }
 

@@ -22,7 +22,7 @@ use std::{
     io::{self, Write},
     path::PathBuf,
     process::Stdio,
-    time::{Duration, Instant, SystemTime},
+    time::{Duration, SystemTime},
 };
 
 use signal_hook::consts::{SIGHUP, SIGKILL, SIGTERM};
@@ -92,6 +92,12 @@ pub(crate) struct Options {
     /// The runner's socket. Its folder is also the scratch space.
     #[arg(long, hide = true)]
     pub link: Option<PathBuf>,
+    /// The file of the runner's virtual clock.
+    #[arg(long, hide = true)]
+    pub clock: Option<PathBuf>,
+    /// Write nothing of the script's until the runner says so. Meanwhile, the runner tries the virtual clock.
+    #[arg(long, hide = true)]
+    pub hold: bool,
 }
 
 impl Options {
@@ -201,7 +207,7 @@ pub(crate) fn run(
     };
     let engine = Engine::new(scenario, config);
     let mut shell = Shell {
-        inputs: Inputs::new(engine, journal, scenario.agent.on_sigterm).map_err(StartError::Signals)?,
+        inputs: Inputs::new(engine, journal, scenario.agent.on_sigterm, options.hold).map_err(StartError::Signals)?,
         output: Output::stdout(),
         files: Files::new(current_exe.clone(), options.link.is_some(), options.reach()),
         gates,
@@ -218,12 +224,12 @@ pub(crate) fn run(
 
 impl Shell {
     fn serve(mut self) -> Ending {
-        let start = Instant::now();
+        let start = self.inputs.journal.now();
         loop {
             if let Some(ending) = self.inputs.ending {
                 return ending;
             }
-            match self.inputs.engine.poll(start.elapsed()) {
+            match self.inputs.engine.poll(self.inputs.journal.now() - start) {
                 Some(effect) => {
                     if let Err(cause) = self.apply(&effect) {
                         let what = crate::wire::shorten(&format!("{effect:?}"), 200);
@@ -231,19 +237,19 @@ impl Shell {
                     }
                 }
                 None => {
-                    let timeout = self.inputs.engine.deadline().map(|due| due.saturating_sub(start.elapsed()));
-                    self.idle(timeout);
+                    let end = self.inputs.engine.deadline().map(|due| start.saturating_add(due));
+                    self.idle(end);
                 }
             }
         }
     }
 
     /// Waits for input, the timeout, or the file of a gate.
-    fn idle(&mut self, timeout: Option<Duration>) {
+    fn idle(&mut self, end: Option<Duration>) {
         let opened = self.gates.as_mut().map(GateFiles::take_opened).unwrap_or_default();
         if opened.is_empty() {
             let next_look = self.gates.as_ref().and_then(GateFiles::timeout);
-            self.inputs.wait(timeout.into_iter().chain(next_look).min(), None);
+            self.inputs.sleep_until(end, next_look);
         }
         for name in opened {
             self.inputs.journal.record(|| Event::Command(serde_json::json!({"open": name})));
@@ -349,6 +355,9 @@ impl Shell {
         let inputs = &mut self.inputs;
         if self.reader_gone {
             return;
+        }
+        while line > 0 && inputs.is_held && inputs.ending.is_none() {
+            inputs.sleep_until(None, None);
         }
         let keeps_apart = self.output.keeps_apart(pace);
         if self.output.wait_to_write(pace, |wait| inputs.wait_for_output(wait)) == Pacing::WriteUnread {

@@ -128,6 +128,9 @@ pub enum Event {
     Trouble(String),
     /// How the script went.
     Note(Note),
+    /// The agent sleeps until this time, in microseconds, or else until it has input. It writes this only under the
+    /// virtual clock, so that no jump passes its timer, and the runner leaves it out of the run's trace.
+    Sleeps(Option<u64>),
     /// A line of the log or trace is missing here. Only readers make this record.
     Lost,
 

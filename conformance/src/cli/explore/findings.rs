@@ -67,8 +67,8 @@ impl<'a> Findings<'a> {
             is_news |= !self.first.contains_key(rule);
             if self.first.get(rule).is_none_or(|(earlier, _)| index < *earlier) {
                 let trace = result.trace.as_ref().map(|Trace { records, .. }| Trace {
-                    records: Vec::new(),
                     model: records.iter().cloned().collect(),
+                    ..Trace::default()
                 });
                 let result = RunResult { verdict: result.verdict.clone(), trace, duration: result.duration };
                 let failure = shrink::Failure { scenario: entry.scenario.clone(), result, rule: rule.clone() };

@@ -71,6 +71,8 @@ pub struct Profile {
     pub displays: Vec<acp_fake_agent::scenario::DisplayKind>,
     /// How long the client may sit idle before it first starts the agent. The default is 20s.
     pub start_timeout: Option<Span>,
+    /// `real` keeps the client's clock from jumping ahead while the client waits.
+    pub clock: ClockChoice,
     /// The client's names for the wake extension.
     pub wake: WakeNames,
     /// What the client declares about its behaviour.
@@ -196,4 +198,17 @@ impl Profile {
         let commands = self.setup.iter().chain(&self.teardown).flatten().chain(&self.command);
         commands.chain(self.env.values()).chain(self.files.values()).chain(self.actions.all().flat_map(Delivery::texts))
     }
+}
+
+/// Which clock a client runs on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ClockChoice {
+    /// Time jumps while the client only waits, if the control turn shows that this works.
+    #[default]
+    Auto,
+    /// Every wait takes as long as it says.
+    Real,
 }

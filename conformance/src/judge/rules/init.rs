@@ -16,7 +16,7 @@ use crate::{
         results::{RuleResults, violation},
         rules::check::{NAMED, liveness, safety},
     },
-    model::{Evidence, Owed},
+    model::{Evidence, Owed, Wait},
 };
 
 const NEGOTIATION: Option<&str> = Some("v1/initialization#version-negotiation");
@@ -93,6 +93,16 @@ pub(super) const RULES: &[Rule] = &[
         fix: "Authenticate once, try once more, and then show the error.",
         spec: None,
         check: safety(gives_up).needs(&[Evidence::User]),
+    },
+    Rule {
+        id: "setup/no-hang",
+        level: Resilience,
+        summary: "Do not wait for good on an unanswered `initialize`, `authenticate` or `session/new`.",
+        why: "Agents hang there on a login or a download that never comes. Only the virtual clock can show that a \
+              client waits for an hour.",
+        fix: "Put a deadline on each call before the first prompt. When it passes, end the agent and show an error.",
+        spec: None,
+        check: liveness(&[Owed::ByOthers(Wait::Setup)], no_hang).needs(&[Evidence::User]),
     },
     Rule {
         id: "policy/setup-timeout",
@@ -217,6 +227,13 @@ fn gives_up(context: &Context, results: &mut RuleResults) {
     }
 }
 
+fn no_hang(context: &Context, results: &mut RuleResults) {
+    let mut open = context.conversation.unanswered(Side::Client).filter(|request| request.is_setup());
+    if open.any(|request| context.model.client_left(request).is_some()) {
+        results.held();
+    }
+}
+
 fn setup_timeout(context: &Context, results: &mut RuleResults) {
     let Some(timeout) = context.policy.setup_timeout else { return };
     let mut open = context.conversation.unanswered(Side::Client).filter(|request| request.is_setup());
@@ -231,7 +248,7 @@ fn setup_timeout(context: &Context, results: &mut RuleResults) {
         let is_late = waited > timeout.0 + slack(context, request);
         results.require(!is_early && !is_late, || {
             let expected = format!("the client to give up on `{}` after {timeout}", request.method);
-            violation(expected, format!("that after {:.1}s", waited.as_secs_f64())).at(request).timed(true)
+            violation(expected, format!("that after {}", notation::span(waited))).at(request).timed(true)
         });
     }
 }

@@ -10,7 +10,7 @@ use acp_fake_agent::{
 use super::Rule;
 use crate::{
     client::profile::{Retry, Trigger},
-    conversation::Frame,
+    conversation::{Frame, notation::span},
     judge::{
         Level::Resilience,
         context::Context,
@@ -157,7 +157,7 @@ impl<'a> Failure<'a, '_> {
 
 /// A lower bound, allowing for timers that round down.
 pub(super) fn at_least(measured: Duration, bound: Duration) -> bool {
-    measured + Duration::from_millis(5) + bound / 100 >= bound
+    measured + Duration::from_millis(5) + (bound / 100).min(Duration::from_secs(1)) >= bound
 }
 
 fn errors(context: &Context, results: &mut RuleResults) {
@@ -238,10 +238,10 @@ fn retries(context: &Context, results: &mut RuleResults) {
         let left = context.model.client_left(failure.rejection).map(|left| (left.pos, left.at));
         let end = ended.map(|ended| (ended.pos, ended.at)).or(left);
         let Some((pos, at)) = end.filter(|_| failure.is_pending(context)) else { continue };
-        // A retry that fell due in the timeout's last tenth may have lost to the timeout.
-        let last_tenth = failure.retry.timeout.unwrap_or_default().0 / 10;
+        // A retry that fell due just before the timeout may have lost to the timeout.
+        let margin = (failure.retry.timeout.unwrap_or_default().0 / 10).min(slack(context, failure.rejection));
         let was_due =
-            failure.due(context, pos).is_some_and(|due| due < at && !failure.may_have_timed_out(due + last_tenth));
+            failure.due(context, pos).is_some_and(|due| due < at && !failure.may_have_timed_out(due + margin));
         let has_timed_out = failure.may_have_timed_out(at);
         if was_due || !has_timed_out {
             let retry = format!("retry {} of {}", failure.spent + 1, failure.retry.times);
@@ -249,8 +249,7 @@ fn retries(context: &Context, results: &mut RuleResults) {
                 Some(timeout) if !was_due => format!("{retry}, or a wait of {timeout} for it"),
                 _ => retry,
             };
-            let got =
-                format!("the prompt given up after {:.1}s", at.saturating_sub(failure.rejection.at).as_secs_f64());
+            let got = format!("the prompt given up after {}", span(at.saturating_sub(failure.rejection.at)));
             results.gave_up(violation(expected, got).at(failure.rejection).timed(has_timed_out));
         }
     }
@@ -278,9 +277,8 @@ fn timeout(context: &Context, results: &mut RuleResults) {
         match (failure.next, ended) {
             (Some(next), _) if is_overdue(next.request.at) => results.broken(late("a retry after that".into())),
             (None, Some(ended)) if failure.is_pending(context) && failure.may_have_timed_out(ended.at) => {
-                results.require(!is_overdue(ended.at), || {
-                    late(format!("its failure after {:.1}s", waited(ended.at).as_secs_f64()))
-                });
+                results
+                    .require(!is_overdue(ended.at), || late(format!("its failure after {}", span(waited(ended.at)))));
             }
             _ => {}
         }

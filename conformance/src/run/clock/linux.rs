@@ -69,11 +69,6 @@ impl Clock {
         &self.path
     }
 
-    /// The time that has been skipped so far.
-    pub fn offset(&self) -> Duration {
-        self.offset
-    }
-
     pub fn now(&self) -> Duration {
         trace::now() + self.offset
     }
@@ -86,18 +81,17 @@ impl Clock {
         self.surveyor.survey(roots, ignored, &self.file, self.offset)
     }
 
-    /// Moves the clock to `time`, and returns how much that skipped: nothing if `time` has passed.
+    /// Moves the clock ahead.
     ///
     /// Call it only after a survey that said `Waiting`. The waits that are due end now. The others end on time, with no
     /// further call.
-    pub fn jump_to(&mut self, time: Duration) -> io::Result<Duration> {
-        let skipped = time.saturating_sub(self.now());
+    pub fn skip(&mut self, skipped: Duration) -> io::Result<()> {
         if !skipped.is_zero() {
             let (jumps, offset) = (self.jumps.wrapping_add(1), self.offset + skipped);
             self.file.write_offset(jumps, offset)?;
             (self.jumps, self.offset) = (jumps, offset);
             self.waker.jumped(offset, self.surveyor.reached())?;
         }
-        Ok(skipped)
+        Ok(())
     }
 }

@@ -5,9 +5,9 @@
 //! 1. [`Clock::survey`] says whether the client is only waiting, and for which time.
 //! 2. The runner takes in whatever the client and the agent wrote before the survey. If there was any, it starts over.
 //! 3. [`Pace::next`] chooses the time to jump to.
-//! 4. [`Clock::jump_to`] moves the clock and ends the client's waits that are due. The runner wakes the agent.
+//! 4. [`Clock::skip`] moves the clock and ends the client's waits that are due. The runner wakes the agent.
 //!
-//! Every time here is a point on the shared timeline, which is `trace::now()` plus [`Clock::offset`].
+//! Every time here is a point on the shared timeline, which is `trace::now()` plus all that has been skipped.
 
 mod pace;
 #[cfg(test)]
@@ -64,8 +64,13 @@ pub(crate) enum Survey {
     Working,
     /// Nothing is running, but this process would not follow a jump. That can change when the process moves on.
     Unreached(Unreached),
-    /// Nothing happens until `next_timer`, or until input comes from outside. `None` means that no timer is left.
-    Waiting { next_timer: Option<Duration> },
+    /// Nothing happens until `next_timer`, or until input comes from outside.
+    Waiting {
+        /// `None` means that no timer is left.
+        next_timer: Option<Duration>,
+        /// The client has connected a socket, so a server may be about to answer it.
+        has_connected: bool,
+    },
 }
 
 /// A process that keeps time from jumping.

@@ -8,6 +8,8 @@ use std::time::Duration;
 
 /// How many jumps of each silence are exact.
 const EXACT_JUMPS: u32 = 64;
+/// How many more may be exact on request. This is ten minutes of sleeps of 60 ms.
+const MOST_EXACT_JUMPS: u32 = 10_000;
 /// After those, a jump covers at least this long, and at least one part in `PARTS` of the silence.
 const SHORTEST_STEP: Duration = Duration::from_millis(500);
 const PARTS: u32 = 100;
@@ -19,37 +21,51 @@ const MARGIN: Duration = Duration::from_millis(10);
 pub(crate) struct Pace {
     silent_since: Duration,
     exact_jumps_left: u32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Jump {
-    pub to: Duration,
-    /// The most by which this jump makes any timer of the client's late. Zero for an exact jump.
-    ///
-    /// One long timer is late by the overshoot of one jump. A client that adds up short sleeps is late by their sum.
-    pub overshoot: Duration,
+    /// See [`Pace::exact_until`].
+    exact_until: Duration,
+    requested_jumps_left: u32,
+    /// See [`Pace::stop_at`].
+    stop: Option<Duration>,
 }
 
 impl Pace {
     pub fn new(silent_since: Duration) -> Self {
-        Self { silent_since, exact_jumps_left: EXACT_JUMPS }
+        Self {
+            silent_since,
+            exact_jumps_left: EXACT_JUMPS,
+            exact_until: Duration::ZERO,
+            requested_jumps_left: MOST_EXACT_JUMPS,
+            stop: None,
+        }
     }
 
-    /// Visits every timer, however long that takes. This confirms a finding that overshoot could explain.
-    pub fn exact() -> Self {
-        Self { silent_since: Duration::ZERO, exact_jumps_left: u32::MAX }
+    /// Visits every timer up to `time`. A client that measures time by counting short sleeps needs that.
+    pub fn exact_until(self, time: Duration) -> Self {
+        Self { exact_until: time, ..self }
     }
 
-    /// `limit` is never passed. It is the earliest of the agent's next timer, the next user action and the run's deadline.
-    pub fn next(&mut self, now: Duration, next_timer: Option<Duration>, limit: Duration) -> Jump {
+    /// Makes no long jump past `time`, and exact ones after it. A timeout that is declared for then fires on time.
+    pub fn stop_at(self, time: Option<Duration>) -> Self {
+        Self { stop: time, ..self }
+    }
+
+    /// The time to jump to. It is never past `limit`, which is the agent's next timer or the end of the wait.
+    pub fn next(&mut self, now: Duration, next_timer: Option<Duration>, limit: Duration) -> Duration {
+        if self.stop.take_if(|stop| now >= *stop).is_some() {
+            self.exact_jumps_left = EXACT_JUMPS;
+        }
         let exact = next_timer.map_or(limit, |timer| timer.min(limit));
         if self.exact_jumps_left > 0 {
             self.exact_jumps_left -= 1;
-            return Jump { to: exact, overshoot: Duration::ZERO };
+            return exact;
+        }
+        if now < self.exact_until && self.requested_jumps_left > 0 {
+            self.requested_jumps_left -= 1;
+            return exact;
         }
         let step = SHORTEST_STEP.max(now.saturating_sub(self.silent_since) / PARTS);
-        let to = exact.max((now + step).min(limit.saturating_sub(MARGIN)));
-        Jump { to, overshoot: to - exact }
+        let furthest = limit.saturating_sub(MARGIN).min(self.stop.unwrap_or(limit));
+        exact.max((now + step).min(furthest))
     }
 }
 
@@ -59,13 +75,14 @@ mod tests {
 
     const HOUR: Duration = Duration::from_secs(3600);
 
-    /// The jumps through an hour in which the client always has a timer `period` ahead.
-    fn hour(mut pace: Pace, period: Duration) -> Vec<Jump> {
+    const SPINNER: Duration = Duration::from_millis(80);
+
+    /// The start and the end of each jump through an hour in which the client always has a timer `period` ahead.
+    fn hour(mut pace: Pace, period: Duration) -> Vec<(Duration, Duration)> {
         let (mut now, mut jumps) = (Duration::ZERO, Vec::new());
         while now < HOUR {
-            let jump = pace.next(now, Some(now + period), HOUR);
-            now = jump.to;
-            jumps.push(jump);
+            let to = pace.next(now, Some(now + period), HOUR);
+            jumps.push((std::mem::replace(&mut now, to), to));
         }
         jumps
     }
@@ -75,23 +92,34 @@ mod tests {
         for period in [1, 80, 1000, 30_000].map(Duration::from_millis) {
             let jumps = hour(Pace::new(Duration::ZERO), period);
             assert!(jumps.len() < 620, "{} jumps", jumps.len());
-            assert!(jumps.iter().all(|jump| jump.overshoot <= SHORTEST_STEP.max(jump.to / 100)));
-            let [.., before, last] = jumps[..] else { panic!() };
-            assert_eq!(last, Jump { to: HOUR, overshoot: Duration::ZERO });
-            assert!(HOUR - before.to <= period.max(MARGIN));
+            assert!(jumps.iter().all(|&(from, to)| to - from <= period.max(SHORTEST_STEP).max(to / 100)));
+            let &(from, to) = jumps.last().unwrap();
+            assert!(to == HOUR && to - from <= period.max(MARGIN));
         }
     }
 
     #[test]
-    fn sparse_timers_and_the_exact_pace_have_no_overshoot() {
-        let sparse = hour(Pace::new(Duration::ZERO), Duration::from_secs(40));
-        let exact = hour(Pace::exact(), Duration::from_millis(80));
-        assert_eq!((sparse.len(), exact.len()), (90, 45_000));
-        assert!(sparse.iter().chain(&exact).all(|jump| jump.overshoot.is_zero()));
+    fn sparse_timers_are_all_visited() {
+        assert_eq!(hour(Pace::new(Duration::ZERO), Duration::from_secs(40)).len(), 90);
+    }
+
+    #[test]
+    fn dense_timers_are_visited_on_request() {
+        let jumps = hour(Pace::new(Duration::ZERO).exact_until(HOUR / 6), SPINNER);
+        assert!(jumps.iter().all(|&(from, to)| from >= HOUR / 6 || to - from == SPINNER));
+        assert!(hour(Pace::new(Duration::ZERO).exact_until(HOUR), SPINNER).len() < 10_300);
+    }
+
+    #[test]
+    fn the_seconds_after_a_declared_timeout_are_exact() {
+        let jumps = hour(Pace::new(Duration::ZERO).stop_at(Some(HOUR / 6)), SPINNER);
+        let after = HOUR / 6 + SPINNER..HOUR / 6 + Duration::from_secs(5);
+        let near = jumps.iter().filter(|(from, to)| *to > after.start && *from < after.end);
+        assert_eq!(near.map(|(from, to)| *to - *from).max(), Some(SPINNER));
     }
 
     #[test]
     fn with_no_timer_the_jump_goes_to_the_limit() {
-        assert_eq!(Pace::new(Duration::ZERO).next(Duration::ZERO, None, HOUR).to, HOUR);
+        assert_eq!(Pace::new(Duration::ZERO).next(Duration::ZERO, None, HOUR), HOUR);
     }
 }

@@ -27,6 +27,7 @@ pub(super) struct Published {
     /// When each process's alarm goes off.
     pub alarms: HashMap<u32, Duration>,
     pub socket_timeouts: bool,
+    pub has_connected: bool,
 }
 
 #[derive(Debug)]
@@ -66,7 +67,8 @@ impl SharedFile {
         self.0.read_exact_at(&mut slots, offset_of!(Shared, slots) as u64)?;
 
         let socket_timeouts = word(&header, offset_of!(Header, socket_timeouts)) != 0;
-        let mut published = Published { socket_timeouts, ..Published::default() };
+        let has_connected = word(&header, offset_of!(Header, has_connected)) != 0;
+        let mut published = Published { socket_timeouts, has_connected, ..Published::default() };
         for slot in slots.chunks_exact(size_of::<Slot>()) {
             let time = |position| Duration::from_nanos(word(slot, position));
             let owner = word(slot, offset_of!(Slot, owner));

@@ -75,7 +75,7 @@ impl Surveyor {
         if !nothing_ran || next_timer.is_some_and(|timer| timer <= trace::now() + offset) {
             return Ok(Survey::Working);
         }
-        Ok(unreached.map_or(Survey::Waiting { next_timer }, Survey::Unreached))
+        Ok(unreached.map_or(Survey::Waiting { next_timer, has_connected: published.has_connected }, Survey::Unreached))
     }
 
     fn inspect(&mut self, process: &Process, stat: &Stat, published: &Published, now: Duration) -> io::Result<State> {

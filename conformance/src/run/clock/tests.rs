@@ -83,7 +83,7 @@ impl Run {
 
     fn next_timer(&mut self) -> Option<Duration> {
         match self.settle() {
-            Survey::Waiting { next_timer } => next_timer,
+            Survey::Waiting { next_timer, .. } => next_timer,
             other => panic!("{other:?}: {}", self.output()),
         }
     }
@@ -95,12 +95,20 @@ impl Run {
         }
     }
 
+    fn jump_to(&mut self, time: Duration) {
+        self.clock.skip(time.saturating_sub(self.clock.now())).unwrap();
+    }
+
+    fn skipped(&self) -> Duration {
+        agent_clock::Clock::open(self.clock.file()).unwrap().offset().unwrap()
+    }
+
     /// Jumps until no timer is left, expects the client to have succeeded, and returns the number of jumps.
     fn finish(&mut self, mut pace: Pace) -> usize {
         let mut jumps = 0;
         while let Some(timer) = self.next_timer() {
-            let jump = pace.next(self.clock.now(), Some(timer), Duration::MAX);
-            self.clock.jump_to(jump.to).unwrap();
+            let to = pace.next(self.clock.now(), Some(timer), Duration::MAX);
+            self.jump_to(to);
             jumps += 1;
         }
         let status = self.root.try_wait().unwrap();
@@ -110,7 +118,7 @@ impl Run {
 
     /// The skipped time is `expected`, less whatever passed in real time, plus at most `overshoot`.
     fn assert_skipped(&self, expected: Duration, overshoot: Duration) {
-        let (skipped, real) = (self.clock.offset(), self.started.elapsed());
+        let (skipped, real) = (self.skipped(), self.started.elapsed());
         assert!(skipped + real >= expected && skipped <= expected + overshoot, "skipped {skipped:?} in {real:?}");
     }
 }
@@ -132,6 +140,10 @@ fn takes_ten_minutes(wait: impl FnOnce()) {
     }
 }
 
+fn exact() -> Pace {
+    Pace::new(Duration::ZERO).exact_until(Duration::MAX)
+}
+
 #[test]
 fn each_wait_of_rust_takes_one_exact_jump() {
     let mut run = Run::rust(|| {
@@ -141,7 +153,7 @@ fn each_wait_of_rust_takes_one_exact_jump() {
         let (lock, condition) = (Mutex::new(()), Condvar::new());
         takes_ten_minutes(|| assert!(condition.wait_timeout(lock.lock().unwrap(), TEN_MINUTES).unwrap().1.timed_out()));
     });
-    assert_eq!(run.finish(Pace::exact()), 3);
+    assert_eq!(run.finish(exact()), 3);
     run.assert_skipped(3 * TEN_MINUTES, Duration::ZERO);
 }
 
@@ -165,7 +177,7 @@ fn an_hour_of_tokio_with_a_spinner_takes_few_jumps() {
 #[test]
 fn timers_of_several_processes_fire_in_order() {
     let mut run = Run::shell("(sleep 900; echo c) & (sleep 300; echo a; sleep 300; echo b) & wait");
-    assert_eq!(run.finish(Pace::exact()), 3);
+    assert_eq!(run.finish(exact()), 3);
     assert_eq!(run.output(), "a\nb\nc\n");
 }
 
@@ -173,9 +185,9 @@ fn timers_of_several_processes_fire_in_order() {
 fn a_wait_that_a_jump_stops_short_of_ends_on_time_by_itself() {
     let mut run = Run::shell("sleep 600");
     let timer = run.next_timer().unwrap();
-    run.clock.jump_to(timer - TEN_MINUTES / 2).unwrap();
+    run.jump_to(timer - TEN_MINUTES / 2);
     assert_eq!(run.next_timer(), Some(timer));
-    run.clock.jump_to(timer - Duration::from_millis(50)).unwrap();
+    run.jump_to(timer - Duration::from_millis(50));
     assert!(run.root.wait().unwrap().success());
     assert!((timer..timer + TIME_LIMIT).contains(&run.clock.now()));
 }
@@ -193,7 +205,7 @@ fn time_never_jumps_while_threads_hand_work_to_each_other() {
             }
         }
     });
-    assert_eq!(run.finish(Pace::exact()), 0);
+    assert_eq!(run.finish(exact()), 0);
 }
 
 #[test]
@@ -238,7 +250,7 @@ fn a_process_loses_the_library_with_exec() {
 #[test]
 fn a_wrapper_without_the_library_does_not_stop_jumps() {
     let mut run = Run::shell(r#"exec env -u LD_PRELOAD sh -c "LD_PRELOAD=$LD_PRELOAD sleep 600; true""#);
-    assert_eq!(run.finish(Pace::exact()), 1);
+    assert_eq!(run.finish(exact()), 1);
 }
 
 #[test]
@@ -246,7 +258,7 @@ fn the_timer_of_the_timeout_command_is_not_jumped_over() {
     // Some versions of `timeout` sleep, and so are reached. Either way, the sleep's end is not the next timer.
     let mut run = Run::shell("timeout --foreground 600 sleep 3600");
     match run.settle() {
-        Survey::Waiting { next_timer } => assert!(next_timer.unwrap() <= run.clock.now() + TEN_MINUTES),
+        Survey::Waiting { next_timer, .. } => assert!(next_timer.unwrap() <= run.clock.now() + TEN_MINUTES),
         Survey::Unreached(unreached) => assert_eq!(unreached.process, "timeout"),
         Survey::Working => unreachable!(),
     }
@@ -278,16 +290,16 @@ fn the_agent_is_shifted_once_although_it_inherits_the_library() {
     let mut run = Run::rust(|| {
         let file = env::var("LD_PRELOAD").unwrap() + super::layout::SUFFIX;
         let clock = agent_clock::Clock::open(file.as_ref()).unwrap();
-        let (real, shared) = (trace::now(), clock.now().unwrap());
+        let (real, shared) = (trace::now(), clock.now());
         thread::sleep(TEN_MINUTES);
         assert!(trace::now() - real < TIME_LIMIT);
-        assert!((TEN_MINUTES..TEN_MINUTES + TIME_LIMIT).contains(&(clock.now().unwrap() - shared)));
+        assert!((TEN_MINUTES..TEN_MINUTES + TIME_LIMIT).contains(&(clock.now() - shared)));
         agent_clock::sleep(HOUR);
     });
     let timer = run.next_timer().unwrap();
-    run.clock.jump_to(timer).unwrap();
+    run.jump_to(timer);
     assert_eq!(run.obstacle(), Obstacle::UnknownWait);
-    assert_eq!(agent_clock::Clock::open(run.clock.file()).unwrap().offset().unwrap(), run.clock.offset());
+    assert!((run.clock.now() - trace::now()).abs_diff(run.skipped()) < Duration::from_secs(1));
 }
 
 #[test]
@@ -307,16 +319,15 @@ fn bad_folders_and_times_are_refused() {
     assert!(matches!(Clock::new(spaced.path()), Err(Unavailable::Path(_))));
     let scratch = tempfile::tempdir().unwrap();
     let mut clock = Clock::new(scratch.path()).unwrap();
-    assert!(clock.jump_to(Duration::MAX / 2).is_err());
-    assert_eq!(clock.jump_to(Duration::ZERO).unwrap(), Duration::ZERO);
-    assert_eq!(clock.offset(), Duration::ZERO);
+    assert!(clock.skip(Duration::MAX / 2).is_err());
+    assert!(clock.now() <= trace::now());
 }
 
 #[test]
 #[ignore = "needs Node"]
 fn outside_node() {
     let mut run = Run::start(&["node", "-e", include_str!("../../../tests/clock/waits.cjs")]);
-    run.finish(Pace::exact());
+    run.finish(exact());
     run.assert_skipped(3 * TEN_MINUTES, Duration::from_secs(1));
 
     let mut run = Run::start(&["node", "-e", "setInterval(() => {}, 80); setTimeout(process.exit, 3600e3)"]);
@@ -329,7 +340,7 @@ fn outside_node() {
 #[ignore = "needs Python"]
 fn outside_python() {
     let mut run = Run::start(&["python3", "-c", include_str!("../../../tests/clock/waits.py")]);
-    run.finish(Pace::exact());
+    run.finish(exact());
     run.assert_skipped(TEN_MINUTES * run.output().trim().parse().unwrap(), Duration::from_secs(1));
 
     let alarm = "import signal, time; signal.alarm(600); time.sleep(3600)";

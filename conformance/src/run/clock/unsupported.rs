@@ -25,10 +25,6 @@ impl Clock {
         match *self {}
     }
 
-    pub fn offset(&self) -> Duration {
-        match *self {}
-    }
-
     pub fn now(&self) -> Duration {
         match *self {}
     }
@@ -37,7 +33,7 @@ impl Clock {
         match *self {}
     }
 
-    pub fn jump_to(&mut self, _time: Duration) -> io::Result<Duration> {
+    pub fn skip(&mut self, _skipped: Duration) -> io::Result<()> {
         match *self {}
     }
 }

@@ -1,7 +1,6 @@
 //! The runner's link to each agent process that a client starts, however it starts them.
 
-use crate::run::user::AgentMessage;
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use acp_fake_agent::{
     stdio::link,
@@ -15,11 +14,14 @@ use tokio::{
 };
 
 use super::state::ProcessEvent;
+use crate::run::user::AgentMessage;
 
 #[derive(Debug)]
 pub(super) struct Agents {
     known: BTreeMap<u32, Agent>,
     listener: JoinHandle<()>,
+    /// See [`Agents::release`].
+    is_released: bool,
 }
 
 /// An agent process, or a child that one has forked.
@@ -27,6 +29,8 @@ pub(super) struct Agents {
 struct Agent {
     link: Option<OwnedWriteHalf>,
     is_gone: bool,
+    /// When its sleep ends, if it has a timer.
+    timer: Option<Duration>,
     /// The messages that were sent before its link was there.
     unsent: Vec<u8>,
 }
@@ -47,17 +51,48 @@ impl Agents {
                 });
             }
         });
-        Self { known: BTreeMap::new(), listener }
+        Self { known: BTreeMap::new(), listener, is_released: false }
     }
 
     pub fn joined(&mut self, pid: u32, link: OwnedWriteHalf) {
         self.known.entry(pid).or_default().link = Some(link);
-        self.send(pid, &[]);
+        self.send(pid, if self.is_released { &[link::RELEASE] } else { &[] });
     }
 
     /// Follows the agent processes through their records.
     pub fn observe(&mut self, record: &Record) {
-        self.known.entry(record.pid).or_default().is_gone |= record.event == Event::Gone;
+        let agent = self.known.entry(record.pid).or_default();
+        match record.event {
+            Event::Gone => agent.is_gone = true,
+            Event::Sleeps(end) => agent.timer = end.map(Duration::from_micros),
+            _ => {}
+        }
+    }
+
+    /// The earliest time at which an agent wakes by itself. Agents tell that only under the virtual clock.
+    pub fn next_timer(&self) -> Option<Duration> {
+        self.known.values().filter(|agent| !agent.is_gone).filter_map(|agent| agent.timer).min()
+    }
+
+    /// Whether every agent that runs can be told of a jump.
+    pub fn are_linked(&self) -> bool {
+        self.known.values().all(|agent| agent.is_gone || agent.link.is_some())
+    }
+
+    /// Has each agent with a timer look at the clock again.
+    pub fn tell_of_jump(&mut self) {
+        let timing: Vec<_> = self.running().filter(|pid| self.known[pid].timer.is_some()).collect();
+        for pid in timing {
+            self.send(pid, &[link::JUMPED]);
+        }
+    }
+
+    /// Lets every agent that was started with `--hold` go on, later ones too.
+    pub fn release(&mut self) {
+        self.is_released = true;
+        for pid in self.running().collect::<Vec<_>>() {
+            self.send(pid, &[link::RELEASE]);
+        }
     }
 
     pub fn tell(&mut self, pid: u32, message: AgentMessage) {

@@ -5,10 +5,14 @@ use std::{cell::Cell, time::Duration};
 use acp_fake_agent::{stdio::READ_DEADLINE, trace::Event, wire};
 use tokio::{sync::OwnedSemaphorePermit, time::Instant};
 
-use super::{Plan, state::RunState};
+use super::{
+    Plan,
+    jumps::{Jumps, Look},
+    state::RunState,
+};
 use crate::{
     conversation::Side,
-    model::{Model, Owed, REACTION},
+    model::{HANG, Model, Owed, REACTION},
     platform,
 };
 
@@ -21,7 +25,11 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long a client may sit idle before its first prompt in the control turn.
 const START: Duration = Duration::from_secs(20);
 /// How long a scenario may go on at all. Twenty attempts, 5 s apart, are within it.
-const WHOLE_RUN: Duration = Duration::from_secs(300);
+pub(crate) const WHOLE_RUN: Duration = Duration::from_secs(300);
+/// How long one silence may take in real time, however often the clock jumps in it.
+const LONGEST_JUMPING: Duration = Duration::from_secs(60);
+/// How long the clock may fail to jump when a scenario cannot do without that.
+const LONGEST_STANDSTILL: Duration = Duration::from_secs(15);
 /// The factor by which a deadline grows for a client that wants the processor all the time.
 const STARVED: u32 = 4;
 /// How much longer a client that is at work may take for each frame of the agent's, which it may still be drawing.
@@ -35,6 +43,9 @@ const LOOKS: usize = 20;
 
 pub(super) struct Deadlines<'a> {
     plan: &'a Plan<'a>,
+    jumps: Jumps<'a>,
+    /// The agent holds its answer back until the virtual clock has been tried.
+    is_trial_due: bool,
     began: Instant,
     polled: Instant,
     /// This scenario's share of the processors. It is given up when the scenario only waits, so that waits overlap.
@@ -45,19 +56,28 @@ pub(super) struct Deadlines<'a> {
 
 /// A wait that is given up without a finding.
 pub(super) struct Window {
-    start: Cell<Instant>,
+    /// A time of [`RunState::now`].
+    start: Cell<Duration>,
     length: Duration,
 }
 
 impl Window {
-    pub fn restart(&self) {
-        self.start.set(Instant::now());
+    pub fn restart(&self, state: &RunState) {
+        self.start.set(state.now());
     }
 }
 
 impl<'a> Deadlines<'a> {
     pub fn new(plan: &'a Plan<'a>, slot: Option<OwnedSemaphorePermit>) -> Self {
-        Self { plan, began: Instant::now(), polled: Instant::now(), slot, was_working: false }
+        Self {
+            plan,
+            jumps: Jumps::new(plan),
+            is_trial_due: plan.tries_clock,
+            began: Instant::now(),
+            polled: Instant::now(),
+            slot,
+            was_working: false,
+        }
     }
 
     fn scaled(&self, bound: Duration) -> Duration {
@@ -71,24 +91,70 @@ impl<'a> Deadlines<'a> {
 
     /// Takes in what happens next. Returns how long the conversation has stood still, if that is too long.
     pub async fn wait_a_little(&mut self, state: &mut RunState) -> Option<Duration> {
-        let quiet = state.quiet();
-        let has_agent = !state.model().connections.is_empty();
-        if self.began.elapsed() > self.scaled(WHOLE_RUN) {
-            let reason = format!("the run was still going after {}s", self.began.elapsed().as_secs());
+        if self.is_trial_due && state.clock.is_some() && state.model().prompts().next().is_some() {
+            self.is_trial_due = false;
+            state.trace.clock_obstacle = self.jumps.trial(state).await.err();
+            state.agents.release();
+            state.note_movement();
+            return None;
+        }
+        if let Some(reason) = self.reason_to_abandon(state) {
             state.record(0, Event::Abandoned(reason));
-        } else if quiet >= self.scaled(REACTION / 2).min(self.start_timeout()) && self.has_run_out(state).await {
-            return Some(state.quiet());
-        } else if has_agent && quiet >= POLL_INTERVAL && self.polled.elapsed() >= POLL_INTERVAL {
+            return None;
+        }
+        let (steps, soonest) = (state.model().steps(), self.scaled(REACTION / 2).min(self.start_timeout()));
+        let look = self.jumps.look(state, jump_limit).await;
+        if look == Look::Jumped || state.model().steps() > steps {
+            return None;
+        }
+        if look == Look::Arrived {
+            self.was_working = false;
+            return Some(state.quiet() + state.skipped);
+        }
+        if look == Look::NoJump && self.real_silence(state) >= soonest && self.has_run_out(state).await {
+            return Some(state.quiet() + state.skipped);
+        }
+        let is_waiting = !state.model().connections.is_empty() && state.quiet_without_jump() >= POLL_INTERVAL;
+        if is_waiting && self.polled.elapsed() >= POLL_INTERVAL {
             self.slot.take_if(|_| !is_working(state));
             self.polled = Instant::now();
         }
-        let nap = if self.slot.is_some() && has_agent { POLL_INTERVAL } else { POLL_INTERVAL * 10 };
-        state.advance(Instant::now() + nap).await;
+        state.advance(Instant::now() + self.nap(state)).await;
         None
     }
 
+    /// How long to wait for an event before looking at the client again.
+    fn nap(&self, state: &RunState) -> Duration {
+        if state.model().connections.is_empty() {
+            POLL_INTERVAL * 10
+        } else if state.clock.is_some() {
+            // A client that has just been woken is soon asleep again.
+            state.quiet_without_jump().clamp(POLL_INTERVAL / 10, POLL_INTERVAL * 10)
+        } else if self.slot.is_some() {
+            POLL_INTERVAL
+        } else {
+            POLL_INTERVAL * 10
+        }
+    }
+
+    fn reason_to_abandon(&self, state: &RunState) -> Option<String> {
+        let Some(time_left) = self.scaled(WHOLE_RUN).checked_sub(self.began.elapsed()) else {
+            return Some(format!("the run was still going after {}s", self.began.elapsed().as_secs()));
+        };
+        let needs_jump = state.agents.next_timer().is_some_and(|timer| timer > state.now() + time_left);
+        let cause = self.jumps.obstacle.as_deref().unwrap_or("the client keeps the processor busy");
+        (needs_jump && state.quiet_without_jump() > self.scaled(LONGEST_STANDSTILL))
+            .then(|| format!("the scenario's wait is too long for real time, and the clock cannot jump: {cause}"))
+    }
+
+    /// The part of the present silence that counts against the bounds on real time.
+    fn real_silence(&self, state: &RunState) -> Duration {
+        let quiet = state.quiet();
+        if quiet < self.scaled(LONGEST_JUMPING) { state.quiet_without_jump() } else { quiet }
+    }
+
     async fn has_run_out(&mut self, state: &mut RunState) -> bool {
-        let (quiet, bound) = (state.quiet(), self.bound(state));
+        let (quiet, bound) = (self.real_silence(state), self.bound(state));
         if quiet < bound || agent_acts_by_itself(state, quiet) {
             return false;
         }
@@ -112,22 +178,25 @@ impl<'a> Deadlines<'a> {
         };
         // The runner itself may have been held up, with the client's frames still unread.
         state.read_trace();
-        state.quiet() >= bound.saturating_add(extension)
+        self.real_silence(state) >= bound.saturating_add(extension)
     }
 
-    pub fn window(&self, most: Duration) -> Window {
-        Window { start: Cell::new(Instant::now()), length: self.scaled(most) }
+    pub fn window(&self, state: &RunState, most: Duration) -> Window {
+        Window { start: Cell::new(state.now()), length: self.scaled(most) }
     }
 
     /// Takes in what happens next, unless the window is over. It lasts longer while the client is at work.
     pub async fn wait_within(&mut self, state: &mut RunState, window: &Window) -> bool {
-        let elapsed = window.start.get().elapsed();
+        let elapsed = state.now().saturating_sub(window.start.get());
         if elapsed >= window.length && (elapsed >= window.length * STARVED || !is_working(state)) {
             return false;
         }
+        if self.jumps.look(state, |_| window.start.get() + window.length).await == Look::Jumped {
+            return true;
+        }
         self.slot.take_if(|_| elapsed > POLL_INTERVAL * 10 && !is_working(state));
         let nap = window.length.saturating_sub(elapsed).clamp(POLL_INTERVAL, POLL_INTERVAL * 5);
-        state.advance(Instant::now() + nap).await;
+        state.advance(Instant::now() + nap.min(self.nap(state))).await;
         true
     }
 
@@ -185,4 +254,17 @@ fn is_working(state: &RunState) -> bool {
     // A client whose output has backed up is waiting for the runner.
     state.last_bulk_output.is_some_and(|at| at.elapsed() < POLL_INTERVAL * 2)
         || platform::is_working(state.commands.iter().map(|command| command.supervisor_pid()))
+}
+
+/// The time up to which the virtual clock jumps before the client counts as hung.
+///
+/// Only skipped time counts, since the real time in between may have gone to the machine's load.
+fn jump_limit(state: &RunState) -> Duration {
+    let model = state.model();
+    if state.agents.next_timer().is_some() {
+        return Duration::MAX;
+    }
+    let longest = model.obligations().iter().map(|obligation| model.limit(obligation).total()).max();
+    let allowed = if model.awaited_probe().is_some() { REACTION } else { HANG.max(longest.unwrap_or_default()) };
+    if state.skipped < allowed { state.now() + (allowed - state.skipped) } else { Duration::ZERO }
 }

@@ -143,7 +143,7 @@ impl Harness for Processes<'_> {
     }
 
     async fn within(&mut self, most: Duration, done: impl Fn(&Self) -> bool) -> bool {
-        let window = self.deadlines.window(most);
+        let window = self.deadlines.window(&self.state, most);
         while !done(self) && self.deadlines.wait_within(&mut self.state, &window).await {}
         done(self)
     }

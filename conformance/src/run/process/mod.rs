@@ -6,6 +6,7 @@ mod deadlines;
 mod display;
 mod harness;
 pub(crate) mod janitor;
+mod jumps;
 pub(crate) mod scratch;
 mod state;
 pub(crate) mod supervisor;
@@ -18,7 +19,8 @@ use acp_fake_agent::{
 };
 use tokio::sync::OwnedSemaphorePermit;
 
-use self::{deadlines::Deadlines, harness::Processes, scratch::Scratch, state::RunState};
+pub(crate) use self::deadlines::WHOLE_RUN;
+use self::{deadlines::Deadlines, harness::Processes, state::RunState};
 use crate::{
     client::{profile::Profile, traits::ClientTraits},
     model::Model,
@@ -44,6 +46,8 @@ pub(crate) struct Plan<'a> {
     pub time_scale: f64,
     /// This run is to confirm a finding or a skip that rests on time.
     pub is_second_run: bool,
+    /// This run is to find out whether the virtual clock reaches the client.
+    pub tries_clock: bool,
 }
 
 impl Plan<'_> {
@@ -58,6 +62,8 @@ impl Plan<'_> {
 pub(crate) struct Trace {
     pub records: Vec<Record>,
     pub model: Model,
+    /// Why the virtual clock cannot be used, if this run tried it.
+    pub clock_obstacle: Option<String>,
 }
 
 impl Trace {
@@ -80,7 +86,7 @@ impl Trace {
 pub(crate) async fn launch(plan: &Plan<'_>, slot: Option<OwnedSemaphorePermit>) -> Trace {
     let traits = ClientTraits { slack_ms: (plan.scale() * 1000.0) as u64, ..plan.traits.clone() };
     let run = traits.run_event(plan.name, plan.profile);
-    let state = match Scratch::new(plan).and_then(|scratch| RunState::new(scratch, plan.profile)) {
+    let state = match RunState::new(plan) {
         Ok(state) => state,
         Err(cause) => {
             let mut trace = Trace::default();

@@ -16,7 +16,10 @@ use acp_fake_agent::{
 };
 
 use super::Plan;
-use crate::client::profile::{Placeholders, is_plain};
+use crate::{
+    client::profile::{Placeholders, is_plain},
+    run::clock::Clock,
+};
 
 pub(super) const TRACE: &str = "trace.jsonl";
 pub(super) const AGENTS: &str = "agents";
@@ -83,12 +86,15 @@ impl Scratch {
             variables: plan.profile.used_variables(),
         };
         let mut scratch = Self { path, placeholders, env: Vec::new() };
-        scratch.install_agent(plan)?;
         scratch.furnish_home(plan)?;
         Ok(scratch)
     }
 
-    fn install_agent(&self, plan: &Plan) -> io::Result<()> {
+    /// Makes the client's commands and the agent follow `clock`, if there is one, and writes the agent's script.
+    pub fn install_agent(&mut self, plan: &Plan, clock: Option<&Clock>) -> io::Result<()> {
+        if let Some(clock) = clock {
+            self.env.push(clock.env(self.variable("LD_PRELOAD").as_deref()));
+        }
         let file = |name| self.path.join(name).display().to_string();
         fs::write(file("scenario.yaml"), &*plan.source.text)?;
         File::create(file(TRACE))?;
@@ -104,9 +110,19 @@ impl Scratch {
         }
         args.extend(plan.set.iter().map(|(key, value)| format!("--set={key}={value}")));
         args.extend(plan.traits.client_prompts.iter().map(|text| format!("--aside={text}")));
+        if let Some(clock) = clock {
+            args.push(format!("--clock={}", clock.file().display()));
+            args.extend(plan.tries_clock.then(|| "--hold".into()));
+        }
         args.push("--".into());
         fs::write(file("agent"), CurrentExe::new(&[crate::run::process::AGENT])?.script(&args))?;
         fs::set_permissions(file("agent"), fs::Permissions::from_mode(0o700))
+    }
+
+    /// The value that the client's commands get for a variable.
+    fn variable(&self, name: &str) -> Option<OsString> {
+        let own = self.env.iter().rfind(|(own, _)| own == name);
+        own.map(|(_, value)| value.clone()).or_else(|| env::var_os(name))
     }
 
     fn furnish_home(&mut self, plan: &Plan) -> io::Result<()> {
@@ -131,8 +147,7 @@ impl Scratch {
             let bin = self.path.join("bin");
             fs::create_dir(&bin)?;
             symlink(&self.placeholders.agent, bin.join(name))?;
-            let own = self.env.iter().rfind(|(name, _)| name == "PATH").map(|(_, value)| value.clone());
-            let rest = own.or_else(|| env::var_os("PATH")).unwrap_or_default();
+            let rest = self.variable("PATH").unwrap_or_default();
             let path = env::join_paths([bin].into_iter().chain(env::split_paths(&rest))).map_err(io::Error::other)?;
             self.env.push(("PATH".into(), path));
         }

@@ -14,20 +14,21 @@ use rustix::process::Signal;
 use tokio::{
     net::{UnixListener, unix::OwnedWriteHalf},
     sync::mpsc,
+    task,
     time::{Instant, timeout_at},
 };
 
 use super::{
-    Trace,
+    Plan, Trace,
     agents::Agents,
     command::{Input, Process},
     display::{Display, Seen, WatchedText},
     scratch::{self, Scratch},
 };
 use crate::{
-    client::profile::Profile,
     conversation::Side,
     model::{END, Model, Submission},
+    run::clock::Clock,
 };
 
 /// How much may be exchanged in one scenario, in bytes and in frames. A run within both takes under 1 GiB.
@@ -59,8 +60,13 @@ pub(super) struct RunState {
     pub main: Option<usize>,
     /// The commands that actions started, each with the position of its action.
     action_commands: Vec<(usize, usize)>,
+    pub clock: Option<Clock>,
     /// When the conversation last moved, or a command started or ended.
     moved: Instant,
+    /// How far the clock has jumped since then.
+    pub skipped: Duration,
+    /// When it last jumped.
+    jumped: Instant,
     /// The position in the conversation at which the last command was started.
     last_start: usize,
     pub last_bulk_output: Option<Instant>,
@@ -74,16 +80,25 @@ pub(super) struct RunState {
 }
 
 impl RunState {
-    pub fn new(scratch: Scratch, profile: &Profile) -> io::Result<Self> {
+    pub fn new(plan: &Plan) -> io::Result<Self> {
+        let mut scratch = Scratch::new(plan)?;
+        let (clock, clock_obstacle) = match plan.traits.virtual_clock.then(|| Clock::new(&scratch.path)).transpose() {
+            Ok(clock) => (clock, None),
+            Err(cause) => (None, Some(cause.to_string())),
+        };
+        scratch.install_agent(plan, clock.as_ref())?;
         let events = mpsc::channel(64);
         Ok(Self {
-            trace: Trace::default(),
+            trace: Trace { clock_obstacle, ..Trace::default() },
             agents: Agents::listen(UnixListener::bind(scratch.path.join(scratch::AGENTS))?, events.0.clone()),
-            display: Display::new(profile),
+            display: Display::new(plan.profile),
             commands: Vec::new(),
             main: None,
             action_commands: Vec::new(),
+            clock,
             moved: Instant::now(),
+            skipped: Duration::ZERO,
+            jumped: Instant::now(),
             last_start: 0,
             last_bulk_output: None,
             looked: Instant::now(),
@@ -104,9 +119,46 @@ impl RunState {
         self.model().conversation.processes[process].pid
     }
 
-    /// How long nothing but noise has happened.
+    /// The time on the timeline that the client, the agents and the trace share.
+    pub fn now(&self) -> Duration {
+        self.clock.as_ref().map_or_else(trace::now, Clock::now)
+    }
+
+    pub fn note_movement(&mut self) {
+        (self.moved, self.skipped) = (Instant::now(), Duration::ZERO);
+    }
+
+    /// For how much real time nothing but noise has happened.
     pub fn quiet(&self) -> Duration {
         self.moved.elapsed()
+    }
+
+    /// For how much of that time the clock has not jumped either.
+    pub fn quiet_without_jump(&self) -> Duration {
+        self.moved.max(self.jumped).elapsed()
+    }
+
+    /// Makes the clock jump, if it is virtual and `time` is still to come.
+    pub fn jump_to(&mut self, time: Duration) -> io::Result<()> {
+        let Some(clock) = &mut self.clock else { return Ok(()) };
+        // The trace has whole milliseconds. Rounding up makes sure that the timer at `time` is due.
+        let millis = time.saturating_sub(clock.now()).as_micros().div_ceil(1000) as u64;
+        let skipped = Duration::from_millis(millis);
+        // Whatever the jump causes has to come after it in the trace.
+        let record = Record::new(clock.now() + skipped, 0, Event::Jump(millis));
+        clock.skip(skipped)?;
+        self.agents.tell_of_jump();
+        (self.skipped, self.jumped) = (self.skipped + skipped, Instant::now());
+        if millis > 0 {
+            self.trace.push(record);
+        }
+        Ok(())
+    }
+
+    /// Whether the latest command is running, and has sent the agent nothing yet.
+    pub fn has_silent_command(&self) -> bool {
+        self.commands.last().is_none_or(|command| command.exit.is_none())
+            && self.model().conversation.between(self.last_start, END).iter().all(|frame| frame.side == Side::Agent)
     }
 
     /// Whether a command has been started that has not got as far as a prompt or a cancel.
@@ -122,7 +174,7 @@ impl RunState {
         let process =
             Process::spawn(&words, input, (&self.scratch, &self.supervisors), (number, self.events.0.clone())).await;
         self.commands.push(process.map_err(|cause| format!("cannot start `{}`: {cause}", words[0]))?);
-        self.moved = Instant::now();
+        self.note_movement();
         Ok(number)
     }
 
@@ -156,12 +208,12 @@ impl RunState {
     /// Adds an event of the runner's. What agents have traced comes first, so that a cause precedes its effect.
     pub fn record(&mut self, pid: u32, event: Event) {
         self.read_trace();
-        self.keep(Record::new(trace::now(), pid, event));
+        self.keep(Record::new(self.now(), pid, event));
     }
 
     fn abandon(&mut self, reason: String) {
         if !self.model().is_abandoned() {
-            self.trace.push(Record::new(trace::now(), 0, Event::Abandoned(reason)));
+            self.trace.push(Record::new(self.now(), 0, Event::Abandoned(reason)));
         }
     }
 
@@ -172,10 +224,13 @@ impl RunState {
         if record.pid != 0 {
             self.agents.observe(&record);
         }
+        if let Event::Sleeps(_) = record.event {
+            return;
+        }
         let (steps, frames) = (self.model().steps(), self.model().conversation.frames.len());
         self.trace.push(record);
         if self.model().steps() > steps {
-            self.moved = Instant::now();
+            self.note_movement();
         }
         if self.model().connections.len() > MOST_LAUNCHES {
             self.abandon(format!("the client started the agent over {MOST_LAUNCHES} times"));
@@ -194,7 +249,7 @@ impl RunState {
         {
             match self.reader.next() {
                 Some(Ok(record)) => self.keep(record),
-                Some(Err(cause)) => return self.keep(Record::new(trace::now(), 0, Event::Trouble(cause.to_string()))),
+                Some(Err(cause)) => return self.keep(Record::new(self.now(), 0, Event::Trouble(cause.to_string()))),
                 None => return,
             }
         }
@@ -215,6 +270,26 @@ impl RunState {
         if gap > 2 * WAKE_INTERVAL {
             self.record(0, Event::HeldUp(gap.as_millis() as u64));
         }
+        self.take(event);
+    }
+
+    /// Takes in all that has been written to the runner so far, and says whether that was nothing.
+    pub async fn catch_up(&mut self) -> bool {
+        let (mut is_nothing, before) = (true, self.trace.records.len());
+        // Each yield lets the runtime poll for I/O and run the tasks that it wakes. A new link takes two rounds.
+        for _ in 0..3 {
+            task::yield_now().await;
+            while let Ok(event) = self.events.1.try_recv() {
+                is_nothing = false;
+                self.take(Some(event));
+            }
+        }
+        self.read_trace();
+        self.looked = Instant::now();
+        is_nothing && self.trace.records.len() == before
+    }
+
+    fn take(&mut self, event: Option<ProcessEvent>) {
         match event {
             Some(ProcessEvent::Joined(pid, link)) => self.agents.joined(pid, link),
             Some(ProcessEvent::Traced) | None => self.read_trace(),
@@ -273,7 +348,7 @@ impl RunState {
             return;
         }
         self.commands[command].exit = Some(code);
-        self.moved = Instant::now();
+        self.note_movement();
         let error = match code {
             Some(0) => None,
             Some(code) => Some(format!("the client exited with code {code}")),

@@ -42,7 +42,7 @@ impl Processes<'_> {
 
     /// The agent's last text may still be on its way through the client, and would then race with the user's quit.
     async fn read_to_the_end(&mut self) {
-        let window = self.deadlines.window(SETTLE);
+        let window = self.deadlines.window(&self.state, SETTLE);
         loop {
             self.state.record_screen();
             let has_caught_up = self.state.client().is_none() || !judge::lacks_text(self.model());
@@ -52,7 +52,7 @@ impl Processes<'_> {
             }
             // A client that types its text out is given as long as it keeps typing.
             if self.model().steps() > steps {
-                window.restart();
+                window.restart(&self.state);
             }
         }
     }

@@ -68,6 +68,7 @@ fn handshakes() -> Vec<Proof> {
         proof("setup/failure-visible", "init/fails", silent()),
         proof("error/unknown-code-is-failure", "errors/unknown-code-at-session", silent()),
         proof("setup/gives-up", "auth/login-does-not-take", tampered(json!([loops, opens_at_last]))),
+        proof("setup/no-hang", "session/new-never-answered", Shell::default().profile()),
         proof("policy/setup-timeout", "auth/never-answered", patient),
         proof(
             "auth/advertised-method-only",
