@@ -10,6 +10,7 @@ use core::{
 };
 
 use crate::{
+    layout::SCRATCH_MARK,
     state,
     sys::{self, EINTR, ENOSYS, MONOTONIC, Original, REALTIME, SECOND, SignalSet, Time},
     wait::{Outcome, Timeout, WAKE_BIT, wait},
@@ -319,7 +320,9 @@ replace! {
     fn setitimer(which: c_int, setting: Pointer, old: Pointer) -> c_int, else -1,
         |original| publish_alarm(original(which, setting, old));
     fn connect(fd: c_int, address: Pointer, bytes: c_uint) -> c_int, else -1, |original| {
-        if let Some(shared) = state::shared() {
+        let name = if address.is_null() { &[] } else { core::slice::from_raw_parts(address as *const u8, bytes as usize) };
+        let is_own = name.windows(SCRATCH_MARK.len()).any(|part| part.iter().copied().eq(SCRATCH_MARK.bytes()));
+        if !is_own && let Some(shared) = state::shared() {
             shared.header.has_connected.store(1, SeqCst);
         }
         original(fd, address, bytes)

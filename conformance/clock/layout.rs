@@ -11,6 +11,10 @@ pub const SUFFIX: &str = ".state";
 /// SIGURG interrupts a wait that is due. A process that has no handler ignores this signal, so it never kills one.
 pub const WAKE_SIGNAL: i32 = 23;
 
+/// The path of a socket in a scratch folder has this in it. Only the runner or the client can be listening there.
+#[allow(dead_code, reason = "the runner only tests it")]
+pub const SCRATCH_MARK: &str = "/acp-run-";
+
 /// A wait that finds no free slot is not published, and so keeps time from jumping.
 pub const SLOTS: usize = 1024;
 
@@ -30,7 +34,7 @@ pub struct Header {
     pub used: AtomicU64,
     /// Not zero once any process has given a socket a timeout.
     pub socket_timeouts: AtomicU64,
-    /// Not zero once any process has connected a socket, and so may wait for a server.
+    /// Not zero once any process has connected to a socket outside its scratch folder, and so may wait for a server.
     pub has_connected: AtomicU64,
 }
 

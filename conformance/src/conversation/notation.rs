@@ -89,10 +89,10 @@ pub(crate) fn line(conversation: &Conversation, index: usize, text: &str) -> Str
 
 /// A measured time, such as `6.2s`, `10m 0s` or `1h 0m`.
 pub(crate) fn span(time: Duration) -> String {
-    match time.as_secs() {
+    match time.as_secs_f64().round() as u64 {
         0..100 => format!("{:.1}s", time.as_secs_f64()),
-        seconds @ 100..3600 => format!("{}m {}s", seconds / 60, seconds % 60),
-        seconds => format!("{}h {}m", seconds / 3600, seconds / 60 % 60),
+        seconds @ 100..3570 => format!("{}m {}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h {}m", (seconds + 30) / 3600, (seconds + 30) / 60 % 60),
     }
 }
 
@@ -229,8 +229,18 @@ pub fn excerpt(conversation: &Conversation, pos: usize) -> Vec<Row> {
     near.map(|(index, item)| row(conversation, item, 200, index == at)).collect()
 }
 
+impl Row {
+    /// The row's time: in milliseconds, or from 100 s on as `h:mm:ss.mmm`.
+    fn time(&self) -> String {
+        match self.ms as u64 {
+            ..100_000 => format!("{:.1} ms", self.ms),
+            ms => format!("{}:{:02}:{:02}.{:03}", ms / 3_600_000, ms / 60_000 % 60, ms / 1000 % 60, ms % 1000),
+        }
+    }
+}
+
 impl std::fmt::Display for Row {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{} {:>8.1} ms  {}", if self.marked { '>' } else { ' ' }, self.ms, self.text)
+        write!(f, "{} {:>11}  {}", if self.marked { '>' } else { ' ' }, self.time(), self.text)
     }
 }

@@ -77,7 +77,7 @@ pub fn busy(scope: Scope) -> impl Strategy<Value = Schedule> + Clone {
     let rejection = (
         one_of(&[Next, Absent, Late, Late, Late, Coalesced, Coalesced, Early, Repeated, EndsBusyPeriod]),
         one_of(&[Nothing, Nothing, Usage, Usage, ForeignIdle, ForeignIdle, OwnWork, Commands]),
-        pauses(),
+        pauses(scope),
         sometimes(scope.cancel),
     );
     let rejection = rejection.prop_map(|(idle, between, pause, cancel)| Rejection { idle, between, pause, cancel });

@@ -22,7 +22,7 @@ enum Settles {
 /// It is for v2 clients that keep running between turns. Others skip these.
 pub fn follow_up(scope: Scope) -> impl Strategy<Value = Schedule> + Clone {
     use Settles::*;
-    let turn = (1..=2_u64, one_of(&[AfterIdle, WithIdle, InTurn, Later, Later]), pauses());
+    let turn = (1..=2_u64, one_of(&[AfterIdle, WithIdle, InTurn, Later, Later]), pauses(scope));
     (vec(turn, 1..=if scope.prompts { 3 } else { 1 }), sometimes(true)).prop_map(|(turns, takes_time)| {
         let mut script = vec![any_prompt()];
         for (index, &(jobs, settles, pause)) in turns.iter().enumerate() {

@@ -15,7 +15,7 @@ mod script;
 pub(crate) mod shrink;
 mod wake;
 
-use std::{fmt, ops::Deref};
+use std::{fmt, ops::Deref, time::Duration};
 
 use acp_fake_agent::scenario::{Action, Scenario, Step, Target, steps};
 use proptest::{
@@ -53,6 +53,7 @@ impl fmt::Debug for Schedule {
 
 /// What the user can do in a client, beyond sending the first prompt. A schedule asks for nothing else.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Scope {
     /// Send further prompts to the same agent.
     pub prompts: bool,
@@ -60,13 +61,18 @@ pub struct Scope {
     pub sessions: bool,
     /// Stop a turn.
     pub cancel: bool,
+    /// Wait for hours, which takes no time on a virtual or paused clock.
+    pub long_waits: bool,
+    /// How long the client waits for the idle signal. Delays are drawn from both sides of it.
+    pub timeout: Option<Duration>,
 }
 
 impl Scope {
     /// One prompt and nothing more.
-    pub const ONE_PROMPT: Self = Self { prompts: false, sessions: false, cancel: false };
+    pub const ONE_PROMPT: Self =
+        Self { prompts: false, sessions: false, cancel: false, long_waits: false, timeout: None };
     /// Every action.
-    pub const ALL: Self = Self { prompts: true, sessions: true, cancel: true };
+    pub const ALL: Self = Self { prompts: true, sessions: true, cancel: true, ..Self::ONE_PROMPT };
 
     pub(crate) fn of(control: &ClientTraits, profile: &Profile) -> Self {
         let can = |step| {
@@ -78,6 +84,8 @@ impl Scope {
             prompts,
             sessions: prompts && can(Step::User(Action::NewSession)),
             cancel: can(Step::User(Action::Cancel(Target::default()))),
+            long_waits: control.virtual_clock || control.paused_clock,
+            timeout: profile.policy.retry.as_ref().and_then(|retry| retry.timeout).map(|span| span.0),
         }
     }
 }

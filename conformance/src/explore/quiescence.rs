@@ -54,7 +54,7 @@ pub fn quiescence(scope: Scope) -> impl Strategy<Value = Schedule> + Clone {
             EndsBeforeTerminal,
             EndsBeforeTerminal,
         ]),
-        pauses(),
+        pauses(scope),
     );
     let subagent = subagent.prop_map(|(settles, status, decoy, pause)| Subagent { settles, status, decoy, pause });
     let turns = vec(vec(subagent, 0..=3), 1..=if scope.prompts { 2 } else { 1 });

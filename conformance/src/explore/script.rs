@@ -5,6 +5,8 @@ use std::fmt::Debug;
 use acp_fake_agent::scenario::{Action, EndTurn, Expect, ForSession, Prompt, Say, Span, Step, Target, Work, steps};
 use proptest::sample::{Select, select};
 
+use super::Scope;
+
 /// What the user types. No text contains another, since that is how a resend is told from a new prompt.
 pub(super) const PROMPTS: [&str; 4] = ["first-prompt", "second-prompt", "third-prompt", "fourth-prompt"];
 
@@ -18,9 +20,20 @@ pub(super) fn sometimes(possible: bool) -> Select<bool> {
     one_of(if possible { &[false, false, false, true] } else { &[false] })
 }
 
-/// Milliseconds on both sides of a short backoff. The shortest gives a process time to act on what it has read.
-pub(super) fn pauses() -> Select<u64> {
-    one_of(&[100, 100, 200, 400, 700])
+/// Delays in milliseconds, the shortest first, which is where a case shrinks to.
+///
+/// The short ones lie on both sides of a short backoff, and the shortest gives a process time to act on what it has read.
+pub(super) fn pauses(scope: Scope) -> Select<u64> {
+    let mut pauses = vec![100, 100, 200, 400, 700];
+    if scope.long_waits {
+        pauses.extend([100, 200, 400, 700, 1500, 4000, 20_000, 90_000, 420_000, 1_500_000, 7_200_000]);
+        if let Some(timeout) = scope.timeout.map(|timeout| timeout.as_millis() as u64) {
+            let margins = [timeout / 4, (timeout / 4).min(3000)];
+            pauses.extend(margins.into_iter().flat_map(|margin| [timeout - margin, timeout + margin]));
+        }
+        pauses.sort_unstable();
+    }
+    select(pauses)
 }
 
 pub(super) fn wait(millis: u64) -> Step {

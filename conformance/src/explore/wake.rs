@@ -72,7 +72,7 @@ pub fn wake(scope: Scope) -> impl Strategy<Value = Schedule> + Clone {
         sometimes(true),
         one_of(&[Repeat::Never, Repeat::Never, Repeat::AtOnce, Repeat::WhileFetching]),
         one_of(&[Accepted, Accepted, Accepted, IdleLate, IdleCoalesced, IdleEarly]),
-        pauses(),
+        pauses(scope),
     );
     let batch = batch.prop_map(|(jobs, settles, also_in_turn, foreign, repeat, fetch, pause)| Batch {
         jobs,
@@ -149,7 +149,10 @@ impl Batch {
         script.push(any_prompt());
         match self.fetch {
             Fetch::Accepted => {}
-            Fetch::IdleLate => script.extend([Step::reject_busy(), wait(self.pause), Step::Idle, any_prompt()]),
+            // The script needs the resend, so the signal has to come before any timeout.
+            Fetch::IdleLate => {
+                script.extend([Step::reject_busy(), wait(self.pause.min(700)), Step::Idle, any_prompt()])
+            }
             Fetch::IdleCoalesced => script.extend([together([Step::reject_busy(), Step::Idle]), any_prompt()]),
             Fetch::IdleEarly => script.extend([Step::Idle, Step::reject_busy(), any_prompt()]),
         }

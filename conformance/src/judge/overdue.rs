@@ -187,8 +187,10 @@ fn excuse(context: &Context, overdue: &Overdue) -> Option<Decision> {
         _ => return None,
     };
     Some(match wait {
+        Wait::IdleSignal | Wait::Setup | Wait::Unseen if !context.traits.tells_turn_end => {
+            Decision::undecided(rules::UNSEEN_END)
+        }
         Wait::IdleSignal | Wait::Setup if is_final => return None,
-        Wait::IdleSignal | Wait::Unseen if !context.traits.tells_turn_end => Decision::undecided(rules::UNSEEN_END),
         Wait::IdleSignal | Wait::Unseen => Decision::undecided(
             "the client is still waiting for an idle signal that never comes: declare `policy.retry.timeout`, of a \
              minute at most, to have that judged on the real clock",
@@ -202,7 +204,10 @@ fn excuse(context: &Context, overdue: &Overdue) -> Option<Decision> {
         }
         Wait::Command => Decision::undecided("the client may be waiting for a command to end"),
         Wait::Input => Decision::undecided("the prompt that the user typed had no effect"),
-        Wait::Setup => patient(&format!("the answer to `{}`", frame.map_or("", |frame| &frame.method))),
+        Wait::Setup => Decision::undecided(format!(
+            "the client is still waiting for the answer to `{}`, and may have a longer timeout",
+            frame.map_or("", |frame| &frame.method)
+        )),
         Wait::Agent
             if context.model.action_after(obligation.opened, |it| matches!(it, Action::Cancel(_))).is_some() =>
         {

@@ -7,6 +7,7 @@
 mod connection;
 pub(crate) mod display;
 mod evidence;
+mod give_up;
 mod keys;
 mod limits;
 mod obligation;

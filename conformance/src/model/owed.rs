@@ -250,6 +250,11 @@ impl Model {
         let can_resend = !is_stopped && self.is_connected(rejection);
 
         if let Some(retry) = self.policy.retry.as_ref().filter(|_| can_resend && self.has_retry_left(submission)) {
+            // Nothing shows when a client gives up on a prompt that is not its user's.
+            let is_too_late = |idle: &Frame| retry.timeout.is_some_and(|timeout| idle.at > last.request.at + timeout.0);
+            if submission.origin == Origin::Wake && retry.after == Trigger::Idle && idle.is_none_or(is_too_late) {
+                return None;
+            }
             return Some(match (retry.after, signal) {
                 (Trigger::Idle, None) if retry.timeout.is_some() => (Owed::RetryTimeout, rejection.pos),
                 (Trigger::Idle, None) => (Owed::ByOthers(Wait::IdleSignal), rejection.pos),

@@ -37,8 +37,14 @@ impl Entry {
     }
 
     pub(super) fn longest_wait(&self) -> Duration {
-        let wait = |step: &Step| if let Step::Wait(span) = step { Some(span.0) } else { None };
-        self.scenario.all_steps().iter().filter_map(|step| wait(step)).max().unwrap_or_default()
+        let wait = |step: &Step| match step {
+            Step::Wait(span) => Some(*span),
+            Step::Silence(silence) => Some(silence.length),
+            Step::Busy(busy) => busy.length,
+            Step::StartJobs(work) | Step::StartSubagents(work) => work.settle_after,
+            _ => None,
+        };
+        self.scenario.all_steps().iter().filter_map(|step| wait(step)).map(|span| span.0).max().unwrap_or_default()
     }
 
     pub fn new(name: String, source: Source, set: &[(String, String)]) -> Result<Self, Error> {

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fs, path::Path};
 use crate::project::repository;
 
 const FAKE_AGENT: &str =
-    "suggest yaml platform output_file wire dialect login scenario trace engine knobs stdio control cli";
+    "suggest yaml platform output_file wire dialect login scenario trace clock engine knobs stdio control cli";
 const CONFORMANCE: &str =
     "atomic platform conversation client reference model judge run report recording explore in_process spawned cli";
 

@@ -1,6 +1,7 @@
 //! The runner, through its command line.
 
 mod baseline;
+mod clock;
 mod dialects;
 mod docs;
 mod editing;

@@ -95,7 +95,7 @@ pub fn trace(bytes: &[u8]) {
     file.write_all(bytes).expect("it has room");
     let open = || recording::Source::open(file.path());
     let retry = Retry { timeout: Some(Span::millis(1000)), ..Retry::new(1, Trigger::Idle) };
-    let declared = Policy { retry: Some(retry), waits_for_quiescence: true, setup_timeout: None };
+    let declared = Policy { retry: Some(retry), waits_for_quiescence: true, ..Policy::default() };
     if [Policy::default(), declared].iter().all(|policy| open().and_then(|source| check(source, policy, 3)).is_ok()) {
         let options = Options { redact: bytes.len().is_multiple_of(2), ..Options::default() };
         import(open().expect("it opened before"), &options)

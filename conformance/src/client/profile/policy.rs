@@ -17,6 +17,9 @@ pub struct Policy {
     /// When it gives up on an agent that does not answer `initialize`, `authenticate` or the opening of a session.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub setup_timeout: Option<Span>,
+    /// When it gives up on a turn in which the agent is silent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn_timeout: Option<Span>,
 }
 
 /// When a client sends a failed prompt again.

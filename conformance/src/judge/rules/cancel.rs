@@ -14,7 +14,7 @@ use crate::{
         results::{RuleResults, violation},
         rules::check::{NAMED, liveness, safety},
     },
-    model::{Evidence, Owed},
+    model::{Evidence, Owed, Submission},
 };
 
 pub(super) const RULES: &[Rule] = &[
@@ -165,7 +165,12 @@ fn late_result_ignored(context: &Context, results: &mut RuleResults) {
                 .peer(frame)
                 .filter(|_| frame.kind == Kind::Response && frame.method == wire::PROMPT);
             prompt.is_some_and(|prompt| {
-                let given_up = context.model.user_stopped(prompt.pos, own.request.pos);
+                let has_ended = |earlier: &Submission| {
+                    earlier.last().is_some_and(|last| last.request.pos == prompt.pos)
+                        && earlier.ended.is_some_and(|ended| ended.pos < own.request.pos)
+                };
+                let given_up = context.model.user_stopped(prompt.pos, own.request.pos)
+                    || context.submissions.iter().any(has_ended);
                 given_up && prompt.session() == own.request.session()
             })
         };

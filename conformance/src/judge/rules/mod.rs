@@ -37,6 +37,7 @@ mod session;
 mod stdio;
 mod subagent;
 mod terminal;
+mod timeouts;
 mod turn;
 mod v2;
 mod values;
@@ -164,6 +165,7 @@ const AREAS: &[&[Rule]] = &[
     display::RULES,
     input::RULES,
     recovery::RULES,
+    timeouts::RULES,
     busy::RULES,
     policy::RULES,
     wake::RULES,

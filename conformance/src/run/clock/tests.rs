@@ -314,6 +314,11 @@ fn without_its_file_the_library_is_silent_and_changes_nothing() {
 }
 
 #[test]
+fn the_library_knows_a_scratch_folder_by_its_name() {
+    assert_eq!(super::layout::SCRATCH_MARK, format!("/{}", acp_fake_agent::stdio::SCRATCH_PREFIX));
+}
+
+#[test]
 fn bad_folders_and_times_are_refused() {
     let spaced = tempfile::Builder::new().prefix("a b").tempdir().unwrap();
     assert!(matches!(Clock::new(spaced.path()), Err(Unavailable::Path(_))));

@@ -79,7 +79,7 @@ impl<'a> Jumps<'a> {
         let to = pace.next(now, next_timer, agents_timer.map_or(limit, |timer| timer.min(limit)));
         self.pace = Some((steps, pace));
         if agents_timer.is_none() && next_timer.is_some_and(|timer| timer < limit) {
-            self.skipped_for_client += to - now;
+            self.skipped_for_client += to.saturating_sub(now);
         }
         if let Err(cause) = state.jump_to(to) {
             state.record(0, Event::Trouble(format!("the virtual clock failed: {cause}")));
@@ -109,12 +109,15 @@ impl<'a> Jumps<'a> {
         let declared = obligations.iter().filter(|it| matches!(it.owed, Owed::RetryTimeout | Owed::SetupTimeout));
         let timeout =
             declared.filter_map(|it| Some(model.conversation.frame_at(it.opened)?.at + model.limit(it).expected));
+        let turn_timeout = model.policy.turn_timeout.zip(model.open_prompts().next());
+        let turn_timeout = turn_timeout.map(|(timeout, prompt)| prompt.at + timeout.0).filter(|time| *time > now);
         let allowed = obligations.iter().map(|obligation| match obligation.owed {
             Owed::ByOthers(Wait::IdleSignal | Wait::Setup) => HANG,
+            Owed::ByOthers(Wait::Agent) => model.policy.turn_timeout.unwrap_or_default().0 + REACTION,
             _ => model.limit(obligation).total(),
         });
         let exact = allowed.max().filter(|_| self.plan.is_second_run).unwrap_or_default();
-        Pace::new(now).stop_at(timeout.min()).exact_until(now + exact)
+        Pace::new(now).stop_at(timeout.chain(turn_timeout).min()).exact_until(now + exact)
     }
 
     /// Makes one jump while the agent holds its answer back. The error says why there can be none.

@@ -59,7 +59,7 @@ fn a_failure_becomes_a_short_commented_file_that_run_fails_for_the_same_reason()
     let project = Project::new(declared(&["--flaw=budget-never-renewed"]));
     fs::create_dir(project.path("found")).unwrap();
     fs::write(project.path("found/busy-policy-retries.yaml"), "mine").unwrap();
-    let printed = project.run("explore busy --client client.json --cases 2 --out found --time-scale 0.3", 1);
+    let printed = project.run("explore busy --client client.json --cases 12 --out found --time-scale 0.3", 1);
     let file = "found/busy-policy-retries-2.yaml";
     assert!(printed.contains(&format!("reproduce acp-conformance run {file}")), "{printed}");
     assert_eq!(project.read("found/busy-policy-retries.yaml"), "mine");

@@ -51,7 +51,7 @@ fn each_legal_policy_passes_declared_and_undeclared() {
 #[test]
 fn waiting_for_an_idle_signal_that_never_comes_is_undecided() {
     let profile = json!({"command": [HOST, "{agent}", "--prompt", "{prompt}"]});
-    let (report, printed) = trial::run(&profile, &["busy/never-idle", "--time-scale=0.4"]);
+    let (report, printed) = trial::run(&profile, &["busy/never-idle", "--time-scale=0.4", "--clock=real"]);
     let outcome = &report.results[0];
     assert_eq!((outcome.status, report.exit_code()), (Status::Skip, 3), "{printed}");
     assert!(outcome.reason.as_ref().unwrap().contains("policy.retry.timeout"), "{printed}");
@@ -131,7 +131,7 @@ fn a_skip_that_rests_on_a_deadline_gets_a_second_run() {
     let script = r#"echo >> "$3"; [ $(wc -l < "$3") = 2 ] && timeout=10m
         exec "$0" "$1" --prompt "$2" --timeout=${timeout:-1ms}"#;
     let profile = json!({"command": ["sh", "-c", script, HOST, "{agent}", "{prompt}", launches.path()]});
-    assert!(passes(&profile, &["busy/never-idle", "--time-scale=0.4"]).contains("busy/never-idle"));
+    assert!(passes(&profile, &["busy/never-idle", "--time-scale=0.4", "--clock=real"]).contains("busy/never-idle"));
     assert_eq!(std::fs::read(launches.path()).unwrap(), b"\n\n\n");
 }
 

@@ -12,6 +12,7 @@ mod recovery;
 mod requests;
 mod setup;
 mod shell;
+mod timeouts;
 mod transport;
 mod turns;
 mod v2;
@@ -67,6 +68,7 @@ fn all() -> impl Iterator<Item = Proof> {
         setup::proofs(),
         gates::proofs(),
         turns::proofs(),
+        timeouts::proofs(),
         requests::proofs(),
         v2::proofs(),
         coverage::proofs(),

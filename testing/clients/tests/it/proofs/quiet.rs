@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Mutex, thread};
 use acp_conformance::{judge, profile::Profile};
 use serde_json::{Value, json};
 
-use super::{all, coverage, gates, messages, races, recovery, requests, setup, turns, v2};
+use super::{all, coverage, gates, messages, races, recovery, requests, setup, timeouts, turns, v2};
 use crate::trial;
 
 /// A scenario, and a sound client that does there what the reference client has no occasion to.
@@ -21,6 +21,7 @@ fn every_rule_holds_for_a_sound_client_that_exercises_it() {
         setup::witnesses(),
         gates::witnesses(),
         turns::witnesses(),
+        timeouts::witnesses(),
         requests::witnesses(),
         v2::witnesses(),
         coverage::witnesses(),

@@ -8,6 +8,7 @@ use super::{
     gates::only_if,
     proof, prove,
     quiet::Witness,
+    shell::Shell,
 };
 use crate::trial::{script, tampered};
 
