@@ -1,4 +1,4 @@
-//! The runner's cost, and whether it gives the same answer on a loaded machine. It needs Linux.
+//! The runner's cost, and whether it gives the same answer on a loaded machine. It needs Linux and Node.
 //!
 //! acpx is measured too if it is on PATH. `-- steady=N` makes N loaded runs instead, and a tenth as many on acpx.
 
@@ -84,6 +84,20 @@ fn cost_without_the_runner(folder: &Path, count: usize) {
     );
 }
 
+/// The time to the verdict on a Node client that does not notice its agent's death, on each clock.
+fn time_to_a_hang(folder: &Path) {
+    let client = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/clock/client.mjs");
+    for (name, spinner) in [("asleep", "SPINNER="), ("with a spinner", "SPINNER=1")] {
+        let command = ["--", "env", "STAY=1", spinner, "node", client.to_str().unwrap(), "{agent}", "{prompt}"];
+        let [real, auto] = ["--clock=real", "--clock=auto"].map(|clock| {
+            let Run { report, wall, .. } = run(folder, &[&["crash/exit-1", clock], &command[..]].concat());
+            assert_eq!(report.results[0].findings[0].finding.rule, "turn/ends");
+            wall
+        });
+        println!("a hang, {name}: {auto:.2} s, against {real:.2} s in real time, {:.1} times sooner", real / auto);
+    }
+}
+
 /// Each scenario's status and broken rules, and whether its snapshot differs.
 type Verdicts = Vec<(String, Status, Vec<String>, bool)>;
 
@@ -144,6 +158,7 @@ fn main() {
         cost_of_a_scenario(folder.path(), count);
     }
     cost_without_the_runner(folder.path(), 1000);
+    time_to_a_hang(folder.path());
     if has_acpx {
         suite(folder.path(), "acpx", cores);
     }

@@ -23,6 +23,7 @@ PACKAGES = {
     "acpx-persistent": ("npm", "acpx"),
     "acpx-terminal": ("npm", "acpx"),
     "acpx-retries": ("npm", "acpx"),
+    "acpx-timeout": ("npm", "acpx"),
     "chuk-acp": ("PyPI", "chuk-acp"),
     "chuk-acp-interactive": ("PyPI", "chuk-acp"),
     "acp-factory": ("npm", "acp-factory"),

@@ -156,7 +156,7 @@ impl Model {
         }
         for obligation in self.obligations() {
             if obligation.owed.can_be_late() && self.limit(&obligation).is_late_after(idle) {
-                self.mark_overdue(Overdue { obligation, lapse: Lapse::Late, waited: idle });
+                self.mark_overdue(Overdue { obligation, lapse: Lapse::Late, waited: self.quiet() });
             }
         }
     }

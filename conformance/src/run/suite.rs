@@ -1,6 +1,6 @@
 //! Runs scenarios against one client: the control turn first, then the rest side by side.
 
-use acp_fake_agent::trace::{Event, Record};
+use acp_fake_agent::trace::Event;
 use std::{
     cell::Cell,
     collections::BTreeSet,
@@ -205,7 +205,7 @@ impl Runner {
         if let Some(trace) = result.trace.as_mut().filter(|_| result.verdict.blames_lost_text)
             && *self.loses_text.get_or_init(|| self.loses_ordinary_text()).await
         {
-            trace.push(Record::new(trace::now(), 0, Event::LosesText));
+            trace.append(Event::LosesText);
             result.verdict = self.judge(trace);
         }
         if !result.verdict.has_unexplained_output {
@@ -274,9 +274,8 @@ impl Runner {
         let unconfirmed: Vec<_> = unconfirmed.map(|finding| Event::Unconfirmed(finding.rule.clone())).collect();
         // The other run's evidence goes into the trace, so that the trace alone gives the verdict.
         if let Some(trace) = kept.trace.as_mut().filter(|_| !unconfirmed.is_empty()) {
-            let end = trace.records.last().map(Record::at).unwrap_or_default();
             for event in unconfirmed {
-                trace.push(Record::new(end, 0, event));
+                trace.append(event);
             }
             kept.verdict = self.judge(trace);
         }

@@ -1,5 +1,6 @@
 // A one-shot client that waits for the idle signal after a busy error, and retries once.
 // GIVE_UP is how many seconds it waits, or `never`. With SPINNER it draws one meanwhile.
+// With STAY it keeps running when it has nothing left to wait for, as an app does.
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 
@@ -23,6 +24,7 @@ createInterface(agent.stdout).on("line", (line) => {
   else if (params.update?.sessionUpdate === "agent_message_chunk") console.log(params.update.content.text);
 });
 if (process.env.SPINNER) setInterval(() => process.stderr.write("\r|"), 80);
+if (process.env.STAY) setInterval(() => {}, 2 ** 30);
 
 await call("initialize", { protocolVersion: 1, clientCapabilities: {}, clientInfo: { name: "node", version: "1" } });
 const { sessionId } = (await call("session/new", { cwd: process.cwd(), mcpServers: [] })).result;

@@ -87,7 +87,7 @@ fn a_skip_by_a_deadline_does_not_make_the_baseline_stale() {
     let project = project();
     project.write("known.yaml", "format: 1\njudged: [own/plain]\n");
     project.write("own/plain.yaml", "on: [{when: session/new, steps: []}]");
-    assert_has(&project.judge(&[GATE, &["--clock=real"]].concat(), 0), "still waiting for the answer to `session/new`");
+    assert_has(&project.judge(&format!("{GATE} --clock=real"), 0), "still waiting for the answer to `session/new`");
 }
 
 #[test]

@@ -25,6 +25,7 @@ pub(super) const ALL: &[BuiltIn] = &[
     built_in!("acpx"),
     built_in!("acpx-persistent"),
     built_in!("acpx-retries"),
+    built_in!("acpx-timeout"),
     built_in!("acpx-terminal"),
     built_in!("chuk-acp"),
     built_in!("chuk-acp-interactive"),

@@ -127,9 +127,8 @@ pub(super) const GAPS: &[Gap] = &[
         why: "A client need not show the agent's name at all, so its absence from the output decides nothing.",
     },
     Gap::Partial {
-        id: "policy/setup-timeout",
-        limit: "Waiting for an agent that is still there is legal, so a client that declares no `policy.setup_timeout` \
-                and has none gets a skip.",
+        id: "setup/no-hang",
+        limit: "In real time, a client that is still waiting may have a longer timeout, so the scenario is undecided.",
     },
 ];
 

@@ -72,6 +72,11 @@ impl Trace {
         self.records.push(record);
     }
 
+    /// Adds what another run has shown to a trace that is over.
+    pub fn append(&mut self, event: Event) {
+        self.push(Record::new(self.records.last().map(Record::at).unwrap_or_default(), 0, event));
+    }
+
     /// The trace as it is judged, reported and stored. This is the only place where the runner masks what it recorded.
     fn masked(mut self, secrets: &Secrets) -> Self {
         if secrets.mask_run(&mut self.records) {
