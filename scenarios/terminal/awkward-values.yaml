@@ -8,7 +8,7 @@ steps:
       method: terminal/create
       params:
         command: ${helper}
-        args: [print=(, env=FAKE_ONE, print=), env=FAKE_TWO, cwd]
+        args: [print=(, env=FAKE_ONE, print=), env=FAKE_TWO, "print= ", cwd]
         env: [{ name: FAKE_ONE, value: ' a=b "c" $HOME %s C:\new é😀 ' }, { name: FAKE_TWO, value: SECOND-VALUE }]
         cwd: "${dir}/a b é"
       user: allow
@@ -22,7 +22,7 @@ steps:
       method: terminal/create
       params:
         command: ${helper}
-        args: [print=BEFORE, env=FAKE_TWO, print=AFTER, cwd]
+        args: [print=BEFORE, env=FAKE_TWO, "print=AFTER ", cwd]
       user: allow
       as: second
       answer: { result: {} }

@@ -1,10 +1,6 @@
 //! What a client owes its user when a turn, a session or a stream does not end as planned.
 
-use acp_fake_agent::{
-    scenario::DisplayKind,
-    trace::Event,
-    wire::{self, Version},
-};
+use acp_fake_agent::{scenario::DisplayKind, trace::Event};
 
 use super::Rule;
 use crate::{
@@ -27,15 +23,6 @@ pub(super) const RULES: &[Rule] = &[
         fix: "Start serving requests when you start the agent, and not at the first prompt.",
         spec: None,
         check: safety(serves_while_opening).needs(&[Evidence::User]),
-    },
-    Rule {
-        id: "turn/cancels-on-giving-up",
-        level: Resilience,
-        summary: "When you give up on a turn, cancel it before you prompt the session again.",
-        why: "The agent goes on editing for a turn that the user takes to be over, and the next prompt meets it at work.",
-        fix: "Send `session/cancel` when your timeout fires.",
-        spec: None,
-        check: safety(cancels_on_giving_up).needs(&[Evidence::User]),
     },
     Rule {
         id: "session/lost-history-visible",
@@ -78,26 +65,6 @@ fn serves_while_opening(context: &Context, results: &mut RuleResults) {
             let expected = format!("an answer to `{}`", request.method);
             results.gave_up(violation(expected, "the client's leaving the agent").at(request));
         }
-    }
-}
-
-/// In v2 a prompt may be sent during other work, so giving up on a turn obliges the client to nothing.
-fn cancels_on_giving_up(context: &Context, results: &mut RuleResults) {
-    for submission in context.users_submissions().filter(|_| context.version == Version::V1) {
-        let Some((attempt, ended)) = submission.last().zip(submission.ended) else { continue };
-        let prompt = attempt.request;
-        let is_next = |next: &&Frame| next.is_prompt() && next.is_beside(prompt) && next.pos > ended.pos;
-        let Some(next) = context.calls().find(is_next) else { continue };
-        // The cancel of a user who stops the turn is for `cancel/takes-effect` to judge.
-        if attempt.response.is_some_and(|response| response.pos < next.pos)
-            || context.model.user_stopped(prompt.pos, next.pos)
-        {
-            continue;
-        }
-        let since = context.conversation.between(prompt.pos, next.pos);
-        results.require(since.iter().any(|frame| frame.calls(wire::CANCEL) && frame.is_beside(prompt)), || {
-            violation("`session/cancel` for the turn that the client gave up", "the next prompt").at(next)
-        });
     }
 }
 

@@ -1,5 +1,7 @@
 //! What a client owes when it gives up on a silent agent. Giving up is its right.
 
+use acp_fake_agent::wire::Version;
+
 use super::{
     Rule,
     policy::{at_least, slack},
@@ -59,13 +61,13 @@ fn stops_agent(context: &Context, results: &mut RuleResults) {
     let model = context.model;
     for submission in &context.submissions {
         let (Some(last), Some(give_up)) = (submission.last(), model.give_up(submission)) else { continue };
-        if give_up.silence < REACTION {
-            continue;
-        }
         let stop = model.call_that_stops(last).map(|call| call.pos);
         let left = model.client_left(last.request).map(|left| left.pos);
         let next = model.prompts().map(|it| it.request).find(|it| it.pos > give_up.pos && it.is_beside(last.request));
-        // The client has had its time once it prompts again, or once the agent has worked on for long.
+        // The client has had its time once it prompts into the running turn, which only v2 allows, or once the agent has
+        // worked on for long.
+        let next =
+            next.filter(|next| context.version == Version::V1 && last.response.is_none_or(|end| end.pos > next.pos));
         let result = last.response.filter(|result| result.at >= give_up.at + REACTION);
         let too_late = next.into_iter().chain(result).map(|frame| frame.pos).min();
         match (stop.into_iter().chain(left).min(), too_late) {

@@ -95,7 +95,7 @@ pub fn proofs() -> Vec<Proof> {
         proof("crash/client-survives", "crash/closes-stdin", wrapped(dies_of_failure)),
         proof("crash/client-survives", "crash/closes-stdin", exits_saying("Unhandled 'error' event: EPIPE")),
         proof("crash/client-survives", "terminal/cannot-start", one(hangs_up)),
-        proof("turn/cancels-on-giving-up", SILENT, gives_up(json!([]))),
+        proof("timeout/stops-agent", SILENT, gives_up(json!([]))),
         proof(
             "display/unknown-session-apart",
             "session/update-for-another",
@@ -124,7 +124,7 @@ fn each_reported_fault_breaks_its_rule() {
 fn a_client_may_give_up_if_it_cancels() {
     let (scenario, profile) = witnesses().remove(0);
     let (report, printed) = trial::run(&profile, &[scenario]);
-    assert!(report.exit_code() == 0 && report.results[0].held.contains("turn/cancels-on-giving-up"), "{printed}");
+    assert!(report.exit_code() == 0 && report.results[0].held.contains("timeout/stops-agent"), "{printed}");
 }
 
 #[test]
