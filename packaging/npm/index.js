@@ -1,65 +1,99 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { binaryPath } from "./binary.js";
+import { FakeAgentError, milliseconds, Server } from "./server.js";
 
-/** @import { Command, Finding, Frame, Message, TraceRecord } from "./index.js" */
+/** @import { Call, Command, FakeAgent, Finding } from "./index.js" */
 
-export { binaryPath };
+export { binaryPath, FakeAgentError };
 
 /** @type {typeof import("./index.js").fakeAgent} */
-export function fakeAgent({ scenario, set = {}, knobs = [] } = {}) {
-  // The client may start the agent in another folder.
-  const script = [
-    ...(scenario === undefined ? [] : [`--scenario=${existsSync(scenario) ? resolve(scenario) : scenario}`]),
-    ...Object.entries(set).map(([key, value]) => `--set=${key}=${value}`),
-    ...knobs,
-  ];
-  run("acp-fake-agent", [...script, "--print"], [0]);
+export function fakeAgent({ realPaths, promptScripts, mcpServers, timeout, ...rest } = {}) {
+  const options = {
+    ...rest,
+    real_paths: realPaths,
+    prompt_scripts: promptScripts,
+    mcp_servers: mcpServers,
+    timeout_ms: milliseconds(timeout),
+  };
+  /** @type {{ path: string, trace: string, prompts: string, folder: string }} */
+  const files = JSON.parse(run("acp-fake-agent", ["control", "--prepare"], JSON.stringify(options)));
+  const server = new Server(files.folder);
+  let isDisposed = false;
+  const existing = (/** @type {string} */ path) => {
+    if (isDisposed) throw new FakeAgentError("usage", "this agent has been disposed of, and its trace with it");
+    return path;
+  };
+  const dispose = () => {
+    isDisposed = true;
+    server.close();
+    rmSync(files.folder, { recursive: true, force: true, maxRetries: 3 });
+  };
 
-  const folder = mkdtempSync(join(tmpdir(), "acp-agent-"));
-  const file = (/** @type {string} */ name) => join(folder, name);
-  const [path, tracePath, promptLog] = [file("agent"), file("trace.jsonl"), file("prompts.jsonl")];
-  const records = [`--trace=${tracePath}`, `--prompt-log=${promptLog}`, `--state=${file("state.jsonl")}`];
-  const words = [binaryPath("acp-fake-agent"), ...script, ...records].map(
-    (word) => `'${word.replaceAll("'", "'\\''")}'`,
-  );
-  writeFileSync(path, `#!/bin/sh\nexec ${words.join(" ")}\n`, { mode: 0o700 });
-  writeFileSync(tracePath, "");
-  writeFileSync(promptLog, "");
-
-  return {
-    path,
-    tracePath,
-    trace: () => jsonLines(tracePath),
-    frames: () => frames(jsonLines(tracePath)),
-    prompts: () => jsonLines(promptLog),
-    findings() {
-      run("acp-conformance", ["check", tracePath, "--no-github", `--json=${file("report.json")}`], [0, 1]);
+  /** @type {FakeAgent} */
+  const agent = {
+    path: files.path,
+    tracePath: files.trace,
+    async next(match = "session/prompt", options = {}) {
+      /** @type {Call} */
+      const received = await server.ask({ op: "next", match }, options);
+      const { launch, call } = received;
+      return {
+        ...received,
+        run: (steps, options) => server.ask({ op: "run", launch, call, steps }, options),
+        release: async (options) => void (await server.ask({ op: "release", launch, call }, options)),
+      };
+    },
+    run: (steps, { timeout, ...target } = {}) => server.ask({ op: "run", steps, ...target }, { timeout }),
+    on: async (handler) => void (await server.ask({ op: "on", handler })),
+    hold: async (patterns) => void (await server.ask({ op: "hold", patterns })),
+    open: async (gate) => void (await server.ask({ op: "open", gate })),
+    reached: async (gate, options) => void (await server.ask({ op: "reached", gate }, options)),
+    nextLaunch: (options) => server.ask({ op: "next_launch" }, options),
+    exited: async ({ launch, timeout } = {}) => void (await server.ask({ op: "exited", launch }, { timeout })),
+    trace: () => jsonLines(existing(files.trace)),
+    timeline: () => run("acp-conformance", ["show", existing(files.trace)]),
+    frames: () => JSON.parse(run("acp-fake-agent", ["control", "--frames", existing(files.trace)])),
+    prompts: () => jsonLines(existing(files.prompts)),
+    findings({ profile } = {}) {
+      const path = join(existing(files.folder), "report.json");
+      const policy = profile === undefined ? [] : [`--client=${profile}`];
+      run("acp-conformance", ["check", files.trace, "--no-github", `--json=${path}`, ...policy]);
       /** @type {{ results: { findings: Finding[] }[] }} */
-      const report = JSON.parse(readFileSync(file("report.json"), "utf8"));
+      const report = JSON.parse(readFileSync(path, "utf8"));
       return report.results.flatMap(({ findings }) =>
         findings.map(({ rule, level, message }) => ({ rule, level, message })),
       );
     },
-    dispose: () => rmSync(folder, { recursive: true, force: true }),
+    dispose,
+    [Symbol.dispose]: dispose,
   };
+  return agent;
+}
+
+/** @type {typeof import("./index.js").schedules} */
+export function schedules(family, { cases = 200, seed = 0 } = {}) {
+  return JSON.parse(run("acp-conformance", ["schedules", family, `--cases=${cases}`, `--seed=${seed}`]));
 }
 
 /**
+ * Returns what the command prints. Exit code 1 means findings, and is no error.
  * @param {Command} command
  * @param {string[]} args
- * @param {(number | null)[]} codes The exit codes that are no error.
+ * @param {string} [input]
  */
-function run(command, args, codes) {
+function run(command, args, input) {
   const { error, status, stdout, stderr } = spawnSync(binaryPath(command), args, {
+    input,
     encoding: "utf8",
     maxBuffer: Infinity,
   });
-  if (error || !codes.includes(status)) {
-    throw error ?? new Error(`${command}: ${(stderr || stdout).trim()}`);
+  if (error) throw error;
+  if (status !== 0 && status !== 1) {
+    throw new FakeAgentError("usage", `${command}: ${(stderr || stdout).trim().replace(/^error: /, "")}`);
   }
+  return stdout;
 }
 
 /**
@@ -74,41 +108,4 @@ function jsonLines(path) {
     .slice(0, -1)
     .filter(Boolean)
     .map((line) => JSON.parse(line));
-}
-
-/**
- * @param {TraceRecord[]} records
- * @returns {Frame[]}
- */
-function frames(records) {
-  /** @type {Map<string, Buffer>} The unfinished line of each side of each process. */
-  const rests = new Map();
-  return records.flatMap(({ t, pid, event }, chunk) => {
-    /** @typedef {string | { base64: string }} Bytes */
-    const { read, write } = /** @type {{ read?: Bytes, write?: { data: Bytes } }} */ (event);
-    const [from, data] = write ? /** @type {const} */ (["agent", write.data]) : /** @type {const} */ (["client", read]);
-    if (data === undefined) return [];
-    const bytes = typeof data === "string" ? Buffer.from(data) : Buffer.from(data.base64, "base64");
-    const all = Buffer.concat([rests.get(from + pid) ?? Buffer.alloc(0), bytes]);
-    const end = all.lastIndexOf("\n") + 1;
-    rests.set(from + pid, all.subarray(end));
-    const ms = (t - records[0].t) / 1e6;
-    return all
-      .toString("utf8", 0, end)
-      .split("\n")
-      .slice(0, -1)
-      .map((text) => ({ from, ms, chunk, text, ...parse(text) }));
-  });
-}
-
-/**
- * @param {string} text
- * @returns {{ message?: Message }}
- */
-function parse(text) {
-  try {
-    return text.trimStart().startsWith("{") ? { message: JSON.parse(text) } : {};
-  } catch {
-    return {};
-  }
 }

@@ -10,7 +10,7 @@ use std::{
     time::Instant,
 };
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
@@ -86,11 +86,20 @@ pub(super) fn serve(prepared: Option<Setup>, exe: &CurrentExe, check: CheckArgs)
     }
 }
 
+#[derive(Deserialize)]
+struct Id {
+    id: Value,
+}
+
 /// A line's id, and its request with its `timeout_ms`.
 fn parse(line: &[u8]) -> (Value, Result<(Request, Option<u64>), Failure>) {
     let mut fields: serde_json::Map<String, Value> = match serde_json::from_slice(line) {
         Ok(fields) => fields,
-        Err(cause) => return (Value::Null, Err(Failure::usage(format!("a request is one JSON object: {cause}")))),
+        Err(cause) => {
+            // A line with half a surrogate pair, or nested too deeply, still has an id that the test waits for.
+            let id = serde_json::from_slice::<Id>(line).map(|only| only.id).unwrap_or_default();
+            return (id, Err(Failure::usage(format!("a request is one JSON object: {cause}"))));
+        }
     };
     let id = fields.remove("id").unwrap_or_default();
     let timeout = serde_json::from_value(fields.remove("timeout_ms").unwrap_or_default())

@@ -267,6 +267,8 @@ fn misuse_and_timeouts_say_what_is_wrong() {
         let message = test.fail(request);
         assert!(message.contains(cause), "{message}");
     }
+    test.server.write(r#"{"id":"cut","op":"run","steps":[{"say":"\ud83d"}]}"#);
+    assert_eq!(test.server.until("one JSON object")["id"], "cut");
     assert!(!test.trace().contains("agent_message_chunk"), "a step of a refused command ran");
     test.ask(release(&turn));
     assert!(test.fail(release(&turn)).contains("not held"));
