@@ -289,8 +289,7 @@ impl Model {
         }
         let Some(retry) = &self.policy.retry else { return quiet < LATEST_REACTION };
         let is_due = |time: Duration, wait: Duration| (wait.mul_f64(0.98)..wait + LATEST_REACTION).contains(&time);
-        let is_allowed = last.error().is_some_and(|error| retry.covers(error))
-            && attempts <= retry.times
+        let is_allowed = last.error().is_some_and(|error| retry.promises(error, attempts - 1))
             && retry.timeout.is_none_or(|timeout| waited < timeout.0);
         is_allowed
             && match retry.after {

@@ -283,12 +283,10 @@ impl Model {
 
     /// Whether the declared policy promises another attempt after a submission's last one.
     fn has_retry_left(&self, submission: &Submission) -> bool {
-        let (Some(retry), Some(last)) = (&self.policy.retry, submission.last()) else { return false };
-        // Sending a prompt again after logging in is no retry.
-        let failures = submission.attempts.iter().filter(|attempt| !attempt.response.is_some_and(Frame::demands_login));
-        last.error().is_some_and(|error| retry.covers(error))
-            && last.work(&self.conversation).is_none()
-            && failures.count() <= retry.times
+        let last = submission.failures(&self.conversation).find(|(_, _, next)| next.is_none());
+        last.zip(self.policy.retry.as_ref()).is_some_and(|((spent, attempt, _), retry)| {
+            attempt.error().is_some_and(|error| retry.promises(error, spent))
+        })
     }
 
     fn owed_after_result(&self, submission: &Submission, result: &Frame) -> Open {

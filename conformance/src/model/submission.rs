@@ -94,6 +94,20 @@ impl<'a> Submission<'a> {
         self.attempts.iter().enumerate().map(|(index, attempt)| (*attempt, self.attempts.get(index + 1).copied()))
     }
 
+    /// Each attempt that failed before any work, with the number of retries before it and the attempt after it.
+    ///
+    /// Sending a prompt again after logging in is no retry.
+    pub fn failures(
+        &self,
+        conversation: &'a Conversation,
+    ) -> impl Iterator<Item = (usize, Attempt<'a>, Option<Attempt<'a>>)> {
+        let has_failed =
+            |attempt: &Attempt| attempt.error().is_some() && !attempt.response.is_some_and(Frame::demands_login);
+        let failed = self.steps().filter(move |(attempt, _)| has_failed(attempt)).enumerate();
+        let failed = failed.map(|(spent, (attempt, next))| (spent, attempt, next));
+        failed.filter(move |(_, attempt, _)| attempt.work(conversation).is_none())
+    }
+
     /// Each attempt that was followed by another.
     pub fn resends(&self) -> impl Iterator<Item = (Attempt<'a>, Attempt<'a>)> {
         self.attempts.windows(2).map(|pair| (pair[0], pair[1]))

@@ -63,6 +63,11 @@ impl Retry {
         vec![json!({"data": {"reason": "session_busy"}})]
     }
 
+    /// Whether the client promises another retry for this error, after `spent` of them.
+    pub(crate) fn promises(&self, error: &Value, spent: usize) -> bool {
+        self.covers(error) && spent < self.times
+    }
+
     /// Whether this JSON-RPC error is one that the client retries.
     pub fn covers(&self, error: &Value) -> bool {
         self.errors.iter().any(|pattern| matches(pattern, error))

@@ -89,15 +89,9 @@ fn failures<'a, 'b>(context: &'b Context<'a>) -> impl Iterator<Item = Failure<'a
     // A wake's prompt has to be sent again even by a client that never retries one of its user's.
     let submissions = submissions.filter(|(retry, submission)| retry.times > 0 || submission.origin != Origin::Wake);
     submissions.flat_map(move |(retry, submission)| {
-        // Sending a prompt again after logging in is no retry.
-        let failed = submission
-            .steps()
-            .filter(|(attempt, _)| attempt.error().is_some() && !attempt.response.is_some_and(Frame::demands_login));
-        failed.enumerate().filter(|(_, (attempt, _))| attempt.work(context.conversation).is_none()).filter_map(
-            move |(spent, (attempt, next))| {
-                Some(Failure { retry, submission, spent, attempt, rejection: attempt.response?, next })
-            },
-        )
+        submission.failures(context.conversation).filter_map(move |(spent, attempt, next)| {
+            Some(Failure { retry, submission, spent, attempt, rejection: attempt.response?, next })
+        })
     })
 }
 
@@ -107,7 +101,7 @@ impl<'a> Failure<'a, '_> {
     }
 
     fn has_budget(&self) -> bool {
-        self.is_covered() && self.spent < self.retry.times
+        self.attempt.error().is_some_and(|error| self.retry.promises(error, self.spent))
     }
 
     /// The client owes a retry or a timeout, and has not sent one.
