@@ -155,8 +155,31 @@ impl Model {
             return;
         }
         for obligation in self.obligations() {
-            if obligation.owed.can_be_late() && self.limit(&obligation).is_late_after(idle) {
-                self.mark_overdue(Overdue { obligation, lapse: Lapse::Late, waited: self.quiet() });
+            let age = self.age(obligation.opened);
+            if obligation.owed.can_be_late() && self.limit(&obligation).is_late_after(idle.min(age)) {
+                self.mark_overdue(Overdue { obligation, lapse: Lapse::Late, waited: self.quiet().min(age) });
+            }
+        }
+    }
+
+    /// The client ends its turn or its connection after doing nothing for `idle`, so a timeout of its own has fired.
+    ///
+    /// What the agent was waiting for all that time is overdue, as it would be if the runner had given up first.
+    pub(super) fn note_own_timeout(&mut self, idle: Duration) {
+        if idle < REACTION || self.teardown.is_some() {
+            return;
+        }
+        for obligation in self.obligations() {
+            let holds_agent_up = match obligation.owed {
+                Owed::Answer => self.conversation.frame_at(obligation.opened).is_some_and(|it| !self.is_given_up(it)),
+                owed => matches!(owed, Owed::ReadStderr | Owed::ByOthers(Wait::Decision | Wait::Command)),
+            };
+            if holds_agent_up && self.age(obligation.opened) >= REACTION {
+                self.mark_overdue(Overdue {
+                    obligation,
+                    lapse: Lapse::Stalled { is_last_step: true },
+                    waited: self.quiet(),
+                });
             }
         }
     }

@@ -117,6 +117,11 @@ impl Model {
             if self.has(Evidence::User) && !self.traits.paused_clock { self.progress.jumped } else { self.quiet() };
         if self.progress.steps > 0 && !self.agent_has_timer() {
             self.note_lateness(idle);
+            let gives_up =
+                matches!(record.event, Event::Eof | Event::Signal(_) | Event::Gone | Event::TurnEnded { .. });
+            if gives_up && self.has(Evidence::User) {
+                self.note_own_timeout(idle);
+            }
         }
     }
 
@@ -158,6 +163,7 @@ impl Model {
 
     pub(super) fn follow_event_progress(&mut self, index: usize) {
         let (timed, quiet) = (&self.conversation.events[index], self.quiet());
+        let is_connected = timed.process.is_some_and(|process| self.connections[process].end.is_none());
         let is_new_question = self.open_questions() < self.open_requests().count();
         let progress = &mut self.progress;
 
@@ -185,6 +191,7 @@ impl Model {
                 self.connections[process].has_timer = false;
                 true
             }
+            (Event::Signal(_), _) => is_connected,
             (Event::Start { .. }, Some(1..)) => {
                 progress.longest_backoff = progress.longest_backoff.max(quiet);
                 true

@@ -71,6 +71,20 @@ fn a_client_that_only_its_own_timeout_rescues_has_a_finding_with_the_time() {
 }
 
 #[test]
+fn a_request_that_is_ignored_until_a_timeout_is_unanswered_on_both_clocks() {
+    let mut client = shell("exit 1");
+    client["command"][2] = client["command"][2]
+        .as_str()
+        .unwrap()
+        .replace("*stopReason*)", "*_fake/ask*) sleep 60; kill $!; sleep 0.1; exit 1;;\n*stopReason*)")
+        .into();
+    for clock in ["--clock=auto", "--clock=real"] {
+        let (printed, results) = run(&client, &["errors/unknown-method", "--time-scale=0.3", clock], 1);
+        assert_eq!(verdict(&results[0]), "rpc/answers-every-request", "{printed}");
+    }
+}
+
+#[test]
 fn real_time_can_be_asked_for_and_leaves_out_the_long_scenarios() {
     let mut asks = shell("exit 1");
     asks["clock"] = "real".into();

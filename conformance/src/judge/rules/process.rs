@@ -169,6 +169,8 @@ fn client_survives(context: &Context, results: &mut RuleResults) {
             context.conversation.unanswered(Side::Agent).filter(|request| request.process == prompt.request.process);
         let request = open
             .find(|request| request.pos < left.pos && !model.is_given_up(request) && !model.is_misaddressed(request));
+        // A request that was open for long has been judged as overdue.
+        let request = request.filter(|request| model.overdue.iter().all(|it| it.obligation.opened != request.pos));
         if let Some(request) = request.filter(|_| is_users_wish.is_none_or(|action| action.pos > left.pos)) {
             let expected = format!("an answer to `{}`", wire::shorten(&request.method, 80));
             return results.gave_up(violation(expected, "the client's leaving in the middle of the turn").at(request));
