@@ -1,6 +1,9 @@
 //! Turns the rules' results into a verdict. Each violation becomes a finding, or the consequence of one.
 
-use acp_fake_agent::{trace::Event, wire::Version};
+use acp_fake_agent::{
+    trace::Event,
+    wire::{Kind, Version},
+};
 
 use super::{
     Consequence, Decision, Finding, Level, Rule, Verdict,
@@ -61,7 +64,7 @@ pub(super) fn verdict(model: &Model, mut results: RuleResults) -> Verdict {
             (None, Some(stall)) => {
                 undecided(format!("the run stalled with nothing owed: {}", nothing_for(stall.quiet)))
             }
-            (None, None) => Decision::Decided,
+            (None, None) => results.not_applicable.map_or(Decision::Decided, Decision::NotApplicable),
         },
     };
     verdict.remarks = results.remarks;
@@ -99,10 +102,16 @@ fn drop_unproven(model: &Model, entries: &mut Vec<Entry>, results: &mut RuleResu
 }
 
 /// Whether one violation is the cause of another, which is sorted after it.
-fn explains(model: &Model, (_, cause_role, cause): &Entry, (_, role, _): &Entry) -> bool {
+fn explains(model: &Model, (_, cause_role, cause): &Entry, (_, role, violation): &Entry) -> bool {
+    let request = |violation: &Violation| {
+        let frame = model.conversation.frame_at(violation.pos?)?;
+        (frame.side == Side::Agent && frame.kind == Kind::Request).then_some(&frame.method)
+    };
     match (cause_role, role) {
         (Role::Blocking | Role::Open { holds_up: true }, Role::Open { .. } | Role::Outcome(_)) => true,
         (Role::Open { .. } | Role::Outcome(_), Role::Outcome(_)) => true,
+        // Two open requests of one method are one fault.
+        (Role::Open { .. }, Role::Open { .. }) => request(cause).is_some() && request(cause) == request(violation),
         (Role::Safety, Role::Outcome(_)) => was_refused(model, cause),
         _ => false,
     }

@@ -87,6 +87,8 @@ pub(super) struct RuleResults {
     pub violations: Vec<(&'static Rule, Role, Violation)>,
     /// The first reason for which the trace does not decide the scenario.
     pub undecided: Option<String>,
+    /// Why the scenario had nothing to test in this client.
+    pub not_applicable: Option<String>,
     /// Why the run stopped short of its end through no fault of the client's.
     pub excuse: Option<Decision>,
     pub remarks: Vec<String>,
@@ -102,6 +104,7 @@ impl RuleResults {
             held: Vec::new(),
             violations: Vec::new(),
             undecided: None,
+            not_applicable: None,
             excuse: None,
             remarks: Vec::new(),
             has_unexplained_output: false,

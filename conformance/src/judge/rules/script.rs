@@ -138,10 +138,13 @@ fn handlers(context: &Context, results: &mut RuleResults) {
             let lines: Vec<_> = lines.iter().map(u32::to_string).collect();
             // Traces of release 0.1.0 do not name the methods.
             let what = if methods.is_empty() { "nothing".into() } else { format!("no `{}`", methods.join("` or `")) };
-            results.undecided(format!(
-                "the client sent {what} that the scenario waits for on line {}",
-                lines.join(" or ")
-            ));
+            let reason = format!("the client sent {what} that the scenario waits for on line {}", lines.join(" or "));
+            // A client that ends its turn without the call does not make it. One that stalls might have.
+            if context.model.stall.is_none() && context.model.open_turns().next().is_none() {
+                results.not_applicable.get_or_insert(reason);
+            } else {
+                results.undecided(reason);
+            }
         }
     }
 }

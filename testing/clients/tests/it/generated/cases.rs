@@ -76,7 +76,7 @@ fn a_client_that_connects_at_its_start_is_held_to_the_same_rules() {
 #[test]
 fn a_skip_names_what_is_missing() {
     let profile = Client::new(Repl, &[ConnectsAtStart], &[]).profile();
-    skips(&profile, "auth/login-fails", SkipKind::Undecided, "no `authenticate`");
+    skips(&profile, "auth/login-fails", SkipKind::NotApplicable, "no `authenticate`");
     let (report, printed) = trial::run(&profile, &["init/never-answered", QUICKLY, "--clock=real"]);
     assert!(report.results[0].reason.as_ref().unwrap().contains("the answer to `initialize`"), "{printed}");
 }
