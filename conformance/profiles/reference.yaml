@@ -12,7 +12,7 @@ actions:
   set_option: driver
   attach: driver
   fill: driver
-displays: [thought, tool_call, tool_output, diff, plan, resource, command, setting]
+displays: [thought, tool_call, tool_output, diff, plan, resource, command, setting, question]
 policy:
   retry:
     errors:

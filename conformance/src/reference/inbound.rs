@@ -66,12 +66,14 @@ impl Client {
     pub(super) fn serve(&mut self, id: Value, method: &str, params: Value) {
         let is_cancelling = self.session_named(session_id(&params)).is_some_and(|session| session.is_cancelling());
         let turn = self.session_named(session_id(&params)).and_then(|session| session.running_turn());
+        // A question from a subagent, or from no session, is shown in the first.
+        let number = self.session_named(session_id(&params)).map_or(1, |session| session.number);
         let (Some(agent), roots) = (&self.agent, self.subagents.roots(session_id(&params))) else { return };
         let outcome = match method {
             "session/request_permission" | "elicitation/create" => match Question::new(method, params, turn) {
                 // The question crossed the cancel on the wire.
                 Ok(question) if is_cancelling => Ok(question.dismissal()),
-                Ok(question) => return self.questions.ask(id, question),
+                Ok(question) => return self.questions.ask(id, number, question),
                 Err(error) => Err(error),
             },
             // In v2 the agent reaches files and runs commands by itself.

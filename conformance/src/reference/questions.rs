@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use acp_fake_agent::wire::Version;
+use acp_fake_agent::{scenario::DisplayKind, wire::Version};
 use serde_json::{Map, Value, json};
 
 use super::{Agent, errors, report, view};
@@ -35,15 +35,16 @@ pub(super) struct Questions(VecDeque<(Value, Question)>);
 
 impl Questions {
     /// A URL is only shown. Opening it is for the user's own browser, once the user has agreed.
-    pub fn ask(&mut self, id: Value, question: Question) {
+    pub fn ask(&mut self, id: Value, session: u32, question: Question) {
         let params = &question.params;
-        view::line(&match question.kind {
+        let text = match question.kind {
             Kind::Permission => {
                 format!("the agent asks permission for {}", params.get("toolCall").unwrap_or(&params["title"]))
             }
             Kind::Form => format!("the agent asks {}: {}", params["message"], question.values()),
             Kind::Url => format!("the agent asks {}: open {}", params["message"], params["url"]),
-        });
+        };
+        view::display(session, DisplayKind::Question, &view::defused(&text));
         self.0.push_back((id, question));
         report(&Report::Permission);
     }

@@ -117,8 +117,12 @@ pub(super) fn display(session: u32, kind: DisplayKind, text: &str) {
     report(&Report::Display { session, kind, text: wire::shorten(text, LONGEST_ITEM) });
 }
 
+fn line(text: &str) {
+    eprintln!("{}", defused(text));
+}
+
 /// The agent's words can hold control sequences and invisible characters, so those are spelled out.
-pub(super) fn line(text: &str) {
+pub(super) fn defused(text: &str) -> String {
     let escape = |c: char| if "\"'\\".contains(c) { c.to_string() } else { c.escape_debug().to_string() };
-    eprintln!("{}", text.chars().take(2000).map(escape).collect::<String>());
+    text.chars().take(2000).map(escape).collect()
 }

@@ -25,6 +25,8 @@ pub enum DisplayKind {
     Command,
     /// The current mode, and the current values of the session's options.
     Setting,
+    /// What a permission request is for.
+    Question,
     /// A failure or a warning.
     Error,
 }

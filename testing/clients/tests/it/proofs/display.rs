@@ -35,6 +35,7 @@ pub fn proofs() -> Vec<Proof> {
         proof(SHOWS, "display/tool-calls", ignores("tool_call_update")),
         proof(SHOWS, "display/tool-output", ignores("tool_call_update")),
         proof(SHOWS, "display/diffs", receives("session/update", "diff", "terminal")),
+        proof(SHOWS, "display/question", receives("session/request_permission", "ASKED-TITLE", "A tool")),
         proof(SHOWS, "display/plan", ignores("plan")),
         proof(SHOWS, "display/resources", receives("session/update", "resource", "audio")),
         proof(SHOWS, "display/commands-before-result", ignores("available_commands_update")),
