@@ -45,6 +45,11 @@ known:
     scenarios:
       - session/load-replay
       - session/load-replay-with-result
+  - rule: setup/no-hang
+    reason: It waits for good on a set-up call that is never answered.
+    scenarios:
+      - init/never-answered
+      - session/new-never-answered
   - rule: stdio/skips-noise
     reason: A line that is a JSON number throws an error that nothing catches.
     scenarios:
@@ -64,8 +69,6 @@ known:
 judged:
   - auth/expired-at-prompt
   - auth/login-does-not-take
-  - auth/login-fails
-  - auth/never-answered
   - auth/no-methods
   - auth/required
   - auth/unknown-state
@@ -86,7 +89,10 @@ judged:
   - busy/false-idle-other-session
   - busy/false-idle-usage-update
   - busy/fresh-budget
+  - busy/idle-after-11-minutes
+  - busy/idle-after-9-minutes
   - busy/idle-before-rejection
+  - busy/internal-error-each-time
   - busy/internal-error-then-idle
   - busy/later-idle
   - busy/long-spell
@@ -215,6 +221,7 @@ judged:
   - init/fails
   - init/fewer-capabilities-on-restart
   - init/fewer-prompt-modes-on-restart
+  - init/never-answered
   - init/no-capabilities
   - init/slow-result
   - init/version-1
@@ -246,6 +253,7 @@ judged:
   - permission/two-at-once
   - permission/two-decisions
   - permission/unannounced-call
+  - permission/user-takes-an-hour
   - pipes/both-ways-full
   - pipes/cancel-while-blocked
   - pipes/huge-frame
@@ -283,6 +291,7 @@ judged:
   - session/load-replay
   - session/load-replay-with-result
   - session/new-fails
+  - session/new-never-answered
   - session/request-while-loading
   - session/request-while-opening
   - session/slow-result
@@ -294,6 +303,7 @@ judged:
   - turn/awkward-text
   - turn/cancelled
   - turn/cancelled-with-chunks
+  - turn/coding
   - turn/error-with-chunks
   - turn/every-content
   - turn/every-update
@@ -311,9 +321,11 @@ judged:
   - turn/refusal
   - turn/refusal-with-chunks
   - turn/repeated-chunks
+  - turn/result-after-timeout
   - turn/silent-past-timeout
   - turn/slow-but-alive
   - turn/status-only-update
+  - turn/tool-silent-for-20-minutes
   - turn/two-messages
   - turn/two-sessions
   - turn/updates-between-turns

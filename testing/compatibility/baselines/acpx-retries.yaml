@@ -8,4 +8,5 @@ known:
       - busy/internal-error-then-idle
 judged:
   - busy/error-after-work
+  - busy/internal-error-each-time
   - busy/internal-error-then-idle

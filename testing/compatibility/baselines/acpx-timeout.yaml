@@ -1,3 +1,6 @@
 format: 1
 known: []
-judged: []
+judged:
+  - init/never-answered
+  - session/new-never-answered
+  - turn/tool-silent-for-20-minutes

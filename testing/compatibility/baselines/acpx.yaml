@@ -10,11 +10,14 @@ known:
     reason: It prints another session's text as part of the answer.
     scenarios:
       - session/update-for-another
+  - rule: setup/no-hang
+    reason: Without `--timeout` it waits for good on a set-up call that is never answered.
+    scenarios:
+      - init/never-answered
+      - session/new-never-answered
 judged:
   - auth/expired-at-prompt
   - auth/login-does-not-take
-  - auth/login-fails
-  - auth/never-answered
   - auth/no-methods
   - auth/required
   - auth/unknown-state
@@ -27,7 +30,10 @@ judged:
   - busy/error-after-work
   - busy/false-idle-other-session
   - busy/false-idle-usage-update
+  - busy/idle-after-11-minutes
+  - busy/idle-after-9-minutes
   - busy/idle-before-rejection
+  - busy/internal-error-each-time
   - busy/internal-error-then-idle
   - busy/later-idle
   - busy/long-spell
@@ -129,6 +135,7 @@ judged:
   - init/capabilities-off
   - init/every-capability
   - init/fails
+  - init/never-answered
   - init/no-capabilities
   - init/slow-result
   - init/version-1
@@ -181,6 +188,7 @@ judged:
   - session/id-long
   - session/id-punctuation
   - session/new-fails
+  - session/new-never-answered
   - session/request-while-opening
   - session/slow-result
   - session/update-before-result
@@ -229,6 +237,7 @@ judged:
   - turn/repeated-chunks
   - turn/slow-but-alive
   - turn/status-only-update
+  - turn/tool-silent-for-20-minutes
   - turn/two-messages
   - wake/not-opted-in
   - wake/settles-in-turn

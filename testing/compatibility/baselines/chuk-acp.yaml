@@ -16,6 +16,12 @@ known:
       - turn/cancelled
       - turn/max-tokens
       - turn/max-turn-requests
+  - rule: prompt/shows-stop-reason
+    reason: It shows the stop reason only with `--verbose`.
+    scenarios:
+      - turn/cancelled-with-chunks
+      - turn/max-tokens-with-chunks
+      - turn/max-turn-requests-with-chunks
   - rule: rpc/answers-every-request
     reason: It answers no request of the agent's.
     scenarios:
@@ -39,6 +45,11 @@ known:
     scenarios:
       - session/update-before-result
       - session/updates-around-result
+  - rule: setup/no-hang
+    reason: It waits for good on a set-up call that is never answered.
+    scenarios:
+      - init/never-answered
+      - session/new-never-answered
   - rule: stdio/closes-on-exit
     reason: It ends only the agent's own process, so an agent under a wrapper runs on.
     scenarios:
@@ -55,8 +66,6 @@ known:
 judged:
   - auth/expired-at-prompt
   - auth/login-does-not-take
-  - auth/login-fails
-  - auth/never-answered
   - auth/no-methods
   - auth/required
   - auth/unknown-state
@@ -69,7 +78,10 @@ judged:
   - busy/error-after-work
   - busy/false-idle-other-session
   - busy/false-idle-usage-update
+  - busy/idle-after-11-minutes
+  - busy/idle-after-9-minutes
   - busy/idle-before-rejection
+  - busy/internal-error-each-time
   - busy/internal-error-then-idle
   - busy/later-idle
   - busy/long-spell
@@ -139,6 +151,7 @@ judged:
   - init/capabilities-off
   - init/every-capability
   - init/fails
+  - init/never-answered
   - init/no-capabilities
   - init/slow-result
   - init/version-1
@@ -182,6 +195,7 @@ judged:
   - session/id-long
   - session/id-punctuation
   - session/new-fails
+  - session/new-never-answered
   - session/slow-result
   - session/update-before-result
   - session/update-behind-result
@@ -190,6 +204,7 @@ judged:
   - turn/awkward-text
   - turn/cancelled
   - turn/cancelled-with-chunks
+  - turn/coding
   - turn/error-with-chunks
   - turn/every-content
   - turn/every-update
@@ -206,6 +221,7 @@ judged:
   - turn/repeated-chunks
   - turn/slow-but-alive
   - turn/status-only-update
+  - turn/tool-silent-for-20-minutes
   - turn/two-messages
   - wake/not-opted-in
   - wake/settles-in-turn

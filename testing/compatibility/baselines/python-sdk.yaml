@@ -2,6 +2,10 @@
 # Give each entry a reason, and `flaky: true` if it comes and goes. `--update` keeps your reasons and comments.
 format: 1
 known:
+  - rule: setup/no-hang
+    reason: The SDK has no timeout of its own, so a set-up call that is never answered waits for good.
+    scenarios:
+      - session/new-never-answered
   - rule: turn/ends
     reason: It waits for the end of stdout, which a child of the dead agent holds open.
     scenarios:
@@ -109,6 +113,7 @@ judged:
   - session/load-replay
   - session/load-replay-with-result
   - session/new-fails
+  - session/new-never-answered
   - session/slow-result
   - session/text-with-result
   - session/update-before-result

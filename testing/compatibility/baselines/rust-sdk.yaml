@@ -1,12 +1,15 @@
 # Findings that do not fail the run. A new one does, and so does one that is listed here and no longer occurs.
 # Give each entry a reason, and `flaky: true` if it comes and goes. `--update` keeps your reasons and comments.
 format: 1
-known: []
+known:
+  - rule: setup/no-hang
+    reason: The SDK has no timeout of its own, so a set-up call that is never answered waits for good.
+    scenarios:
+      - init/never-answered
+      - session/new-never-answered
 judged:
   - auth/expired-at-prompt
   - auth/login-does-not-take
-  - auth/login-fails
-  - auth/never-answered
   - auth/no-methods
   - auth/required
   - auth/unknown-state
@@ -27,7 +30,10 @@ judged:
   - busy/false-idle-other-session
   - busy/false-idle-usage-update
   - busy/fresh-budget
+  - busy/idle-after-11-minutes
+  - busy/idle-after-9-minutes
   - busy/idle-before-rejection
+  - busy/internal-error-each-time
   - busy/internal-error-then-idle
   - busy/later-idle
   - busy/long-spell
@@ -134,6 +140,7 @@ judged:
   - init/fails
   - init/fewer-capabilities-on-restart
   - init/fewer-prompt-modes-on-restart
+  - init/never-answered
   - init/no-capabilities
   - init/slow-result
   - init/version-1
@@ -165,6 +172,7 @@ judged:
   - permission/two-at-once
   - permission/two-decisions
   - permission/unannounced-call
+  - permission/user-takes-an-hour
   - pipes/cancel-while-blocked
   - pipes/huge-frame
   - pipes/last-chunk-without-newline
@@ -201,6 +209,7 @@ judged:
   - session/load-replay
   - session/load-replay-with-result
   - session/new-fails
+  - session/new-never-answered
   - session/slow-result
   - session/text-with-result
   - session/update-before-result
@@ -210,6 +219,7 @@ judged:
   - turn/awkward-text
   - turn/cancelled
   - turn/cancelled-with-chunks
+  - turn/coding
   - turn/error-with-chunks
   - turn/every-content
   - turn/every-update
@@ -227,9 +237,11 @@ judged:
   - turn/refusal
   - turn/refusal-with-chunks
   - turn/repeated-chunks
+  - turn/result-after-timeout
   - turn/silent-past-timeout
   - turn/slow-but-alive
   - turn/status-only-update
+  - turn/tool-silent-for-20-minutes
   - turn/two-messages
   - turn/two-sessions
   - turn/updates-between-turns

@@ -1,12 +1,15 @@
 # Findings that do not fail the run. A new one does, and so does one that is listed here and no longer occurs.
 # Give each entry a reason, and `flaky: true` if it comes and goes. `--update` keeps your reasons and comments.
 format: 1
-known: []
+known:
+  - rule: setup/no-hang
+    reason: The SDK has no timeout of its own, so a set-up call that is never answered waits for good.
+    scenarios:
+      - init/never-answered
+      - session/new-never-answered
 judged:
   - auth/expired-at-prompt
   - auth/login-does-not-take
-  - auth/login-fails
-  - auth/never-answered
   - auth/no-methods
   - auth/required
   - auth/unknown-method-type
@@ -29,7 +32,10 @@ judged:
   - busy/false-idle-other-session
   - busy/false-idle-usage-update
   - busy/fresh-budget
+  - busy/idle-after-11-minutes
+  - busy/idle-after-9-minutes
   - busy/idle-before-rejection
+  - busy/internal-error-each-time
   - busy/internal-error-then-idle
   - busy/later-idle
   - busy/long-spell
@@ -138,6 +144,7 @@ judged:
   - init/fails
   - init/fewer-capabilities-on-restart
   - init/fewer-prompt-modes-on-restart
+  - init/never-answered
   - init/no-capabilities
   - init/no-mcp
   - init/no-sessions
@@ -174,6 +181,7 @@ judged:
   - permission/two-decisions
   - permission/unannounced-call
   - permission/unknown-subject
+  - permission/user-takes-an-hour
   - pipes/huge-frame
   - pipes/long-chunk
   - pipes/long-tool-output
@@ -205,6 +213,7 @@ judged:
   - session/load-replay
   - session/load-replay-with-result
   - session/new-fails
+  - session/new-never-answered
   - session/slow-result
   - session/text-with-result
   - session/update-before-result
@@ -236,6 +245,7 @@ judged:
   - turn/error-notice
   - turn/error-with-chunks
   - turn/every-content
+  - turn/every-update-v2
   - turn/late-text
   - turn/late-text-with-result
   - turn/long-answer
@@ -252,7 +262,10 @@ judged:
   - turn/repeated-chunks
   - turn/slow-but-alive
   - turn/status-only-update
+  - turn/tool-silent-for-20-minutes
   - turn/two-messages
   - turn/two-sessions
   - turn/updates-between-turns
+  - turn/whole-message
+  - turn/whole-message-after-chunks
   - wake/settles-in-turn
