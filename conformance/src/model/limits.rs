@@ -14,7 +14,7 @@ const RESTART: Duration = Duration::from_secs(16);
 /// How long it may pause before it sends a failed prompt again.
 const BACKOFF: Duration = Duration::from_secs(64);
 /// How long it may wait for an agent to exit, once it has told the agent to.
-const GRACE: Duration = Duration::from_secs(32);
+pub(crate) const GRACE: Duration = Duration::from_secs(32);
 /// The factor by which a pause may grow on the longest one before it: a doubling, with half of that in jitter.
 const BACKOFF_GROWTH: u32 = 3;
 /// How long it may take over a real agent's own method, which may put a question to the user.
@@ -53,7 +53,11 @@ impl Model {
         let retry = self.policy.retry.as_ref();
         match obligation.owed {
             Owed::Answer if self.is_real_agents_extension(obligation.opened) => plain(UNKNOWN_METHOD),
-            Owed::EndTurn | Owed::EndFailedTurn if self.waits_for_exit() => plain(GRACE),
+            Owed::SendPrompt | Owed::GetReady | Owed::FinishAction | Owed::EndTurn | Owed::EndFailedTurn
+                if self.waits_for_exit() =>
+            {
+                plain(GRACE)
+            }
             Owed::EndAfterCrash | Owed::FailPendingPrompt | Owed::ExpectedFrame | Owed::ByOthers(Wait::Unseen) => {
                 backoff(RESTART)
             }

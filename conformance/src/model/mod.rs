@@ -29,7 +29,7 @@ use serde::Deserialize;
 pub(crate) use self::{
     connection::{Connection, EndedBy},
     evidence::{Evidence, TraceKind},
-    limits::{HANG, REACTION},
+    limits::{GRACE, HANG, REACTION},
     obligation::{Lapse, Obligation, Overdue, Owed, Wait},
     origin::Origin,
     stray::Stray,

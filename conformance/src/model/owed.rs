@@ -246,7 +246,7 @@ impl Model {
     fn owed_after_error(&self, submission: &Submission, last: Attempt, rejection: &Frame) -> Option<Open> {
         let idle = last.idles(&self.conversation, last.request.pos, END).next();
         let signal = idle.map(|idle| idle.pos.max(rejection.pos));
-        let is_stopped = self.user_stopped(submission.attempts[0].request.pos, END);
+        let is_stopped = self.user_stopped_turn(submission);
         let can_resend = !is_stopped && self.is_connected(rejection);
 
         if let Some(retry) = self.policy.retry.as_ref().filter(|_| can_resend && self.has_retry_left(submission)) {
@@ -290,7 +290,7 @@ impl Model {
     }
 
     fn owed_after_result(&self, submission: &Submission, result: &Frame) -> Open {
-        let is_stopped = self.user_stopped(submission.attempts[0].request.pos, END);
+        let is_stopped = self.user_stopped_turn(submission);
         let is_live = self.is_connected(result) && !is_stopped;
         if let Some(subagents) = self.subagents(submission) {
             return match subagents.settled {

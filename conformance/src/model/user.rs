@@ -6,7 +6,7 @@ use acp_fake_agent::{
     wire,
 };
 
-use super::{Evidence, Model};
+use super::{Evidence, Model, Submission};
 use crate::conversation::{Frame, Side, TimedEvent};
 
 /// The calls that a user may be behind, in a trace that lacks the user's actions.
@@ -148,6 +148,17 @@ impl Model {
             return stop.is_some_and(|stop| stop.pos < to);
         }
         self.conversation.between(from, to).iter().any(|frame| STOPS.iter().any(|method| frame.calls(method)))
+    }
+
+    /// Whether the user has stopped a submission that has been sent. A cancel in another session does not.
+    pub(super) fn user_stopped_turn(&self, submission: &Submission) -> bool {
+        let sent = submission.attempts[0].request.pos;
+        let Some(session) = submission.user_session() else { return self.user_stopped(sent, super::END) };
+        let stops = |action: &Action| match action {
+            Action::Cancel(_) => action.session() == session,
+            _ => *action == Action::Quit,
+        };
+        self.action_after(sent, stops).is_some()
     }
 
     /// The user's first `allow` or `deny` between a request and its answer.

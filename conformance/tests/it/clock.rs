@@ -85,6 +85,14 @@ fn a_request_that_is_ignored_until_a_timeout_is_unanswered_on_both_clocks() {
 }
 
 #[test]
+fn a_client_that_counts_short_sleeps_keeps_its_timeout() {
+    let mut client = shell("n=0; while [ $n -lt 400 ]; do sleep 0.1; n=$((n + 1)); done; exit 1");
+    client["policy"] = json!({"retry": {"times": 1, "timeout": "40s"}});
+    let (printed, results) = run(&client, &["busy/never-idle"], 0);
+    assert_eq!(verdict(&results[0]), "pass", "{printed}");
+}
+
+#[test]
 fn real_time_can_be_asked_for_and_leaves_out_the_long_scenarios() {
     let mut asks = shell("exit 1");
     asks["clock"] = "real".into();

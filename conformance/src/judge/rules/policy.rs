@@ -45,7 +45,8 @@ pub(super) const RULES: &[Rule] = &[
         summary: "Retry only after what the profile says.",
         why: "A usage update, another session's signal or an old one says nothing about this session. A retry that \
               comes too early is spent on an agent that is still busy.",
-        fix: "Check the update's kind and session, and forget signals from before the prompt. Or correct `policy.retry.after`.",
+        fix: "For a delay, check its unit. For an idle signal, check the update's kind and session, and forget signals \
+              from before the prompt. Or correct `policy.retry.after`.",
         spec: None,
         check: safety(waits).needs(&[Evidence::Times]),
     },
@@ -54,7 +55,8 @@ pub(super) const RULES: &[Rule] = &[
         level: Resilience,
         summary: "Make every retry that the profile promises.",
         why: "A retry that is skipped loses a prompt that would have gone through.",
-        fix: "Give each prompt a fresh budget, and listen for the idle signal from the moment that it is sent.",
+        fix: "Wait for the whole of the declared timeout. Give each prompt a fresh budget, and listen for the idle signal \
+              from the moment that it is sent.",
         spec: None,
         check: liveness(&[Owed::DeclaredRetry], retries).needs(&[Evidence::Times]),
     },
@@ -63,7 +65,7 @@ pub(super) const RULES: &[Rule] = &[
         level: Resilience,
         summary: "Fail a waiting prompt at the profile's timeout.",
         why: "Some agents never signal idle, so only the timeout ends the wait.",
-        fix: "Start a timer at the rejection, and report the original error when it fires.",
+        fix: "Start a timer at the rejection. When it fires, report the original error, and stop listening for the signal.",
         spec: None,
         check: liveness(&[Owed::RetryTimeout], timeout).needs(&[Evidence::Times]),
     },
@@ -250,11 +252,24 @@ fn retries(context: &Context, results: &mut RuleResults) {
 }
 
 /// How late a timer of the client's may seem to fire after a frame, on a loaded machine and by the runner's own delays.
+///
+/// Once a virtual clock has jumped, the real time that passes goes to the client's work and to the runner's.
 pub(super) fn slack(context: &Context, since: &Frame) -> Duration {
-    let events =
-        context.conversation.events.iter().filter(|timed| (since.pos..context.teardown_pos).contains(&timed.pos));
-    let delays = events.map(|timed| if let Event::HeldUp(millis) = timed.event { millis } else { 0 });
-    Duration::from_millis(delays.fold(context.traits.slack_ms.max(1000), u64::saturating_add))
+    let mut slack = Duration::from_millis(context.traits.slack_ms.max(1000));
+    let mut last: Option<Duration> = None;
+    let events = context.conversation.events.iter();
+    for timed in events.filter(|timed| (since.pos..context.teardown_pos).contains(&timed.pos)) {
+        let real = last.map(|last| timed.at.saturating_sub(last));
+        slack += match timed.event {
+            Event::Jump(millis) => real.unwrap_or_default().saturating_sub(Duration::from_millis(millis)),
+            Event::HeldUp(millis) => real.unwrap_or(Duration::from_millis(millis)),
+            _ => real.unwrap_or_default(),
+        };
+        if last.is_some() || matches!(timed.event, Event::Jump(_)) {
+            last = Some(timed.at);
+        }
+    }
+    slack
 }
 
 fn timeout(context: &Context, results: &mut RuleResults) {
@@ -269,7 +284,9 @@ fn timeout(context: &Context, results: &mut RuleResults) {
         };
         let ended = failure.submission.ended.filter(|ended| ended.pos < context.teardown_pos);
         match (failure.next, ended) {
-            (Some(next), _) if is_overdue(next.request.at) => results.broken(late("a retry after that".into())),
+            (Some(next), _) if is_overdue(next.request.at) => {
+                results.broken(late(format!("a retry after {}", span(waited(next.request.at)))).at(next.request))
+            }
             (None, Some(ended)) if failure.is_pending(context) && failure.may_have_timed_out(ended.at) => {
                 results
                     .require(!is_overdue(ended.at), || late(format!("its failure after {}", span(waited(ended.at)))));

@@ -189,7 +189,10 @@ fn client_survives(context: &Context, results: &mut RuleResults) {
     let has_cause = model.crashes().next().is_some()
         || model.user_stopped(0, exit.pos)
         || !context.submissions.iter().all(|it| it.last().is_some_and(|last| last.succeeded()) && it.ends_normally())
-        || context.conversation.sent_by(Side::Agent).any(|frame| frame.error().is_some());
+        || context
+            .conversation
+            .sent_by(Side::Agent)
+            .any(|frame| frame.error().is_some() || frame.kind == Kind::Invalid);
     if !context.traits.exits && !context.traits.is_control && !has_cause && !is_judged_elsewhere {
         results.gave_up(
             violation("the client to keep running, as after a plain turn", "its exit with a failure").at_pos(exit.pos),

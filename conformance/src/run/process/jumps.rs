@@ -116,8 +116,9 @@ impl<'a> Jumps<'a> {
             Owed::ByOthers(Wait::Agent) => model.policy.turn_timeout.unwrap_or_default().0 + REACTION,
             _ => model.limit(obligation).total(),
         });
+        // Each visit takes some real time, which such a client does not count.
         let exact = allowed.max().filter(|_| self.plan.is_second_run).unwrap_or_default();
-        Pace::new(now).stop_at(timeout.chain(turn_timeout).min()).exact_until(now + exact)
+        Pace::new(now).stop_at(timeout.chain(turn_timeout).min()).exact_until(now + exact * 2)
     }
 
     /// Makes one jump while the agent holds its answer back. The error says why there can be none.

@@ -10,6 +10,7 @@ use super::{command::Input, harness::Processes};
 use crate::{
     client::profile::Delivery,
     judge,
+    model::GRACE,
     run::user::{Harness, RESPOND, SETTLE},
 };
 
@@ -27,8 +28,13 @@ impl Processes<'_> {
             self.deliver(&Action::Quit).await?;
         }
         if can_quit && (traits.quits || self.state.main.is_none()) {
-            // A client that is known to quit may first give its agent a few seconds to go.
-            self.within(if traits.is_control { RESPOND } else { RESPOND * 3 }, Self::all_have_exited).await;
+            // A client that is known to quit may first give its agent some time to go.
+            let most = match (traits.is_control, traits.virtual_clock) {
+                (true, _) => RESPOND,
+                (false, true) => GRACE,
+                (false, false) => RESPOND * 3,
+            };
+            self.within(most, Self::all_have_exited).await;
         }
         self.tear_down().await?;
         if self.plan.scenario.agent.on_eof == Reaction::Ignore && self.all_have_exited() {
