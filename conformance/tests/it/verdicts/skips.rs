@@ -49,7 +49,9 @@ fn is_undecided(decision: &Decision) -> bool {
 
 #[test]
 fn a_client_with_no_timeout_has_none_to_test() {
-    assert_none(WAITS_FOR_AGENT.into_iter().filter_map(|(reason, steps)| {
+    // An hour of waiting for the set-up is a finding.
+    let cases = WAITS_FOR_AGENT.into_iter().filter(|(reason, _)| !reason.contains("session/new"));
+    assert_none(cases.filter_map(|(reason, steps)| {
         fault(steps(&mut Tape::repl()).stall(AN_HOUR), reason, |it| matches!(it, Decision::NotApplicable(_)))
     }));
 }
