@@ -1,5 +1,7 @@
 //! Works out what is owed right now. Each request, wake and submission has at most one obligation at a time.
 
+use std::collections::BTreeMap;
+
 use acp_fake_agent::{
     scenario::Action,
     wire::{self, Version},
@@ -228,19 +230,28 @@ impl Model {
             return None;
         }
         // Any call may be the client's way to stop a turn. The end of another turn shows that the cancel was for that.
-        let since = self.conversation.between(cancel, END);
-        let has_called = since.iter().any(|frame| frame.side == Side::Client && !self.is_routine_call(frame, cancel));
+        let has_called = self.has_news_since(cancel);
         let mut others = self.submissions().filter(|other| other.id != submission.id);
         let was_for_other = others.any(|other| other.ended.is_some_and(|ended| ended.pos > cancel));
         (!has_called && !was_for_other).then_some((Owed::Cancel, cancel))
     }
 
-    /// Whether a call is one that the client makes by the clock: it also made it before `pos`, or makes it repeatedly.
-    fn is_routine_call(&self, call: &Frame, pos: usize) -> bool {
-        let is_same = |other: &&Frame| other.side == Side::Client && other.calls(&call.method);
-        let is_step = call.kind == wire::Kind::Response || call.is_prompt() || call.method == wire::CANCEL;
-        let same = || self.conversation.frames.iter().filter(is_same);
-        !is_step && (same().any(|other| other.pos < pos) || same().nth(2).is_some())
+    /// Whether the client has sent more since `pos` than the calls that it makes by the clock.
+    ///
+    /// Those are the ones that it also made before `pos`, or makes repeatedly.
+    fn has_news_since(&self, pos: usize) -> bool {
+        // For each method: how often it was called, and whether that began before `pos`.
+        let mut calls = BTreeMap::<&str, (usize, bool)>::new();
+        for frame in self.conversation.sent_by(Side::Client) {
+            let is_step = frame.kind == wire::Kind::Response || frame.is_prompt() || frame.method == wire::CANCEL;
+            if is_step && frame.pos > pos {
+                return true;
+            }
+            if !is_step {
+                calls.entry(&frame.method).or_insert((0, frame.pos < pos)).0 += 1;
+            }
+        }
+        calls.values().any(|&(count, is_old)| !is_old && count < 3)
     }
 
     fn owed_after_error(&self, submission: &Submission, last: Attempt, rejection: &Frame) -> Option<Open> {

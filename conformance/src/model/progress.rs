@@ -113,10 +113,12 @@ impl Model {
             }
         }
         // In a run on a real clock, time that passes may be the machine's load, and only the runner can tell.
-        let idle =
-            if self.has(Evidence::User) && !self.traits.paused_clock { self.progress.jumped } else { self.quiet() };
+        let counts_jumps = self.has(Evidence::User) && !self.traits.paused_clock;
+        let idle = if counts_jumps { self.progress.jumped } else { self.quiet() };
         if self.progress.steps > 0 && !self.agent_has_timer() {
-            self.note_lateness(idle);
+            if !counts_jumps || matches!(record.event, Event::Jump(_)) {
+                self.note_lateness(idle);
+            }
             let gives_up =
                 matches!(record.event, Event::Eof | Event::Signal(_) | Event::Gone | Event::TurnEnded { .. });
             if gives_up && self.has(Evidence::User) {
