@@ -78,5 +78,5 @@ for number, wait in enumerate(WAITS):
     start = time.time(), time.monotonic(), libc.time(None)
     assert wait(), number
     end = time.time(), time.monotonic(), libc.time(None)
-    assert all(599 <= after - before < 660 for before, after in zip(start, end)), (number, start, end)
+    assert all(599 <= after - before < 660 for before, after in zip(start, end, strict=True)), (number, start, end)
 print(len(WAITS))
