@@ -31,7 +31,10 @@ fn calls(version: Version) -> Vec<(&'static str, Value)> {
     let place = json!({"cwd": "/project", "mcpServers": []});
     let replay = session(json!({"cwd": "/project", "mcpServers": [], "replayFrom": {"type": "start"}}));
     vec![
-        ("initialize", json!({"protocolVersion": version})),
+        (
+            "initialize",
+            json!({"protocolVersion": version, version.pick("clientInfo", "info"): {"name": "test", "version": "1"}}),
+        ),
         (version.pick("authenticate", "auth/login"), json!({"methodId": "fake-login"})),
         ("auth/status", json!({})),
         ("session/new", place.clone()),
